@@ -1,0 +1,1 @@
+//! The `Datum` derive of howdah.

@@ -1,0 +1,3 @@
+//! The sort, spill and merge engine of howdah.
+
+pub mod bytes;

@@ -1,0 +1,1 @@
+//! Publishes a job's output, all or nothing.

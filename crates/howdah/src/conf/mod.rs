@@ -1,0 +1,1 @@
+//! Hadoop configuration and the generic options.

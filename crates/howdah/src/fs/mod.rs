@@ -1,0 +1,1 @@
+//! Local and HDFS files behind one interface.

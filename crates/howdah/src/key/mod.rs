@@ -1,0 +1,1 @@
+//! Sortable encodings of keys.

@@ -1,0 +1,1 @@
+//! Submits a job to the back end that its configuration names.

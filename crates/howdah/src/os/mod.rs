@@ -1,0 +1,1 @@
+//! What howdah asks of the operating system. Linux-only calls live here.

@@ -1,0 +1,1 @@
+//! Serves one task under Hadoop's application master.

@@ -1,0 +1,1 @@
+//! Follows, lists and kills jobs on a cluster.

@@ -1,0 +1,1 @@
+//! Plans a job's input.

@@ -1,0 +1,1 @@
+//! Renders the files that a cluster job is submitted with.

@@ -1,0 +1,1 @@
+//! Runs programs as mappers and reducers.

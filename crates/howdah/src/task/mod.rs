@@ -1,0 +1,1 @@
+//! The map and reduce interface that back ends call.

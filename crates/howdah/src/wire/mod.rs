@@ -1,0 +1,1 @@
+//! Hadoop's Writable encodings.

@@ -1,0 +1,1 @@
+//! Fixtures that howdah's tests share.
