@@ -1,1 +1,11 @@
-//! What howdah asks of the operating system. Linux-only calls live here.
+//! What howdah asks of the operating system. Calls that only Linux has are all under this module.
+
+mod disk;
+mod lease;
+mod machine;
+mod signals;
+
+pub use disk::{create_private_dir, create_private_file, disk_temp_dir, remove_tree, rename_no_replace};
+pub use lease::{Lease, Pool};
+pub use machine::{cores, free_memory, host_name, now_millis, user_name};
+pub use signals::DeferredSignals;

@@ -1,0 +1,108 @@
+//! Local files: private ones, renames that never replace, and where there is a real disk.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{Access, CWD, RenameFlags};
+use rustix::io::Errno;
+
+/// Creates a directory and its missing parents, for their owner alone. One that exists is left as it is.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Opens a file for appending, creating it for its owner alone if it is missing.
+pub fn create_private_file(path: &Path) -> io::Result<File> {
+    File::options().append(true).create(true).mode(0o600).open(path)
+}
+
+/// Removes a directory and all in it, even where a task or an archive left parts of it read-only.
+pub fn remove_tree(path: &Path) -> io::Result<()> {
+    match fs::remove_dir_all(path) {
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            open_up(path)?;
+            fs::remove_dir_all(path)
+        }
+        result => result,
+    }
+}
+
+fn open_up(root: &Path) -> io::Result<()> {
+    let mut pending = vec![root.to_owned()];
+    while let Some(dir) = pending.pop() {
+        fs::set_permissions(&dir, Permissions::from_mode(0o700))?;
+        for entry in fs::read_dir(&dir)? {
+            let entry = entry?;
+            if entry.file_type()?.is_dir() {
+                pending.push(entry.path());
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Renames a file or directory, failing with `AlreadyExists` if anything is at `to`.
+pub fn rename_no_replace(from: &Path, to: &Path) -> io::Result<()> {
+    match rustix::fs::renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
+        // NFS and some FUSE file systems lack the flag. There the name is first claimed by an exclusive creation.
+        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => claim_and_rename(from, to),
+        result => Ok(result?),
+    }
+}
+
+fn claim_and_rename(from: &Path, to: &Path) -> io::Result<()> {
+    let is_dir = fs::symlink_metadata(from)?.is_dir();
+    if is_dir { fs::create_dir(to) } else { File::create_new(to).map(drop) }?;
+    fs::rename(from, to).inspect_err(|_| {
+        let _ = if is_dir { fs::remove_dir(to) } else { fs::remove_file(to) };
+    })
+}
+
+/// A directory for large temporary files: the first of `$TMPDIR`, `/var/tmp`, `/tmp` and the working directory that
+/// can be written and is not held in memory. If all are in memory, the system's temporary directory.
+pub fn disk_temp_dir() -> PathBuf {
+    let asked = std::env::var_os("TMPDIR").and_then(|dir| std::path::absolute(dir).ok());
+    let usable = |dir: &PathBuf| rustix::fs::access(dir, Access::WRITE_OK).is_ok() && !is_in_memory(dir);
+    let usual = ["/var/tmp", "/tmp"].map(PathBuf::from);
+    let last = std::iter::once_with(std::env::current_dir).flatten();
+    asked.into_iter().chain(usual).chain(last).find(usable).unwrap_or_else(std::env::temp_dir)
+}
+
+#[cfg(target_os = "linux")]
+fn is_in_memory(dir: &Path) -> bool {
+    const TMPFS: u32 = 0x0102_1994;
+    const RAMFS: u32 = 0x8584_58f6;
+    rustix::fs::statfs(dir).is_ok_and(|found| [TMPFS, RAMFS].contains(&(found.f_type as u32)))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_in_memory(_: &Path) -> bool {
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn neither_way_of_renaming_replaces_even_an_empty_directory() {
+        for rename in [rename_no_replace, claim_and_rename] {
+            let root = tempfile::tempdir().unwrap();
+            let [from, taken, free] = ["from", "taken", "free"].map(|name| root.path().join(name));
+            fs::create_dir_all(from.join("part")).unwrap();
+            fs::create_dir(&taken).unwrap();
+            assert_eq!(rename(&from, &taken).unwrap_err().kind(), io::ErrorKind::AlreadyExists);
+            rename(&from, &free).unwrap();
+            assert!(free.join("part").exists() && !from.exists() && !taken.join("part").exists());
+        }
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn shared_memory_is_no_disk() {
+        assert!(is_in_memory(Path::new("/dev/shm")));
+        assert!(!is_in_memory(&disk_temp_dir()));
+    }
+}

@@ -1,0 +1,86 @@
+//! Putting off SIGINT, SIGTERM and SIGHUP until a job has been cleaned up.
+
+use std::ffi::c_int;
+use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+const SIGNALS: [c_int; 3] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
+
+static RECEIVED: AtomicI32 = AtomicI32::new(0);
+static HELD: Mutex<Held> = Mutex::new(Held { guards: 0, previous: Vec::new() });
+
+struct Held {
+    guards: usize,
+    previous: Vec<(c_int, libc::sigaction)>,
+}
+
+/// While any of these lives, a request to end the process is only noted. When the last is dropped, the earlier
+/// handlers are put back and the signal is raised again, so the process then ends, or not, as it would have.
+///
+/// A signal that was ignored, as under `nohup`, stays ignored. A second Ctrl-C ends the process at once.
+/// (`signal-hook` cannot put a handler back, which a library must.)
+pub struct DeferredSignals(());
+
+impl DeferredSignals {
+    /// Starts deferring. Make the guard before whatever must be cleaned up, so that it is dropped after.
+    pub fn start() -> Self {
+        let mut held = HELD.lock().unwrap_or_else(PoisonError::into_inner);
+        held.guards += 1;
+        if held.guards == 1 {
+            let wanted = SIGNALS.into_iter().filter(|&signal| swap(signal, None).sa_sigaction != libc::SIG_IGN);
+            held.previous = wanted.map(|signal| (signal, swap(signal, Some(&noting(signal))))).collect();
+        }
+        Self(())
+    }
+
+    /// The name of the signal that has arrived, if one has.
+    pub fn received(&self) -> Option<&'static str> {
+        match RECEIVED.load(Ordering::Relaxed) {
+            0 => None,
+            signal => signal_hook::low_level::signal_name(signal),
+        }
+    }
+}
+
+impl Drop for DeferredSignals {
+    fn drop(&mut self) {
+        let mut held = HELD.lock().unwrap_or_else(PoisonError::into_inner);
+        held.guards -= 1;
+        if held.guards > 0 {
+            return;
+        }
+        for (signal, previous) in held.previous.drain(..) {
+            swap(signal, Some(&previous));
+        }
+        match RECEIVED.swap(0, Ordering::Relaxed) {
+            0 => {}
+            signal => drop(signal_hook::low_level::raise(signal)),
+        }
+    }
+}
+
+extern "C" fn note(signal: c_int) {
+    RECEIVED.store(signal, Ordering::Relaxed);
+}
+
+fn blank() -> libc::sigaction {
+    // SAFETY: `sigaction` is plain data, and all zeros is the default action with an empty mask.
+    unsafe { std::mem::zeroed() }
+}
+
+fn noting(signal: c_int) -> libc::sigaction {
+    let mut action = blank();
+    action.sa_sigaction = note as extern "C" fn(c_int) as usize;
+    // Only Ctrl-C escalates: `timeout` and process supervisors send one SIGTERM to both a process and its group.
+    action.sa_flags = libc::SA_RESTART | if signal == libc::SIGINT { libc::SA_RESETHAND } else { 0 };
+    action
+}
+
+/// Returns the action of `signal`, and installs `new` if there is one.
+fn swap(signal: c_int, new: Option<&libc::sigaction>) -> libc::sigaction {
+    let mut old = blank();
+    // SAFETY: both pointers are valid or null. `new` is either an action that the process had before, or `note`,
+    // which only stores to an atomic and so is safe in a signal handler.
+    unsafe { libc::sigaction(signal, new.map_or(std::ptr::null(), std::ptr::from_ref), &mut old) };
+    old
+}
