@@ -1,1 +1,12 @@
-//! Fixtures that howdah's tests share.
+//! Fixtures that howdah's tests share. They panic, with the cause, when something they need is missing.
+
+mod cache;
+pub mod hadoop;
+mod outcome;
+pub mod python;
+pub mod sandbox;
+mod scratch;
+
+pub use cache::cached;
+pub use outcome::Outcome;
+pub use scratch::{Scratch, howdah_exe};

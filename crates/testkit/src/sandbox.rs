@@ -1,0 +1,1 @@
+//! A real HDFS and YARN for tests.

@@ -1,0 +1,121 @@
+//! A directory for one test, and the howdah command inside it.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use tempfile::TempDir;
+
+use crate::Outcome;
+
+/// The `howdah` executable that was built with the running test.
+pub fn howdah_exe() -> PathBuf {
+    env::current_exe().unwrap().ancestors().nth(2).unwrap().join("howdah")
+}
+
+/// A working directory, with a `HOWDAH_HOME` of its own beside it. Both are removed on drop.
+#[derive(Debug)]
+pub struct Scratch {
+    root: TempDir,
+    work: PathBuf,
+}
+
+impl Default for Scratch {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Scratch {
+    /// An empty one.
+    pub fn new() -> Self {
+        let root = TempDir::with_prefix("howdah-test-").unwrap();
+        let work = root.path().canonicalize().unwrap().join("work");
+        fs::create_dir(&work).unwrap();
+        Self { root, work }
+    }
+
+    /// The working directory.
+    pub fn path(&self) -> &Path {
+        &self.work
+    }
+
+    /// The `HOWDAH_HOME` of its commands.
+    pub fn home(&self) -> PathBuf {
+        self.root.path().join("home")
+    }
+
+    /// A path in the working directory.
+    pub fn join(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.work.join(name)
+    }
+
+    /// Writes a file, and makes the directories above it.
+    pub fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    /// Reads a text file.
+    #[track_caller]
+    pub fn read(&self, name: impl AsRef<Path>) -> String {
+        let path = self.join(name);
+        fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+    }
+
+    /// Any program, set to run here, with none of the caller's Hadoop or howdah settings but the cache's place.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        for (name, _) in env::vars_os() {
+            let text = name.to_string_lossy();
+            if text.starts_with("HADOOP_") || (text.starts_with("HOWDAH_") && text != "HOWDAH_CACHE") {
+                command.env_remove(&name);
+            }
+        }
+        command.current_dir(&self.work).env("HOWDAH_HOME", self.home());
+        command
+    }
+
+    /// The howdah command, set to run here.
+    pub fn howdah(&self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
+        let mut command = self.command(howdah_exe());
+        command.args(args);
+        command
+    }
+
+    /// Runs howdah here to its end.
+    #[track_caller]
+    pub fn run(&self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Outcome {
+        Outcome::of(&mut self.howdah(args))
+    }
+
+    /// The files at any depth under an output directory, by relative name, but for those that start with `_` or `.`.
+    #[track_caller]
+    pub fn parts(&self, directory: impl AsRef<Path>) -> BTreeMap<String, Vec<u8>> {
+        let directory = self.join(directory);
+        let mut parts = BTreeMap::new();
+        for entry in fs::read_dir(&directory).unwrap_or_else(|error| panic!("{}: {error}", directory.display())) {
+            let path = entry.unwrap().path();
+            let name = path.file_name().unwrap().to_string_lossy().into_owned();
+            if name.starts_with(['_', '.']) {
+                continue;
+            }
+            if path.is_dir() {
+                parts.extend(self.parts(path).into_iter().map(|(inner, bytes)| (format!("{name}/{inner}"), bytes)));
+            } else {
+                parts.insert(name, fs::read(path).unwrap());
+            }
+        }
+        parts
+    }
+
+    /// The parts of an output directory, joined in name order, as text.
+    #[track_caller]
+    pub fn output(&self, directory: impl AsRef<Path>) -> String {
+        String::from_utf8_lossy(&self.parts(directory).into_values().flatten().collect::<Vec<_>>()).into_owned()
+    }
+}
