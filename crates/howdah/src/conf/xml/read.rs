@@ -57,7 +57,10 @@ impl Reader<'_> {
                 Ok(())
             }
             "include" => self.include(node, path, file),
-            other if node.children().any(|child| matches!(child.tag_name().name(), "name" | "value")) => {
+            other
+                if node.has_attribute("value")
+                    || node.children().any(|child| matches!(child.tag_name().name(), "name" | "value")) =>
+            {
                 Err(Error::usage(format!("{}: <{other}> stands where <property> should", place(node, file))))
             }
             _ => self.children(node, path, file),
