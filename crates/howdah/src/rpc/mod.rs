@@ -1,1 +1,20 @@
-//! Hadoop RPC with failover.
+//! Hadoop RPC from blocking code: who we are, where the servers are, and calls that survive a failover.
+//!
+//! `hadoop-native` does the framing and SASL. This module knows no message of any protocol.
+
+mod address;
+mod client;
+mod failure;
+mod identity;
+mod runtime;
+mod service;
+
+pub use client::Client;
+pub use failure::Exception;
+pub use hadoop_native::security::user::{Credentials, SerializedFormat, Token};
+pub use identity::Identity;
+
+pub(crate) use address::name_service;
+pub(crate) use failure::authentication_hint;
+pub(crate) use identity::{NO_CONFIGURATION_DIRECTORY, native_settings};
+pub(crate) use runtime::{block_on, runtime};
