@@ -1,0 +1,86 @@
+//! Matches a glob against a file system, one path component at a time.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use super::pattern::{Wildcards, alternatives};
+use super::{FileStatus, FileSystem, Path};
+use crate::{Error, Result};
+
+/// What a glob found.
+#[derive(Default)]
+pub(crate) struct Expansion {
+    /// Sorted by path, each once.
+    pub matches: Vec<FileStatus>,
+    /// Whether the path was a pattern at all.
+    pub is_pattern: bool,
+    /// The alternatives in braces that matched nothing.
+    pub unmatched: Vec<String>,
+    /// Hidden directories that a wildcard led through.
+    pub hidden_parents: Vec<Path>,
+}
+
+/// Expands `pattern` below `start`, which is never itself read as a pattern.
+///
+/// Hadoop reads a file named `a[1]` as a glob, and so silently takes `a1`. Here the literal name wins if the pattern
+/// matches nothing else, and it is an error if both exist.
+pub(super) fn expand(fs: &dyn FileSystem, start: &Path, pattern: &Path) -> Result<Expansion> {
+    let glob = pattern.as_std().as_os_str();
+    let mut found = Expansion::default();
+    let outcome = found.search(fs, start, glob.as_bytes());
+    let may_be_literal = glob.as_bytes().iter().any(|byte| b"*?[{".contains(byte));
+    // A long pattern is no valid name, and the file system may say so with an error.
+    let literal = may_be_literal.then(|| fs.status(&start.join(glob)).ok().flatten()).flatten();
+    let Some(literal) = literal.filter(|literal| !found.matches.iter().any(|other| other.path == literal.path)) else {
+        return outcome.map(|()| found);
+    };
+    match found.matches.first() {
+        None => Ok(Expansion { matches: vec![literal], ..Expansion::default() }),
+        Some(other) if !found.is_pattern => Ok(Expansion { matches: vec![other.clone()], ..found }),
+        Some(other) => Err(Error::msg(format!("{} exists, but as a pattern it matches {}", literal.path, other.path))
+            .with_hint("put a backslash before each of * ? [ ] { } that is part of the name, or name the other file")),
+    }
+}
+
+impl Expansion {
+    fn search(&mut self, fs: &dyn FileSystem, start: &Path, glob: &[u8]) -> Result {
+        let choices = alternatives(glob)?;
+        self.is_pattern = choices != [glob];
+        for choice in &choices {
+            let matches = self.follow(fs, start, choice)?;
+            if matches.is_empty() && choices.len() > 1 {
+                self.unmatched.push(String::from_utf8_lossy(choice).into_owned());
+            }
+            self.matches.extend(matches);
+        }
+        self.matches.sort_by(|a, b| a.path.cmp(&b.path));
+        self.matches.dedup_by(|a, b| a.path == b.path);
+        Ok(())
+    }
+
+    /// Lists a directory only where a component has a wildcard.
+    fn follow(&mut self, fs: &dyn FileSystem, start: &Path, glob: &[u8]) -> Result<Vec<FileStatus>> {
+        let components = glob.split(|&byte| byte == b'/').map(Wildcards::new).collect::<Result<Vec<_>>>()?;
+        let mut reached: Vec<(Path, Option<FileStatus>)> = vec![(start.clone(), None)];
+        for (depth, component) in components.iter().enumerate() {
+            if let Some(name) = component.literal() {
+                reached.iter_mut().for_each(|entry| *entry = (entry.0.join(OsStr::from_bytes(&name)), None));
+                continue;
+            }
+            self.is_pattern = true;
+            let is_last = depth + 1 == components.len();
+            for dir in existing(fs, std::mem::take(&mut reached))?.iter().filter(|status| status.is_dir) {
+                let entries = fs.list(&dir.path)?.into_iter();
+                for entry in entries.filter(|entry| (is_last || entry.is_dir) && component.matches(entry.path.name())) {
+                    self.hidden_parents.extend((!is_last && entry.path.is_hidden()).then(|| entry.path.clone()));
+                    reached.push((entry.path.clone(), Some(entry)));
+                }
+            }
+        }
+        existing(fs, reached)
+    }
+}
+
+fn existing(fs: &dyn FileSystem, paths: Vec<(Path, Option<FileStatus>)>) -> Result<Vec<FileStatus>> {
+    paths.into_iter().filter_map(|(path, known)| known.map(Ok).or_else(|| fs.status(&path).transpose())).collect()
+}
