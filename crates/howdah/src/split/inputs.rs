@@ -1,0 +1,81 @@
+//! The comma-separated list of `mapreduce.input.fileinputformat.inputdir`.
+
+use crate::fs::Path;
+use crate::{Error, Result};
+
+/// Splits `list` at its commas, except those inside `{}` or after a backslash.
+pub fn parse_inputs(list: &str) -> Result<Vec<Path>> {
+    let (mut elements, mut element, mut depth) = (Vec::new(), String::new(), 0_usize);
+    let mut characters = list.chars();
+    while let Some(character) = characters.next() {
+        match character {
+            ',' if depth == 0 => elements.push(std::mem::take(&mut element)),
+            '\\' => match characters.next() {
+                Some(',') if depth == 0 => element.push(','),
+                escaped => element.extend(['\\'].into_iter().chain(escaped)),
+            },
+            _ => {
+                depth = (depth + usize::from(character == '{')).saturating_sub(usize::from(character == '}'));
+                element.push(character);
+            }
+        }
+    }
+    elements.push(element);
+    match elements.iter().position(String::is_empty) {
+        Some(at) => Err(Error::usage(format!("input path {} of \"{list}\" is empty", at + 1))),
+        None => elements.iter().map(Path::parse).collect(),
+    }
+}
+
+/// Joins paths into a list that [`parse_inputs`] reads back.
+pub fn format_inputs(paths: &[Path]) -> String {
+    paths.iter().map(|path| escape(&path.to_string())).collect::<Vec<_>>().join(",")
+}
+
+/// Puts a backslash before each comma outside braces, and before each brace that is never closed.
+fn escape(path: &str) -> String {
+    let (mut open, mut marks) = (Vec::new(), Vec::new());
+    let mut characters = path.char_indices();
+    while let Some((at, character)) = characters.next() {
+        match character {
+            '\\' => drop(characters.next()),
+            ',' => marks.push(at),
+            '{' => {
+                open.push(marks.len());
+                marks.push(at);
+            }
+            '}' => marks.truncate(open.pop().unwrap_or(marks.len())),
+            _ => {}
+        }
+    }
+    let marked = |at| marks.binary_search(&at).is_ok().then_some('\\');
+    path.char_indices().flat_map(|(at, character)| marked(at).into_iter().chain([character])).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parsed(list: &str) -> Vec<String> {
+        parse_inputs(list).unwrap().iter().map(Path::to_string).collect()
+    }
+
+    #[test]
+    fn splits_outside_braces_and_escapes() {
+        let list = r"a,{b,c}/d,e\,f,g\[1\]";
+        assert_eq!(parsed(list), ["a", "{b,c}/d", "e,f", r"g\[1\]"]);
+        assert_eq!(format_inputs(&parse_inputs(list).unwrap()), list);
+    }
+
+    #[test]
+    fn an_open_brace_does_not_swallow_the_next_path() {
+        let paths = [Path::parse("a{,b").unwrap(), Path::parse("c").unwrap()];
+        assert_eq!(parsed(&format_inputs(&paths)), [r"a\{,b", "c"]);
+    }
+
+    #[test]
+    fn names_the_empty_element() {
+        assert_eq!(parse_inputs("a,").unwrap_err().message(), "input path 2 of \"a,\" is empty");
+        assert_eq!(parse_inputs("").unwrap_err().message(), "input path 1 of \"\" is empty");
+    }
+}
