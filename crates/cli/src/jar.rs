@@ -1,0 +1,18 @@
+//! `howdah jar`.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use howdah::{Error, Result};
+
+use crate::Global;
+
+/// Runs the command.
+pub fn run(_global: &Global, _args: Vec<OsString>) -> Result<ExitCode> {
+    Err(Error::usage("this build has no jar command"))
+}
+
+/// Runs `CLASSNAME ARGS`; `args` starts with the class.
+pub fn run_class(global: &Global, args: Vec<OsString>) -> Result<ExitCode> {
+    run(global, args)
+}
