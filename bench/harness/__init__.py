@@ -1,0 +1,1 @@
+"""Times howdah and its peers on seeded inputs, and checks that their outputs are equal."""

@@ -1,0 +1,123 @@
+"""The seeded inputs. A generator yields whole lines without end; the size that it is told only scales its keys."""
+
+from collections.abc import Callable, Iterator
+from itertools import count
+
+import numpy as np
+from numpy.random import Generator as Random
+
+from .columns import LOWER, Integers, Matrix, cut, digits, join, letters, pick, table, text, zipf
+
+Generator = Callable[[Random, int], Iterator[bytes]]
+
+ROWS = 20_000
+VOCABULARY = 2_000_000
+SALE_BYTES = 66
+
+
+def word_lengths(rng: Random, words: int, longest: int) -> Integers:
+    """Letters in each word by rank: as in real text, common words are short."""
+    usual = 2 + 0.45 * np.log(np.arange(1, words + 1))
+    lengths: Integers = np.minimum(usual.astype(np.int64) + rng.poisson(1.5, words), longest)
+    return lengths
+
+
+def vocabulary(rng: Random, words: int) -> Matrix:
+    """Lower-case words, commonest first."""
+    return cut(letters(rng, words, 19, LOWER), word_lengths(rng, words, 19))
+
+
+def prose(rng: Random, known: Matrix) -> Iterator[bytes]:
+    """Lines of twelve words on average, drawn by Zipf's law."""
+    spaced = join(known, b" ")
+    while True:
+        drawn = spaced.take(zipf(rng, ROWS, len(known)), axis=0)
+        drawn[rng.random(ROWS) < 1 / 12, -1] = drawn[-1, -1] = ord("\n")
+        yield text(drawn)
+
+
+def words(rng: Random, size: int) -> Iterator[bytes]:
+    """Text with a vocabulary of two million words."""
+    return prose(rng, vocabulary(rng, VOCABULARY))
+
+
+def non_latin(rng: Random, size: int) -> Iterator[bytes]:
+    """Text in which half the words are Cyrillic and half Chinese."""
+    alphabet = table([chr(0x430 + n % 32) for n in range(2048)] + [chr(0x4E00 + n) for n in range(2048)])
+    chinese = rng.integers(2, size=VOCABULARY)
+    characters = rng.integers(2048, size=(VOCABULARY, 14), dtype=np.int16) + 2048 * chinese[:, None].astype(np.int16)
+    lengths = word_lengths(rng, VOCABULARY, 14) // (1 + chinese)
+    return prose(rng, cut(alphabet.take(characters, axis=0).reshape(VOCABULARY, -1), 3 * lengths))
+
+
+def long_words(rng: Random, size: int) -> Iterator[bytes]:
+    """Text whose words have 200 bytes."""
+    return prose(rng, letters(rng, max(size // 2000, 1), 200))
+
+
+def sales_of(customers: Callable[[Random, int, int], Integers]) -> Generator:
+    """CSV rows of id, date, customer, amount and note. `customers` is told the first row and the row count."""
+
+    def generate(rng: Random, size: int) -> Iterator[bytes]:
+        dates = table([f"2026-{month:02}-{day:02}" for month in range(1, 13) for day in range(1, 29)])
+        for first in count(0, ROWS):
+            # Multiplying by a number prime to ten scatters the customers without making two of them one.
+            customer = digits(customers(rng, first, size // SALE_BYTES) * 387_420_489 % 10**9, 9)
+            amount = digits(rng.integers(1, 100_000, ROWS), 5, padded=False)
+            note = cut(letters(rng, ROWS, 37, LOWER), rng.integers(19, 38, ROWS))
+            row = digits(np.arange(first, first + ROWS), 9)
+            yield text(row, b",", pick(rng, ROWS, dates), b",C", customer, b",", amount, b",", note, b"\n")
+
+    return generate
+
+
+def any_customer(rng: Random, first: int, rows: int) -> Integers:
+    """Five rows a customer, on average."""
+    return rng.integers(rows // 5 + 1, size=ROWS)
+
+
+def records_of(keys: Callable[[Random, int, int], Matrix], length: int = 100) -> Generator:
+    """Lines of `length` bytes: key, tab, random value. `keys` is told the first row and the row count."""
+
+    def generate(rng: Random, size: int) -> Iterator[bytes]:
+        for first in count(0, ROWS):
+            key = keys(rng, first, size // length)
+            yield text(key, b"\t", letters(rng, len(key), length - key.shape[1] - 2), b"\n")
+
+    return generate
+
+
+def hot_keys(rng: Random, first: int, rows: int) -> Matrix:
+    """Random keys, of which every second one, on average, is the same."""
+    return np.where(rng.random((ROWS, 1)) < 0.5, table(["HotHotHot0"]), letters(rng, ROWS, 10))
+
+
+def urls(rng: Random, size: int) -> Iterator[bytes]:
+    """Distinct URLs with long shared prefixes, each with a tab and a number."""
+    hosts = table([f"https://www.{name}.example.com/" for name in ("shop", "shopping", "news", "docs", "media")])
+    sections = table([f"{a}/{b}/" for a in ("catalog/products", "catalog/reviews", "archive") for b in ("en", "de")])
+    topics = vocabulary(rng, 5000)
+    while True:
+        topic, page = (topics.take(zipf(rng, ROWS, ranks), axis=0) for ranks in (50, 5000))
+        place = join(pick(rng, ROWS, hosts), pick(rng, ROWS, sections), topic, b"/", page)
+        length = digits(rng.integers(100_000, size=ROWS), 5, padded=False)
+        yield text(place, b"/item?id=", letters(rng, ROWS, 12), b"\t", length, b"\n")
+
+
+GENERATORS: dict[str, Generator] = {
+    "words": words,
+    "non-latin": non_latin,
+    "long-words": long_words,
+    "sales": sales_of(any_customer),
+    "sales-equal": sales_of(lambda rng, first, rows: np.ones(ROWS, np.int64)),
+    "sales-distinct": sales_of(lambda rng, first, rows: np.arange(first, first + ROWS)),
+    "sales-hot": sales_of(lambda rng, first, rows: any_customer(rng, first, rows) * rng.integers(2, size=ROWS)),
+    "records": records_of(lambda rng, first, rows: letters(rng, ROWS, 10)),
+    "records-sorted": records_of(lambda rng, first, rows: digits(first + np.arange(ROWS), 10)),
+    "records-reversed": records_of(lambda rng, first, rows: digits(rows + ROWS - first - np.arange(ROWS), 10)),
+    "records-equal": records_of(lambda rng, first, rows: digits(np.ones(ROWS, np.int64), 10)),
+    "records-hot": records_of(hot_keys),
+    "long-keys": records_of(lambda rng, first, rows: letters(rng, ROWS, 200), length=220),
+    "large-values": records_of(lambda rng, first, rows: letters(rng, 4, 10), length=1_000_012),
+    "urls": urls,
+}

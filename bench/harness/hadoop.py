@@ -1,0 +1,65 @@
+"""Stock Hadoop as a peer, run from the jars that `howdah classpath` names."""
+
+import subprocess
+from functools import cache
+from pathlib import Path
+
+from .context import CORES, SHOW_PARTS, Bench, defines
+from .model import Command, Contender
+from .options import BENCH
+
+SORT_BUFFER_MB = 512
+BLOCK_BYTES = 128 * 2**20
+
+
+@cache
+def classpath(bench: Bench) -> str:
+    """Hadoop's jars."""
+    return subprocess.check_output([bench.howdah, "classpath"], text=True).strip()
+
+
+@cache
+def jar(bench: Bench) -> Path:
+    """Builds the benchmark's Java jobs."""
+    classes, path = bench.scratch / "classes", bench.scratch / "bench.jar"
+    sources = sorted((BENCH / "java").rglob("*.java"))
+    lint = ["-Xlint:all,-path,-classfile", "-Werror"]
+    subprocess.run(["javac", *lint, "-proc:none", "-cp", classpath(bench), "-d", classes, *sources], check=True)
+    subprocess.run(["jar", "cf", path, "-C", classes, "."], check=True)
+    return path
+
+
+def all_cores(source: Path) -> list[str]:
+    """Generic options that give the local runner every core, large splits and a large sort buffer."""
+    size = source.stat().st_size
+    return defines(
+        f"mapreduce.local.map.tasks.maximum={CORES}",
+        # A buffer larger than the job needs only costs the time to clear it.
+        f"mapreduce.task.io.sort.mb={SORT_BUFFER_MB if size > 10**6 else 100}",
+        f"mapreduce.input.fileinputformat.split.minsize={min(BLOCK_BYTES, size)}",
+    )
+
+
+def tool(
+    bench: Bench, main: str, arguments: Command, show: str | None, *, slow: bool = False, conf: Path = BENCH / "conf"
+) -> list[Contender]:
+    """One of Hadoop's main classes, named from below `org.apache.hadoop`."""
+    if not bench.wants("hadoop"):
+        return []
+    java = ["java", f"-Xmx{2048 + CORES * 2 * SORT_BUFFER_MB}m", f"-Dbench.scratch={bench.scratch}"]
+    java += ["-cp", f"{conf}:{classpath(bench)}", f"org.apache.hadoop.{main}"]
+    return [Contender("Hadoop", [*java, *arguments], show, slow=slow)]
+
+
+def jar_job(
+    bench: Bench, main: str, arguments: Command, show: str = SHOW_PARTS, *, slow: bool, conf: Path = BENCH / "conf"
+) -> list[Contender]:
+    """`hadoop jar` with one of the benchmark's jobs."""
+    if not bench.wants("hadoop"):
+        return []
+    return tool(bench, "util.RunJar", [jar(bench), main, *arguments], show, slow=slow, conf=conf)
+
+
+def streaming(bench: Bench, source: Path, arguments: Command, *, slow: bool) -> list[Contender]:
+    """Hadoop Streaming on the local runner."""
+    return tool(bench, "streaming.HadoopStreaming", [*all_cores(source), *arguments], SHOW_PARTS, slow=slow)

@@ -1,0 +1,81 @@
+"""Runs a case's contenders as whole processes, and takes their time, memory and a digest of their output."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import time
+
+from . import inputs
+from .context import OUT, Bench, shell
+from .model import Case, Contender, Result
+
+
+def digest(bench: Bench, show: str) -> str:
+    """A digest of what the shell command prints, which must be something."""
+    state, length = hashlib.sha1(usedforsecurity=False), 0
+    with subprocess.Popen(shell(show), cwd=bench.scratch, stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        while block := process.stdout.read(1 << 20):
+            state.update(block)
+            length += len(block)
+    if process.returncode or not length:
+        sys.exit(f"no output to compare: `{show}` failed or printed nothing")
+    return f"{state.hexdigest()} ({length} bytes)"
+
+
+def run_once(bench: Bench, case: Case, contender: Contender, result: Result) -> None:
+    """Adds one run to `result`."""
+    scratch = bench.scratch
+    inputs.remove(scratch / OUT)
+    if case.reset:
+        subprocess.run(case.reset, check=True, capture_output=True)
+    for path in case.inputs:
+        inputs.warm(path)
+    os.sync()
+    # A child forked from this process would start with this process's peak memory as its own; GNU time is small.
+    command = ["time", "--quiet", "--format=%M", "--output=peak", *contender.command]
+    with (scratch / "stdout").open("wb") as stdout, (scratch / "stderr").open("wb") as stderr:
+        start = time.perf_counter()
+        status = subprocess.call(command, cwd=scratch, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr)
+        seconds = time.perf_counter() - start
+    if status:
+        result.failure = f"exit status {status}\n" + (scratch / "stderr").read_text(errors="replace")[-1500:]
+        print(f"  {contender.name}: {result.failure}", file=sys.stderr)
+        return
+    peak = int((scratch / "peak").read_text()) * 1024
+    print(f"  {contender.name}: {seconds:.3f} s, {peak / 2**20:.0f} MiB", file=sys.stderr)
+    result.times.append(seconds)
+    result.peak_bytes = max(result.peak_bytes, peak)
+    if contender.show:
+        found = digest(bench, contender.show)
+        if result.digest not in (None, found):
+            result.failure = "its output differs from run to run"
+        result.digest = found
+
+
+def measure(bench: Bench, case: Case) -> dict[str, Result]:
+    """Runs the contenders in turn, round after round, so that a slow spell of the machine falls on all of them."""
+    print(case.title, file=sys.stderr)
+    options = bench.options
+    results = {contender.name: Result() for contender in case.contenders}
+    for round_ in range(max(options.runs * case.repeat, options.slow_runs)):
+        for contender in case.contenders:
+            runs = options.slow_runs if contender.slow else options.runs * case.repeat
+            if round_ < runs and not results[contender.name].failure:
+                run_once(bench, case, contender, results[contender.name])
+    inputs.remove(bench.scratch / OUT)
+    return results
+
+
+def faults(case: Case, results: dict[str, Result]) -> list[str]:
+    """Why the case's figures cannot be trusted: failures, and outputs that differ."""
+    found = [
+        f"{case.title}: {contender.name} failed: {failure}"
+        for contender in case.contenders
+        if (failure := results[contender.name].failure) and not contender.may_fail
+    ]
+    digests = {name: result.digest for name, result in results.items() if result.digest}
+    if len(set(digests.values())) > 1:
+        found.append(f"{case.title}: the outputs differ: {digests}")
+    return found

@@ -1,0 +1,92 @@
+"""The command line. It needs only the standard library, as it is read before the environment exists."""
+
+import argparse
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+BENCH = Path(__file__).resolve().parent.parent
+ROOT = BENCH.parent
+
+SUITES = {
+    "core": "word count, sum by key, record sort and URL sort against every peer",
+    "tiny": "start-up: jobs on 1 KB and `fs -ls`, against Hadoop",
+    "memory": "the core workloads within 256 MB, and twice the size within 128 MB",
+    "large": "the core workloads at ten times the size",
+    "streaming": "awk, Python and cat under Streaming",
+    "java": "one jar under howdah and under Hadoop",
+    "shapes": "skewed, ordered, wide and scattered inputs",
+    "codecs": "compressed input and output",
+    "scaling": "one worker against two",
+    "cluster": "HDFS and YARN on `howdah sandbox`, against Hadoop's client",
+}
+PEERS = ("duckdb", "polars", "sort", "spark", "hadoop", "copy")
+
+
+@dataclass(frozen=True)
+class Options:
+    """What to run, and where."""
+
+    suites: list[str]
+    only: list[str]
+    peers: list[str]
+    size: int
+    runs: int
+    slow_runs: int
+    directory: Path
+    howdah: Path | None
+    properties: list[str]
+
+
+def byte_count(text: str) -> int:
+    """Reads a size such as `200m`, in powers of ten."""
+    match = re.fullmatch(r"(\d+)([kmg]?)b?", text.lower())
+    if not match:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 200m or 1g")
+    return int(match[1]) * {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}[match[2]]
+
+
+def names(text: str) -> list[str]:
+    """Reads a comma-separated list."""
+    return [] if text == "none" else text.split(",")
+
+
+def absolute(text: str) -> Path:
+    """Reads a path."""
+    return Path(text).resolve()
+
+
+def parse() -> Options:
+    """Reads this process's arguments, or exits with a message."""
+    parser = argparse.ArgumentParser(
+        prog="bench/run",
+        description="Times howdah and its peers as whole processes, and checks that their outputs are equal.",
+        epilog="suites:\n" + "\n".join(f"  {name:10} {about}" for name, about in SUITES.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("suites", nargs="*", metavar="SUITE", default=["core"], help="see below, or `all` (default: core)")
+    add("--only", type=names, default=[], metavar="WORKLOADS", help="run only these, comma-separated")
+    add("--peers", type=names, default=list(PEERS), metavar="LIST", help=f"some of {','.join(PEERS)}, or `none`")
+    add("--size", type=byte_count, default="1g", help="the core inputs' size; others follow it (default: 1g)")
+    add("--runs", type=int, default=3, metavar="N", help="report the median of N runs (default: 3)")
+    add("--slow-runs", type=int, default=1, metavar="N", help="the same for long runs of a JVM peer (default: 1)")
+    add(
+        "--dir",
+        dest="directory",
+        type=absolute,
+        default=os.environ.get("HOWDAH_BENCH_DIR", str(ROOT / "target" / "bench")),
+        help="where peers, inputs and results are kept (default: $HOWDAH_BENCH_DIR, or target/bench)",
+    )
+    add("--howdah", type=absolute, metavar="PATH", help="the executable to time (default: build the release)")
+    add("-D", dest="properties", action="append", default=[], metavar="KEY=VALUE", help="a setting for howdah's jobs")
+    args = parser.parse_args()
+    if args.suites == ["all"]:
+        args.suites = list(SUITES)
+    for kind, given, known in (("suite", args.suites, list(SUITES)), ("peer", args.peers, list(PEERS))):
+        if unknown := [name for name in given if name not in known]:
+            parser.error(f"no {kind} is called {unknown[0]}; choose from {', '.join(known)}")
+    if min(args.runs, args.slow_runs) < 1:
+        parser.error("the number of runs must be at least 1")
+    return Options(**vars(args))
