@@ -1,0 +1,93 @@
+//! Divides the memory budget, lends it, and maps the memory.
+
+use memmap2::MmapMut;
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// The least memory on which a worker is worth running.
+const WORKER_FLOOR: usize = 8 << 20;
+
+/// The most working memory that a worker can use well.
+const WORKER_CEILING: usize = 128 << 20;
+
+const HUGE_PAGE: usize = 2 << 20;
+
+/// How many of `workers` can run within `memory` without starving.
+pub fn usable_workers(memory: usize, workers: usize) -> usize {
+    workers.min(memory / WORKER_FLOOR).max(1)
+}
+
+/// A budget, divided.
+pub(crate) struct Budget {
+    /// Each worker's own memory: first its sort buffer, then its merge and output buffers.
+    pub working: usize,
+    /// What the indexes of all runs may take.
+    pub indexes: usize,
+    /// The rest, lent to resident runs and fold tables.
+    free: AtomicUsize,
+}
+
+impl Budget {
+    pub fn new(memory: usize, workers: usize) -> Arc<Self> {
+        let workers = workers.max(1);
+        let working = (memory / 2 / workers).min(WORKER_CEILING);
+        let indexes = memory / 8;
+        Arc::new(Self { working, indexes, free: AtomicUsize::new(memory - working * workers - indexes) })
+    }
+
+    /// Lends `bytes`, if that much is free.
+    pub fn lend(self: &Arc<Self>, bytes: usize) -> Option<Loan> {
+        self.free.fetch_update(Relaxed, Relaxed, |free| free.checked_sub(bytes)).ok()?;
+        Some(Loan { budget: self.clone(), bytes })
+    }
+}
+
+/// Lent memory, which goes back when this is dropped.
+pub(crate) struct Loan {
+    budget: Arc<Budget>,
+    bytes: usize,
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        self.budget.free.fetch_add(self.bytes, Relaxed);
+    }
+}
+
+/// The memory that [`map`] takes for `bytes`.
+pub(crate) fn mapped_size(bytes: usize) -> usize {
+    bytes.next_multiple_of(if bytes >= HUGE_PAGE { HUGE_PAGE } else { 4096 })
+}
+
+/// At least `bytes` zeroed bytes that go back to the system when dropped, as a heap's need not.
+///
+/// The first touch of fresh memory is the engine's largest fixed cost, and huge pages cut it.
+pub(crate) fn map(bytes: usize) -> io::Result<MmapMut> {
+    let memory = MmapMut::map_anon(mapped_size(bytes))?;
+    #[cfg(target_os = "linux")]
+    if bytes >= HUGE_PAGE {
+        // Only a hint: a kernel without huge pages refuses it.
+        let _ = memory.advise(memmap2::Advice::HugePage);
+    }
+    Ok(memory)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn loans_come_back() {
+        let budget = Budget::new(800, 2);
+        let loan = budget.lend(300);
+        assert!(loan.is_some() && budget.lend(1).is_none());
+        drop(loan);
+        assert!(budget.lend(300).is_some());
+    }
+
+    #[test]
+    fn workers_are_dropped_before_they_starve() {
+        assert_eq!([1 << 20, 32 << 20, 1 << 30].map(|memory| usable_workers(memory, 64)), [1, 4, 64]);
+    }
+}

@@ -1,0 +1,147 @@
+//! Takes records from many workers, and turns them into runs.
+
+use crate::budget::Budget;
+use crate::fold::FoldTable;
+use crate::record::{self, Layout};
+use crate::sort::SortBuffer;
+use crate::sorted::Sorted;
+use crate::store::{Spill, Store};
+use crate::threads::lock;
+use std::io;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+
+/// The largest sort buffer. A larger one leaves the last-level cache, which costs more than the
+/// deeper merge that it saves.
+const SORT_BUFFER: usize = 24 << 20;
+
+/// How a shuffle runs.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The budget in bytes, for all workers together.
+    pub memory: usize,
+    /// How many writers, and later merges, are alive at once.
+    pub workers: usize,
+    /// How many partitions there are.
+    pub partitions: u32,
+    /// Whether a key's values are sorted too. No key may then be a prefix of another.
+    pub sort_values: bool,
+    /// Where spill files go, in turn.
+    pub spill_dirs: Vec<PathBuf>,
+}
+
+/// Sorts any amount of records by partition and key, within a memory budget. Clones share the records.
+#[derive(Clone)]
+pub struct Shuffle {
+    store: Arc<Store>,
+    workers: usize,
+    /// What finished writers left, for the next to reuse.
+    idle: Arc<Mutex<Vec<(SortBuffer, Spill)>>>,
+}
+
+impl Shuffle {
+    /// An empty shuffle.
+    pub fn new(options: Options) -> Self {
+        let (layout, workers) = (Layout::new(options.partitions, options.sort_values), options.workers.max(1));
+        let store = Store::new(layout, Budget::new(options.memory, workers), options.spill_dirs);
+        Self { store: Arc::new(store), workers, idle: Arc::default() }
+    }
+
+    /// A writer for one worker, on source 0.
+    pub fn writer(&self) -> Writer {
+        let (buffer, spill) = lock(&self.idle).pop().unwrap_or_else(|| (self.new_buffer(), None));
+        Writer { shuffle: self.clone(), buffer, spill, source: 0 }
+    }
+
+    fn new_buffer(&self) -> SortBuffer {
+        SortBuffer::with_layout(self.store.budget.working.min(SORT_BUFFER), self.store.layout)
+    }
+
+    /// A table for one worker, which grows on this shuffle's budget.
+    pub fn fold_table<S: Copy>(&self) -> io::Result<FoldTable<S>> {
+        FoldTable::new(self.store.budget.clone())
+    }
+
+    /// Makes [`finish`](Self::finish), which may have much to merge, fail soon.
+    pub fn cancel(&self) {
+        self.store.cancelled.store(true, Relaxed);
+    }
+
+    /// Ends the shuffle, once every writer has finished.
+    pub fn finish(&self) -> io::Result<Sorted> {
+        lock(&self.idle).clear();
+        Ok(Sorted { runs: self.store.finish(self.workers)?, store: self.store.clone() })
+    }
+}
+
+/// Pushes one worker's records.
+///
+/// Equal keys come out by source, then in the order pushed. A run never spans sources, so that
+/// order costs nothing for each record.
+pub struct Writer {
+    shuffle: Shuffle,
+    buffer: SortBuffer,
+    spill: Spill,
+    source: u64,
+}
+
+impl Writer {
+    /// Makes later records belong to `source`.
+    pub fn begin(&mut self, source: u64) -> io::Result<()> {
+        if source != self.source {
+            self.flush()?;
+            self.source = source;
+        }
+        Ok(())
+    }
+
+    /// Adds a record.
+    #[inline(always)]
+    pub fn push(&mut self, partition: u32, key: &[u8], value: &[u8]) -> io::Result<()> {
+        if self.buffer.push(partition, key, value)? { Ok(()) } else { self.flush_and_push(partition, key, value) }
+    }
+
+    #[cold]
+    fn flush_and_push(&mut self, partition: u32, key: &[u8], value: &[u8]) -> io::Result<()> {
+        self.flush()?;
+        self.buffer.push(partition, key, value).map(drop)
+    }
+
+    /// Adds the records of a block from [`Sorted::blocks`], and returns their count.
+    pub fn push_block(&mut self, partition: u32, mut block: &[u8]) -> io::Result<u64> {
+        let mut count = 0;
+        while !block.is_empty() {
+            let (key, value) = record::import(&mut block)?;
+            self.push(partition, key, value)?;
+            count += 1;
+        }
+        Ok(count)
+    }
+
+    /// Drops every record of the current source.
+    pub fn abandon(&mut self) {
+        self.buffer.clear();
+        self.shuffle.store.discard(self.source);
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        if self.buffer.is_empty() {
+            return Ok(());
+        }
+        let store = &self.shuffle.store;
+        self.buffer.sort();
+        let mut run = store.start_run(store.next_rank(self.source), self.buffer.run_len() as u64, &mut self.spill)?;
+        run.extend(self.buffer.stored())?;
+        store.add(run.finish()?);
+        self.buffer.clear();
+        Ok(())
+    }
+
+    /// Hands over the last records. Those of a writer that is only dropped are lost.
+    pub fn finish(mut self) -> io::Result<()> {
+        self.flush()?;
+        lock(&self.shuffle.idle).push((self.buffer, self.spill));
+        Ok(())
+    }
+}

@@ -1,0 +1,60 @@
+//! The finished runs of a shuffle, read a partition at a time.
+
+use crate::merge::Merge;
+use crate::record;
+use crate::run::Run;
+use crate::store::Store;
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// All records of a shuffle, ready to be merged. As many merges as it had workers fit its budget.
+pub struct Sorted {
+    pub(crate) store: Arc<Store>,
+    pub(crate) runs: Vec<Run>,
+}
+
+impl Sorted {
+    /// The stored key at which `partition` ends, unless it is the last.
+    pub(crate) fn end_of(&self, partition: u32) -> Option<Vec<u8>> {
+        let layout = self.store.layout;
+        (partition + 1 < layout.partitions).then(|| layout.start_of(partition + 1))
+    }
+
+    /// The records of one partition, in order.
+    pub fn merge(&self, partition: u32) -> io::Result<Merge<'_>> {
+        let mut merge = self.store.merge(&self.runs);
+        merge.open(&self.store.layout.start_of(partition), self.end_of(partition).as_deref())?;
+        Ok(merge)
+    }
+
+    /// Hands out a partition as sorted blocks, for [`Writer::push_block`](crate::Writer::push_block)
+    /// in another process. Only a block of one record is larger than `max_bytes`.
+    pub fn blocks<E: From<io::Error>>(
+        &self,
+        partition: u32,
+        max_bytes: usize,
+        mut take: impl FnMut(&[u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (mut merge, mut block) = (self.merge(partition)?, Vec::new());
+        while let Some(record) = merge.next()? {
+            let full = block.len();
+            record::export(&mut block, record.key, record.value);
+            if block.len() > max_bytes && full > 0 {
+                take(&block[..full])?;
+                block.drain(..full);
+            }
+        }
+        if block.is_empty() { Ok(()) } else { take(&block) }
+    }
+
+    /// The size of all records as stored.
+    pub fn bytes(&self) -> u64 {
+        self.runs.iter().map(|run| run.len).sum()
+    }
+
+    /// How many bytes went to spill files.
+    pub fn spilled_bytes(&self) -> u64 {
+        self.store.spilled_bytes.load(Relaxed)
+    }
+}

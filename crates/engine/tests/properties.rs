@@ -1,0 +1,200 @@
+//! The engine against a naive sort, at many budgets, worker counts and key shapes.
+
+use fastrand::Rng;
+use howdah_engine::{Options, Shuffle, SortBuffer, Sorted};
+use std::collections::BTreeMap;
+use std::io;
+
+type Row = (u32, Vec<u8>, Vec<u8>);
+
+fn shuffle(memory: usize, workers: usize, partitions: u32, sort_values: bool) -> Shuffle {
+    Shuffle::new(Options { memory, workers, partitions, sort_values, spill_dirs: vec![std::env::temp_dir()] })
+}
+
+fn text(random: &mut Rng, alphabet: &[u8], len: usize) -> Vec<u8> {
+    (0..len).map(|_| alphabet[random.usize(..alphabet.len())]).collect()
+}
+
+fn key(random: &mut Rng, shape: u64, i: usize) -> Vec<u8> {
+    let len = random.usize(..20);
+    match shape % 7 {
+        0 => text(random, b"\0\x01a\xff", len),
+        1 => (0..len).map(|_| random.u8(..)).collect(),
+        2 => [&b"https://example.org/some/long/path/"[..], &text(random, b"ab/", len)].concat(),
+        3 => b"same".to_vec(),
+        4 => format!("{i:09}").into_bytes(),
+        5 => format!("{:09}", 1_000_000 - i / 3).into_bytes(),
+        _ if i.is_multiple_of(20) => [vec![b'x'; 1500 + 50 * len], text(random, b"xy", len % 3)].concat(),
+        _ => text(random, b"\0", len),
+    }
+}
+
+fn rows(seed: u64, partitions: u32, prefix_free: bool) -> Vec<Row> {
+    let mut random = Rng::with_seed(seed);
+    let count = [0, 1, 300, 30_000, 30_000][random.usize(..5)];
+    let row = |i| {
+        let mut key = key(&mut random, seed, i);
+        if prefix_free {
+            key.splice(..0, (key.len() as u16).to_be_bytes());
+        }
+        let len = if random.usize(..5000) == 0 { 100_000 } else { random.usize(..40) };
+        (random.u32(..partitions), key, text(&mut random, b"01", len))
+    };
+    (0..count).map(row).collect()
+}
+
+/// Pushes the rows as sources of 1,000, which the workers take from the last to the first.
+fn push(shuffle: &Shuffle, workers: usize, rows: &[Row]) -> Sorted {
+    std::thread::scope(|scope| {
+        for worker in 0..workers {
+            scope.spawn(move || {
+                let mut writer = shuffle.writer();
+                for (source, rows) in rows.chunks(1000).enumerate().rev().skip(worker).step_by(workers) {
+                    writer.begin(source as u64).unwrap();
+                    rows.iter().for_each(|(partition, key, value)| writer.push(*partition, key, value).unwrap());
+                }
+                writer.finish().unwrap();
+            });
+        }
+    });
+    shuffle.finish().unwrap()
+}
+
+fn read_in_order(sorted: &Sorted, partitions: u32, threads: usize) -> Vec<(Row, bool)> {
+    let mut all = Vec::new();
+    let result: io::Result<_> = sorted.in_order(
+        0..partitions,
+        threads,
+        Vec::new,
+        |chunk, merge, turn| {
+            while let Some(record) = merge.next()? {
+                chunk.push(((turn.partition(), record.key.to_vec(), record.value.to_vec()), record.first));
+                if chunk.len() == 50 {
+                    turn.emit(chunk, 20_000)?;
+                }
+            }
+            turn.emit(chunk, 1)
+        },
+        |_, chunk| {
+            all.append(chunk);
+            Ok(())
+        },
+    );
+    result.unwrap();
+    all
+}
+
+fn with_groups(rows: &[Row]) -> Vec<(Row, bool)> {
+    let first = |i: usize| i == 0 || (rows[i - 1].0, &rows[i - 1].1) != (rows[i].0, &rows[i].1);
+    (0..rows.len()).map(|i| (rows[i].clone(), first(i))).collect()
+}
+
+#[test]
+fn equals_a_stable_sort_at_any_budget_and_worker_count() {
+    let mut spilled = 0;
+    for seed in 0..42 {
+        let (partitions, sort_values) = ([1, 7, 300][seed as usize / 7 % 3], seed % 2 == 1);
+        let rows = rows(seed, partitions, sort_values);
+        let mut expected = rows.clone();
+        if sort_values {
+            expected.sort()
+        } else {
+            expected.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)))
+        }
+        let expected = with_groups(&expected);
+        for (memory, workers) in [(1 << 30, 1), (1 << 30, 3), (1 << 20, 2), (100 << 10, 3)] {
+            let sorted = push(&shuffle(memory, workers, partitions, sort_values), workers, &rows);
+            assert!(read_in_order(&sorted, partitions, workers) == expected, "seed {seed}, {memory} bytes");
+            spilled += usize::from(sorted.spilled_bytes() > sorted.bytes());
+        }
+    }
+    assert!(spilled > 10, "tiny budgets must spill and merge in several passes");
+}
+
+#[test]
+fn a_sort_buffer_is_stable_and_marks_groups() {
+    for seed in 0..21 {
+        let mut rows = rows(seed, 3, false);
+        let mut buffer = SortBuffer::new(64 << 20, 3);
+        assert!(rows.iter().all(|(partition, key, value)| buffer.push(*partition, key, value).unwrap()));
+        buffer.sort();
+        rows.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
+        let got = buffer.records().map(|(partition, r)| ((partition, r.key.to_vec(), r.value.to_vec()), r.first));
+        assert!(got.eq(with_groups(&rows)), "seed {seed}");
+    }
+}
+
+#[test]
+fn blocks_carry_a_partition_to_another_shuffle() {
+    for seed in 0..7 {
+        let sorted = push(&shuffle(1 << 20, 1, 2, false), 1, &rows(seed, 2, false));
+        let copy = shuffle(1 << 20, 1, 2, false);
+        let mut writer = copy.writer();
+        for partition in 0..2 {
+            sorted.blocks(partition, 4096, |block| writer.push_block(partition, block).map(drop)).unwrap();
+        }
+        writer.finish().unwrap();
+        assert!(read_in_order(&copy.finish().unwrap(), 2, 1) == read_in_order(&sorted, 2, 1));
+    }
+    let error = shuffle(1 << 20, 1, 1, false).writer().push_block(0, b"\0\x09\0\0cut").unwrap_err();
+    assert_eq!(error.to_string(), "a shuffled block ends inside a record");
+}
+
+#[test]
+fn an_abandoned_source_leaves_nothing() {
+    let shuffle = shuffle(100 << 10, 1, 1, false);
+    let mut writer = shuffle.writer();
+    writer.push(0, b"kept", b"").unwrap();
+    writer.begin(1).unwrap();
+    (0..50_000).for_each(|_| writer.push(0, b"lost", b"").unwrap());
+    writer.abandon();
+    writer.finish().unwrap();
+    assert_eq!(read_in_order(&shuffle.finish().unwrap(), 1, 1), [((0, b"kept".to_vec(), vec![]), true)]);
+}
+
+#[test]
+fn the_first_failure_of_a_range_stops_the_others() {
+    let rows: Vec<Row> = (0..50_000u32).map(|i| (0, i.to_be_bytes().to_vec(), vec![0; 50])).collect();
+    let sorted = push(&shuffle(1 << 20, 3, 1, false), 3, &rows);
+    let run = |fail: fn() -> io::Result<()>| {
+        sorted.in_order(
+            0..1,
+            3,
+            || (),
+            |chunk, merge, turn| {
+                while let Some(record) = merge.next()? {
+                    if record.key == 9_000u32.to_be_bytes() { fail() } else { turn.emit(chunk, 1000) }?;
+                }
+                Ok(())
+            },
+            |_, _| Ok(()),
+        )
+    };
+    assert_eq!(run(|| Err(io::Error::other("broken"))).unwrap_err().to_string(), "broken");
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(|| panic!("broken")))).is_err());
+}
+
+#[test]
+fn folding_equals_a_map_at_any_budget() {
+    for (seed, memory) in (0..7).flat_map(|seed| [(seed, 1 << 30), (seed, 1 << 20), (seed, 0)]) {
+        let mut random = Rng::with_seed(seed);
+        let (mut expected, mut got, mut spills) = (BTreeMap::new(), BTreeMap::new(), 0);
+        let mut table = shuffle(memory, 1, 1, false).fold_table().unwrap();
+        let fold = |sum: &mut u64, more| -> io::Result<()> {
+            *sum += more;
+            Ok(())
+        };
+        let mut spill = |key: &[u8], sum| {
+            spills += usize::from(key.len() < 2000);
+            fold(got.entry(key.to_vec()).or_default(), sum)
+        };
+        for i in 0..40_000 {
+            let key = key(&mut random, seed, i);
+            table.add(&key, i as u64, fold, &mut spill).unwrap();
+            *expected.entry(key).or_insert(0) += i as u64;
+        }
+        table.finish(fold, &mut spill).unwrap();
+        assert!(got == expected, "seed {seed}, {memory} bytes");
+        assert!(memory < 1 << 30 || spills <= expected.len(), "with ample memory a key leaves once");
+    }
+}
