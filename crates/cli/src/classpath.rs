@@ -1,13 +1,60 @@
-//! `howdah classpath`.
+//! `howdah classpath`: Hadoop's jars, for compilers and for other Java programs.
 
 use std::ffi::OsString;
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
 use std::process::ExitCode;
 
-use howdah::{Error, Result};
+use clap::{CommandFactory, Parser, ValueEnum};
+use howdah::Result;
+use howdah::jvm::{DEFAULT_HADOOP_VERSION, Environment, Installation, Jars, expand_classpath};
 
 use crate::Global;
 
+/// Print the class path of Hadoop's jars, which are fetched the first time
+#[derive(Parser)]
+#[command(name = "classpath", bin_name = "howdah classpath", no_binary_name = true)]
+struct Arguments {
+    /// Name every jar, with no wildcards
+    #[arg(long)]
+    glob: bool,
+    /// Print only the jars of this version from the cache, whatever is installed
+    #[arg(long, value_name = "VERSION")]
+    hadoop: Option<String>,
+    /// Print only this set of jars from the cache
+    #[arg(long, value_name = "SET")]
+    jars: Option<Set>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Set {
+    /// What a driver needs
+    Client,
+    /// What HDFS and YARN need
+    Daemons,
+    /// The Streaming jar and Apache's examples
+    Tools,
+}
+
+/// The command's help and completions.
+pub fn command() -> clap::Command {
+    Arguments::command()
+}
+
 /// Runs the command.
-pub fn run(_global: &Global, _args: Vec<OsString>) -> Result<ExitCode> {
-    Err(Error::usage("this build has no classpath command"))
+pub fn run(global: &Global, args: Vec<OsString>) -> Result<ExitCode> {
+    let Arguments { glob, hadoop, jars } = Arguments::parse_from(args);
+    let entries = if hadoop.is_none() && jars.is_none() {
+        Environment::load(&global.configuration()?)?.classpath()
+    } else {
+        let jars = match jars {
+            None | Some(Set::Client) => Jars::Client,
+            Some(Set::Daemons) => Jars::Daemons,
+            Some(Set::Tools) => Jars::Tools,
+        };
+        Installation::cached(hadoop.as_deref().unwrap_or(DEFAULT_HADOOP_VERSION), jars)?.classpath().to_vec()
+    };
+    let line = std::env::join_paths(if glob { expand_classpath(&entries) } else { entries })?;
+    std::io::stdout().write_all(&[line.as_bytes(), b"\n"].concat())?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -8,7 +8,10 @@ use howdah::{Error, Result};
 use crate::Global;
 
 /// Runs the command.
-pub fn run(_global: &Global, _args: Vec<OsString>) -> Result<ExitCode> {
+pub fn run(global: &Global, args: Vec<OsString>) -> Result<ExitCode> {
+    if args.first().is_some_and(|jar| howdah::jvm::is_streaming_jar(jar.as_ref())) {
+        return crate::streaming::run(global, args[1..].to_vec());
+    }
     Err(Error::usage("this build has no jar command"))
 }
 

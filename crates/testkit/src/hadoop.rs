@@ -51,7 +51,7 @@ pub fn examples_jar() -> PathBuf {
 }
 
 fn classpath(first: &[PathBuf]) -> OsString {
-    env::join_paths(first.iter().chain(&*CLIENT).chain([&streaming_jar()])).unwrap()
+    env::join_paths(first.iter().chain(&*CLIENT)).unwrap()
 }
 
 /// A tool of the JDK, such as `java` or `jar`.

@@ -1,6 +1,7 @@
 //! Java together with Hadoop's jars: the user's installation, else the cache.
 
 use std::env;
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -51,7 +52,11 @@ impl Installation {
             )));
         }
         jdk.check_fits(version)?;
-        Ok(Self { jdk, version: version.into(), home: None, classpath: vec![jars.directory(version)?.join("*")] })
+        let mut classpath = vec![jars.directory(version)?.join("*")];
+        if jars == Jars::Client {
+            classpath.extend(streaming_jar_in(&Jars::Tools.directory(version)?));
+        }
+        Ok(Self { jdk, version: version.into(), home: None, classpath })
     }
 
     /// The root of the user's Hadoop: `HADOOP_HOME`, else that of a `hadoop` on the `PATH`. Shims do not count.
@@ -73,7 +78,8 @@ impl Installation {
         let share = home.join("share/hadoop");
         let classpath = if share.join("common").is_dir() {
             let parts = ["common/lib", "common", "hdfs/lib", "hdfs", "mapreduce/lib", "mapreduce", "yarn/lib", "yarn"];
-            parts.iter().map(|part| share.join(part)).filter(|part| part.is_dir()).map(|part| part.join("*")).collect()
+            let present = parts.iter().map(|part| share.join(part)).filter(|part| part.is_dir());
+            present.map(|part| part.join("*")).chain(streaming_jar_in(&share.join("tools/lib"))).collect()
         } else {
             vendor_classpath(&home, &jdk)?
         };
@@ -100,7 +106,7 @@ impl Installation {
         self.home.as_deref()
     }
 
-    /// Hadoop's class path, without a configuration directory. `DIR/*` stands for the jars in `DIR`, as for `java`.
+    /// Hadoop's class path with the Streaming jar, without a configuration directory. `DIR/*` stands for the jars in `DIR`, as for `java`.
     pub fn classpath(&self) -> &[PathBuf] {
         &self.classpath
     }
@@ -126,6 +132,11 @@ pub(super) fn jars_in(directory: &Path) -> Vec<PathBuf> {
         files.filter(|file| file.extension().is_some_and(|e| e.eq_ignore_ascii_case("jar"))).collect();
     jars.sort();
     jars
+}
+
+fn streaming_jar_in(directory: &Path) -> Option<PathBuf> {
+    let is_streaming = |name: &OsStr| name.as_encoded_bytes().starts_with(b"hadoop-streaming");
+    jars_in(directory).into_iter().find(|jar| jar.file_name().is_some_and(is_streaming))
 }
 
 /// Apache's archive keeps `hadoop-common` under `share/hadoop/common`; vendors' packages keep it in the root.
