@@ -1,1 +1,70 @@
-//! Publishes a job's output, all or nothing.
+//! Publishing a job's output, all or nothing.
+//!
+//! Parts grow in a hidden directory beside the output, `_SUCCESS` included, and one rename that never replaces puts
+//! the whole in place. Nothing is synced to disk: this guards against a dying process, not a dying machine.
+
+mod temp;
+
+pub use temp::TempDir;
+
+use crate::conf::Configuration;
+use crate::fs::{CreateOptions, Files, Path};
+use crate::{Context, Error, ErrorKind, Result};
+
+/// Fails, in Hadoop's words, if anything is at `output`.
+pub fn check_absent(files: &Files, output: &Path) -> Result {
+    let dangling_link = output.is_local() && output.as_std().is_symlink();
+    if dangling_link || files.of(output)?.status(output)?.is_some() { Err(already_exists(output)) } else { Ok(()) }
+}
+
+fn already_exists(output: &Path) -> Error {
+    Error::new(ErrorKind::AlreadyExists, format!("Output directory {output} already exists"))
+}
+
+/// A job's output before it is published. Dropping it removes all that was written.
+pub struct PendingOutput {
+    files: Files,
+    output: Path,
+    dir: Path,
+    _holder: TempDir,
+}
+
+impl PendingOutput {
+    /// Makes an empty directory on the file system of `output`. `owner` is the job's id.
+    pub fn begin(files: &Files, output: &Path, owner: &str) -> Result<Self> {
+        let holder = TempDir::near(files, output, owner).context(|| format!("cannot write {output}"))?;
+        // The holder is private. This directory has the usual mode, which the output keeps.
+        let dir = holder.path().join("output");
+        files.of(&dir)?.mkdirs(&dir, None)?;
+        Ok(Self { files: files.clone(), output: output.clone(), dir, _holder: holder })
+    }
+
+    /// Where parts are written.
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// The size of all files written so far.
+    pub fn bytes(&self) -> Result<u64> {
+        Ok(self.files.of(&self.dir)?.summary(&self.dir)?.len)
+    }
+
+    /// Puts the output in place, unless something else has taken its name meanwhile.
+    pub fn publish(self, conf: &Configuration) -> Result {
+        let fs = self.files.of(&self.dir)?;
+        fs.delete(&self.dir.join(ATTEMPTS), true)?;
+        if conf.get_bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", true)? {
+            fs.write(&self.dir.join("_SUCCESS"), b"", CreateOptions { overwrite: true, ..Default::default() })?;
+        }
+        if let Some(parent) = self.output.parent() {
+            fs.mkdirs(&parent, None)?;
+        }
+        fs.rename(&self.dir, &self.output).map_err(|error| match error.kind() {
+            ErrorKind::AlreadyExists => already_exists(&self.output).with_hint("it was made while this job ran"),
+            _ => error,
+        })
+    }
+}
+
+/// The directory, inside a pending output, for what attempts write before they have succeeded. It is never published.
+pub const ATTEMPTS: &str = "_temporary";

@@ -1,1 +1,40 @@
-//! Job records.
+//! The record that every job leaves under `HOWDAH_HOME`.
+//!
+//! A record is the directory `jobs/<job id>`, private to its owner:
+//!
+//! | File | Holds |
+//! | --- | --- |
+//! | `job.json` | The [`Record`], without counters. It is small, and all that a listing reads |
+//! | `counters.json` | The counters |
+//! | `conf.json` | The configuration, with secrets masked |
+//! | `splits.json` | The map tasks |
+//! | `attempts.jsonl` | A line for each change of an attempt; the last about each counts |
+//! | `logs/<attempt id>` | An attempt's stderr |
+//! | `lock` | Locked for as long as the job's process lives |
+//! | `kill` | Made by another process to ask for the job's end |
+
+mod follow;
+mod prune;
+mod record;
+mod recorder;
+mod store;
+#[cfg(test)]
+mod tests;
+
+pub use follow::RecordedJob;
+pub use prune::{MAX_AGE_DAYS, MAX_RECORDS};
+pub use record::{Backend, Description, FORMAT_VERSION, Origin, Record, mark_replayable};
+pub use recorder::Recorder;
+pub use store::{Store, home};
+
+const JOB: &str = "job.json";
+const COUNTERS: &str = "counters.json";
+const CONF: &str = "conf.json";
+const SPLITS: &str = "splits.json";
+const ATTEMPTS: &str = "attempts.jsonl";
+const LOGS: &str = "logs";
+const LOCK: &str = "lock";
+const KILL: &str = "kill";
+
+/// The logger of problems with records.
+const LOGGER: &str = "howdah.History";

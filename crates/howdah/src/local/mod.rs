@@ -1,1 +1,14 @@
-//! Runs a job on this machine.
+//! The back end that runs a job in this process, on the native engine.
+
+mod inputs;
+mod job;
+mod replay;
+mod run;
+mod tally;
+mod tracker;
+mod workshop;
+
+pub use job::submit;
+pub use replay::replay;
+pub use run::run;
+pub use tracker::Tracker;

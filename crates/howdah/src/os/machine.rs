@@ -37,6 +37,17 @@ pub fn free_memory() -> u64 {
     cgroup_headroom(Path::new("/sys/fs/cgroup"), &membership).map_or(machine, |cgroup| cgroup.min(machine))
 }
 
+/// The most memory that this process has held at once, in bytes.
+pub fn peak_memory() -> u64 {
+    // SAFETY: `rusage` is plain data, for which all zeros is valid, and `getrusage` only writes to it.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+        usage
+    };
+    usage.ru_maxrss as u64 * if cfg!(target_os = "macos") { 1 } else { 1024 }
+}
+
 /// The estimate where there is no `/proc`.
 fn half_of_ram() -> u64 {
     // SAFETY: `sysconf` takes no pointers and has no preconditions.
@@ -105,6 +116,6 @@ mod tests {
 
     #[test]
     fn every_machine_has_some_memory() {
-        assert!(half_of_ram() > 1 << 20 && free_memory() > 1 << 20);
+        assert!(half_of_ram() > 1 << 20 && free_memory() > 1 << 20 && peak_memory() > 1 << 20);
     }
 }

@@ -7,5 +7,5 @@ mod signals;
 
 pub use disk::{create_private_dir, create_private_file, disk_temp_dir, remove_tree, rename_no_replace};
 pub use lease::{Lease, Pool};
-pub use machine::{cores, free_memory, host_name, now_millis, user_name};
+pub use machine::{cores, free_memory, host_name, now_millis, peak_memory, user_name};
 pub use signals::DeferredSignals;

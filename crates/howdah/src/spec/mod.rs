@@ -1,1 +1,139 @@
-//! The validated, immutable job.
+//! A job's configuration, resolved once and checked.
+//!
+//! Everything here comes from configuration keys, so a task on a cluster resolves the same job from `job.xml`.
+
+mod refusals;
+mod resources;
+mod side_files;
+
+use std::fmt::{self, Display};
+
+pub use resources::{Resources, spill_directories};
+pub use side_files::{READY_SIDE_FILES, SideFile, SideFileKind};
+
+use crate::conf::Configuration;
+use crate::format::{InputFormat, OutputFormat};
+use crate::fs::{Files, Path};
+use crate::split::{self, Api};
+use crate::{Context, Error, Result};
+
+/// The key that lists the input paths.
+pub const INPUT: &str = "mapreduce.input.fileinputformat.inputdir";
+/// The key that names the output directory.
+pub const OUTPUT: &str = "mapreduce.output.fileoutputformat.outputdir";
+/// The key that gives the number of reducers.
+pub const REDUCES: &str = "mapreduce.job.reduces";
+/// The key that names the job.
+pub const NAME: &str = "mapreduce.job.name";
+/// The key that chooses where jobs run.
+pub const FRAMEWORK: &str = "mapreduce.framework.name";
+
+/// The most reducers that a job may have: their numbers must fit the five digits of a part's name.
+pub const MAX_REDUCERS: u32 = 100_000;
+
+/// Where a job runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Framework {
+    /// In this process.
+    Local,
+    /// On a cluster.
+    Yarn,
+}
+
+impl Framework {
+    /// Reads `mapreduce.framework.name`.
+    pub fn from_conf(conf: &Configuration) -> Result<Self> {
+        Ok(conf.get_parsed(FRAMEWORK)?.unwrap_or(Self::Local))
+    }
+}
+
+impl std::str::FromStr for Framework {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        match name {
+            "local" => Ok(Self::Local),
+            "yarn" => Ok(Self::Yarn),
+            _ => Err("howdah runs jobs on `local` or `yarn`"),
+        }
+    }
+}
+
+impl Display for Framework {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Local => "local",
+            Self::Yarn => "yarn",
+        })
+    }
+}
+
+/// One MapReduce job, but for its code.
+#[non_exhaustive]
+pub struct JobSpec {
+    /// The configuration, with its output path made absolute.
+    pub conf: Configuration,
+    /// The file systems of that configuration.
+    pub files: Files,
+    /// The job's name.
+    pub name: String,
+    /// Which of Hadoop's two APIs decides the splits and the names of parts.
+    pub api: Api,
+    /// The input paths and patterns, as given. There are none if the program makes its own splits.
+    pub inputs: Vec<Path>,
+    /// The output directory, qualified.
+    pub output: Path,
+    /// How many reducers there are; none in a map-only job.
+    pub reducers: u32,
+    /// How input is read.
+    pub input_format: InputFormat,
+    /// How output is written.
+    pub output_format: OutputFormat,
+    /// What the new API's parts are called, before `-r-00000`.
+    pub part_prefix: String,
+    /// Where it runs.
+    pub framework: Framework,
+    /// The files and archives that its tasks need.
+    pub side_files: Vec<SideFile>,
+}
+
+impl JobSpec {
+    /// Reads a job from its configuration.
+    pub fn resolve(mut conf: Configuration, api: Api) -> Result<Self> {
+        let framework = Framework::from_conf(&conf)?;
+        let files = Files::new(&conf)?;
+        let output = conf.get(OUTPUT)?.ok_or_else(|| Error::usage("Output directory not set."))?;
+        let output = files.qualify(&Path::parse(&output).context(|| "the output directory")?)?;
+        if let Some(exact) = output.to_os_string().to_str() {
+            conf.set(OUTPUT, exact);
+        }
+        Ok(Self {
+            name: conf.get_or(NAME, "howdah")?,
+            api,
+            inputs: conf.get(INPUT)?.map(|list| split::parse_inputs(&list)).transpose()?.unwrap_or_default(),
+            output,
+            reducers: reducers(&conf)?,
+            input_format: InputFormat::from_conf(&conf)?,
+            output_format: OutputFormat::from_conf(&conf)?,
+            part_prefix: part_prefix(&conf)?,
+            framework,
+            side_files: side_files::from_conf(&conf, &files)?,
+            files,
+            conf,
+        })
+    }
+}
+
+fn reducers(conf: &Configuration) -> Result<u32> {
+    let asked = conf.get_int(REDUCES, 1)?;
+    let valid = u32::try_from(asked).ok().filter(|&count| count <= MAX_REDUCERS);
+    valid.ok_or_else(|| Error::usage(format!("{REDUCES} is {asked}: it must be from 0 to {MAX_REDUCERS}")))
+}
+
+fn part_prefix(conf: &Configuration) -> Result<String> {
+    let prefix = conf.get_or("mapreduce.output.basename", "part")?;
+    if prefix.is_empty() || prefix.contains(['/', '\0']) {
+        return Err(Error::usage(format!("mapreduce.output.basename is {prefix:?}: it must be a file's name")));
+    }
+    Ok(prefix)
+}

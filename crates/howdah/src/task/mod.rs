@@ -1,7 +1,23 @@
 //! The interface between what a job runs and the back ends that run it.
+//!
+//! A [`Program`] never knows where it runs: all that differs between back ends is behind its [`TaskContext`].
 
+pub mod archive;
+mod attempt;
+mod cancel;
+mod context;
 mod id;
+mod localize;
+mod panic;
+mod program;
 mod status;
 
+pub use attempt::Attempt;
+pub use cancel::{Cancel, CancelHook};
+pub(crate) use context::task_thread;
+pub use context::{Observer, Setup, TaskContext};
 pub use id::{AttemptId, JobId, TaskKind};
+pub use localize::{SideFiles, localize};
+pub use panic::catch_panic;
+pub use program::{MapTask, Program, Rebuild, Step, Submission};
 pub use status::{AttemptReport, FailedAttempt, JobState, JobStatus, RunningJob, Volume};

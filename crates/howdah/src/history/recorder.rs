@@ -1,0 +1,127 @@
+//! Writing one job's record.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, Once, PoisonError};
+
+use serde::Serialize;
+
+use super::{ATTEMPTS, CONF, COUNTERS, JOB, KILL, LOCK, LOGGER, LOGS, SPLITS};
+use super::{Description, FORMAT_VERSION, Origin, Record, Store};
+use crate::conf::Configuration;
+use crate::counters::Counters;
+use crate::task::{AttemptId, AttemptReport, JobStatus, MapTask};
+use crate::{Context, Result, os};
+
+/// Keeps the record of a job that this process runs or follows. Dropped before the job's end, it leaves a failed job,
+/// or for a cluster job a detached one.
+///
+/// A job never fails for want of a record: after the start, the first error is logged and the rest are ignored.
+pub struct Recorder {
+    dir: PathBuf,
+    written: Mutex<Written>,
+    attempts: File,
+    warning: Once,
+    _lock: File,
+}
+
+struct Written {
+    record: Record,
+    counters: Counters,
+}
+
+impl Recorder {
+    /// Starts a record in the user's store. If that cannot be written, it warns and returns `None`.
+    pub fn start(status: &JobStatus, job: Description, conf: &Configuration, tasks: &[MapTask]) -> Option<Self> {
+        let started = Store::open().and_then(|store| Self::start_in(&store, status, job, conf, tasks));
+        started.inspect_err(|error| log::warn!(target: LOGGER, "This job will have no record: {error}")).ok()
+    }
+
+    /// Starts a record in `store`, and prunes old ones if that is due.
+    pub fn start_in(
+        store: &Store,
+        status: &JobStatus,
+        job: Description,
+        conf: &Configuration,
+        tasks: &[MapTask],
+    ) -> Result<Self> {
+        let dir = store.dir_of(status.id);
+        let start = || {
+            os::create_private_dir(&dir)?;
+            let lock = os::create_private_file(&dir.join(LOCK))?;
+            lock.lock()?;
+            save(&dir, CONF, &conf.redacted().iter().collect::<BTreeMap<_, _>>())?;
+            save(&dir, SPLITS, &tasks)?;
+            let attempts = os::create_private_file(&dir.join(ATTEMPTS))?;
+            let status = JobStatus { counters: Counters::new(), ..status.clone() };
+            let origin = Origin::current();
+            let record = Record { version: FORMAT_VERSION, status, job, origin, detached: false, dir: dir.clone() };
+            save(&dir, JOB, &record)?;
+            let written = Mutex::new(Written { record, counters: Counters::new() });
+            Result::<_>::Ok(Self { dir: dir.clone(), written, attempts, warning: Once::new(), _lock: lock })
+        };
+        let recorder = start().context(|| dir.display())?;
+        recorder.tolerate(store.prune_if_due());
+        Ok(recorder)
+    }
+
+    /// Whether `howdah job -replay` can run the job's tasks again.
+    pub fn is_replayable(&self) -> bool {
+        self.written.lock().unwrap_or_else(PoisonError::into_inner).record.origin.replay_with.is_some()
+    }
+
+    /// Records the job's state, progress and counters, as far as they have changed.
+    pub fn update(&self, status: &JobStatus) {
+        let mut written = self.written.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut status = status.clone();
+        // Counters go first, so that whoever sees the job finished sees its final counts.
+        let counters = std::mem::take(&mut status.counters);
+        if counters != written.counters {
+            self.tolerate(save(&self.dir, COUNTERS, &counters));
+            written.counters = counters;
+        }
+        if status != written.record.status {
+            written.record.status = status;
+            self.tolerate(save(&self.dir, JOB, &written.record));
+        }
+    }
+
+    /// Records the state of an attempt.
+    pub fn attempt(&self, report: &AttemptReport) {
+        let append = || {
+            let mut line = serde_json::to_vec(report)?;
+            line.push(b'\n');
+            Ok((&self.attempts).write_all(&line)?)
+        };
+        self.tolerate(append());
+    }
+
+    /// Opens the file for an attempt's stderr, to append.
+    pub fn log_file(&self, id: AttemptId) -> Option<File> {
+        let logs = self.dir.join(LOGS);
+        let file = os::create_private_dir(&logs).and_then(|()| os::create_private_file(&logs.join(id.to_string())));
+        self.tolerate(file.map_err(Into::into))
+    }
+
+    /// Whether another process has asked for the job to be killed.
+    pub fn kill_requested(&self) -> bool {
+        self.dir.join(KILL).exists()
+    }
+
+    fn tolerate<T>(&self, result: Result<T>) -> Option<T> {
+        let warn =
+            |error: &_| log::warn!(target: LOGGER, "The record in {} is incomplete: {error}", self.dir.display());
+        result.inspect_err(|error| self.warning.call_once(|| warn(error))).ok()
+    }
+}
+
+/// Readers see the old file or the new one, never a part.
+fn save(dir: &Path, name: &str, value: &impl Serialize) -> Result {
+    let new = dir.join(".new");
+    let mut file = File::options().write(true).create(true).truncate(true).mode(0o600).open(&new)?;
+    file.write_all(&serde_json::to_vec(value)?)?;
+    Ok(fs::rename(new, dir.join(name))?)
+}

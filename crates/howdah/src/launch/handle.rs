@@ -1,0 +1,90 @@
+//! A submitted job, as its client holds it.
+
+use std::time::Duration;
+
+use super::Style;
+use super::report::Report;
+use crate::os::DeferredSignals;
+use crate::task::{JobId, JobStatus, RunningJob};
+use crate::{Error, ErrorKind, Result};
+
+/// A submitted job. Dropping the handle does not stop it, but a job on this machine ends with its process.
+pub struct JobHandle {
+    id: JobId,
+    job: Box<dyn RunningJob>,
+    /// Whether the job runs in this process, and so cannot outlive it.
+    is_ours: bool,
+    _signals: Option<DeferredSignals>,
+}
+
+impl JobHandle {
+    pub(super) fn new(job: Box<dyn RunningJob>, is_ours: bool) -> Result<Self> {
+        Ok(Self { id: job.status()?.id, job, is_ours, _signals: None })
+    }
+
+    /// A handle on a job that runs elsewhere: on a cluster, or in another process.
+    pub fn attach(job: Box<dyn RunningJob>) -> Result<Self> {
+        Self::new(job, false)
+    }
+
+    pub(super) fn holding(self, signals: DeferredSignals) -> Self {
+        Self { _signals: Some(signals), ..self }
+    }
+
+    /// The job's id.
+    pub fn id(&self) -> JobId {
+        self.id
+    }
+
+    /// Its state, progress and counters now.
+    pub fn status(&self) -> Result<JobStatus> {
+        self.job.status()
+    }
+
+    /// Asks it to stop. [`wait`](Self::wait) returns when it has.
+    pub fn kill(&self) -> Result {
+        self.job.kill()
+    }
+
+    /// Waits for its end, in silence. A job that failed is no error here: look at the status.
+    pub fn wait(&self) -> Result<JobStatus> {
+        loop {
+            let status = self.status()?;
+            if status.state.is_finished() {
+                return Ok(status);
+            }
+            self.job.wait_for_change(Duration::from_secs(1));
+        }
+    }
+
+    /// Waits for its end, and logs what Hadoop's `waitForCompletion(true)` does, and the cause of any failure.
+    /// A job that failed is no error here: look at the status.
+    ///
+    /// Meanwhile SIGINT, SIGTERM and SIGHUP are [deferred](DeferredSignals). On one, a job in this process is killed
+    /// and cleaned up; a job elsewhere is left running, as Hadoop leaves it, and the error is
+    /// [`Cancelled`](ErrorKind::Cancelled).
+    pub fn wait_and_print(&self, style: Style) -> Result<JobStatus> {
+        let signals = DeferredSignals::start();
+        let mut status = self.status()?;
+        let mut report = Report::begin(&status, style);
+        let patience = Duration::from_millis(if self.is_ours { 50 } else { 500 });
+        loop {
+            // Attempts are read after the status, so none is missed when the job has ended.
+            report.update(&status, self.job.failed_attempts()?);
+            if status.state.is_finished() {
+                report.end(&status);
+                return Ok(status);
+            }
+            match signals.received() {
+                Some(_) if self.is_ours => self.kill()?,
+                Some(signal) => {
+                    report.detach(self.id);
+                    return Err(Error::new(ErrorKind::Cancelled, format!("interrupted by {signal}")));
+                }
+                None => {}
+            }
+            self.job.wait_for_change(patience);
+            status = self.status()?;
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! A job that runs on threads of this process, and keeps a record.
+
+use std::fs::File;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use super::Tracker;
+use crate::history::{Backend, Description, Recorder};
+use crate::task::{
+    AttemptId, AttemptReport, Cancel, FailedAttempt, JobId, JobState, JobStatus, Observer, RunningJob, Submission,
+    task_thread,
+};
+use crate::{Context, ErrorKind, Result, os};
+
+/// How often the record is brought up to date, and a request to kill the job is looked for.
+const TICK: Duration = Duration::from_millis(250);
+
+/// Starts a job, and returns at once. Dropping the handle leaves it running.
+pub fn submit(submission: Submission) -> Result<Box<dyn RunningJob>> {
+    let spec = &submission.step.spec;
+    let status = JobStatus {
+        state: JobState::Running,
+        maps: submission.tasks.len() as u32,
+        reduces: spec.reducers,
+        ..JobStatus::new(JobId::fresh(), &spec.name)
+    };
+    let recorder = Recorder::start(&status, Description::of(spec, Backend::Local), &spec.conf, &submission.tasks);
+    let attempts = Arc::new(Attempts { recorder, failed: Mutex::default() });
+    let job = Arc::new(Job {
+        status: Mutex::new(status),
+        ended: Condvar::new(),
+        tracker: Arc::new(Tracker::new(attempts.clone())),
+        attempts,
+        cancel: Cancel::new(),
+    });
+    let supervised = job.clone();
+    task_thread("job").spawn(move || supervised.supervise(&submission)).context(|| "cannot start a thread")?;
+    Ok(Box::new(job))
+}
+
+struct Job {
+    /// Until the job has ended, its progress and counters are the tracker's.
+    status: Mutex<JobStatus>,
+    ended: Condvar,
+    tracker: Arc<Tracker>,
+    attempts: Arc<Attempts>,
+    cancel: Cancel,
+}
+
+impl Job {
+    fn supervise(&self, submission: &Submission) {
+        let id = self.lock().id;
+        let result = thread::scope(|scope| {
+            let (running, stopped) = mpsc::channel::<()>();
+            let keeper = thread::Builder::new().spawn_scoped(scope, move || {
+                while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                    self.keep_record();
+                }
+            });
+            let result = keeper.context(|| "cannot start a thread");
+            let result = result.and_then(|_| super::run(submission, id, &self.tracker, &self.cancel));
+            drop(running);
+            result
+        });
+
+        let mut status = self.snapshot();
+        status.finished = Some(os::now_millis());
+        status.state = match &result {
+            Ok(()) => JobState::Succeeded,
+            Err(error) if error.kind() == ErrorKind::Cancelled => JobState::Killed,
+            Err(_) => JobState::Failed,
+        };
+        status.failure = result.err().map(|error| error.to_string());
+        self.attempts.recorder.iter().for_each(|recorder| recorder.update(&status));
+        *self.lock() = status;
+        self.ended.notify_all();
+    }
+
+    fn keep_record(&self) {
+        let Some(recorder) = &self.attempts.recorder else { return };
+        if recorder.kill_requested() {
+            self.cancel.kill("killed from another process");
+        }
+        recorder.update(&self.snapshot());
+    }
+
+    fn snapshot(&self) -> JobStatus {
+        let mut status = self.lock().clone();
+        if !status.state.is_finished() {
+            self.tracker.describe(&mut status);
+        }
+        status
+    }
+
+    fn lock(&self) -> MutexGuard<'_, JobStatus> {
+        self.status.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl RunningJob for Arc<Job> {
+    fn status(&self) -> Result<JobStatus> {
+        Ok(self.snapshot())
+    }
+
+    fn wait_for_change(&self, timeout: Duration) {
+        drop(self.ended.wait_timeout_while(self.lock(), timeout, |status| !status.state.is_finished()));
+    }
+
+    fn failed_attempts(&self) -> Result<Vec<FailedAttempt>> {
+        Ok(std::mem::take(&mut self.attempts.failed.lock().unwrap_or_else(PoisonError::into_inner)))
+    }
+
+    fn kill(&self) -> Result {
+        self.cancel.kill("killed by its client");
+        Ok(())
+    }
+}
+
+/// Records attempts, and keeps the failed ones for the client.
+struct Attempts {
+    recorder: Option<Recorder>,
+    failed: Mutex<Vec<FailedAttempt>>,
+}
+
+impl Observer for Attempts {
+    fn attempt(&self, report: &AttemptReport) {
+        self.recorder.iter().for_each(|recorder| recorder.attempt(report));
+        if let Some(mut diagnostics) = report.failure.clone() {
+            if self.recorder.as_ref().is_some_and(Recorder::is_replayable) {
+                let (job, task) = (report.id.job, report.id.task());
+                diagnostics += &format!("\nto run this task again: howdah job -replay {job} {task}");
+            }
+            self.failed
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .push(FailedAttempt { id: report.id, diagnostics });
+        }
+    }
+
+    fn log_file(&self, id: AttemptId) -> Option<File> {
+        self.recorder.as_ref()?.log_file(id)
+    }
+}

@@ -1,0 +1,48 @@
+//! One job from start to commit.
+
+use std::sync::Arc;
+
+use super::inputs::Inputs;
+use super::workshop::Workshop;
+use super::{Tracker, tally};
+use crate::commit::PendingOutput;
+use crate::task::{Cancel, JobId, Observer, Submission, TaskKind, catch_panic};
+use crate::{ErrorKind, Result};
+
+/// Runs a job to its end on the calling thread. It publishes the whole output or, on an error, none, and leaves no
+/// temporary file. The error is [`ErrorKind::Cancelled`] only if `cancel` was [killed](Cancel::kill).
+pub fn run(submission: &Submission, id: JobId, tracker: &Arc<Tracker>, cancel: &Cancel) -> Result {
+    catch_panic(|| run_phases(submission, id, tracker, cancel))
+}
+
+fn run_phases(Submission { step, tasks }: &Submission, id: JobId, tracker: &Arc<Tracker>, cancel: &Cancel) -> Result {
+    let spec = &*step.spec;
+    let output = PendingOutput::begin(&spec.files, &spec.output, &id.to_string())?;
+    let workshop = cancel.explain(Workshop::set_up(step, id, cancel))?;
+    let ctx = workshop.context(output.dir(), tracker.clone(), None);
+    let shuffle = workshop.shuffle();
+
+    let inputs = Inputs::stamp(&spec.files, tasks)?;
+    tracker.begin(TaskKind::Map, tasks.iter().map(|task| task.split.length()).sum());
+    let mapped = cancel.explain(step.program.map(&ctx, tasks, shuffle.as_ref()));
+    // A changed input is also the better explanation of a map that failed on it.
+    if !mapped.as_ref().is_err_and(|error| error.kind() == ErrorKind::Cancelled) {
+        inputs.check()?;
+    }
+    mapped?;
+    tracker.end(TaskKind::Map);
+
+    let sorted = shuffle.map(|shuffle| workshop.finish(shuffle)).transpose()?;
+    if let Some(sorted) = &sorted {
+        tracker.begin(TaskKind::Reduce, tally::shuffled_records(&tracker.counters()));
+        cancel.explain(step.program.reduce(&ctx, sorted, 0..spec.reducers))?;
+        tracker.end(TaskKind::Reduce);
+    }
+
+    let reported = tracker.counters();
+    reported.check()?;
+    tracker.add_counters(&tally::remaining(spec, tasks, &reported, sorted.as_ref(), output.bytes()?));
+    tally::warn_of_hadoops_limit(spec, &tracker.counters());
+    cancel.explain(Ok(()))?;
+    output.publish(&spec.conf)
+}

@@ -1,0 +1,71 @@
+//! What tasks need of this machine: resources, temporary directories and side files.
+
+use std::sync::Arc;
+
+use howdah_engine::{Options, Shuffle, Sorted};
+
+use crate::Result;
+use crate::fs::Path;
+use crate::os::{Lease, Pool};
+use crate::spec::{self, Resources};
+use crate::task::{self, Cancel, JobId, Observer, Setup, SideFiles, Step, TaskContext};
+
+/// One job's share of this machine. Dropping it removes the job's temporary files.
+pub(super) struct Workshop<'a> {
+    step: &'a Step,
+    id: JobId,
+    cancel: &'a Cancel,
+    resources: Resources,
+    /// One in each spill directory. The first also holds side files and working directories.
+    leases: Vec<Lease>,
+    side_files: SideFiles,
+}
+
+impl<'a> Workshop<'a> {
+    pub(super) fn set_up(step: &'a Step, id: JobId, cancel: &'a Cancel) -> Result<Self> {
+        let resources = Resources::from_conf(&step.spec.conf)?;
+        let dirs = spec::spill_directories(&step.spec.conf)?;
+        let leases = dirs.iter().map(|dir| Pool::inside(dir).lease()).collect::<Result<Vec<_>>>()?;
+        let side_files = task::localize(&step.spec, leases[0].path(), cancel)?;
+        Ok(Self { step, id, cancel, resources, leases, side_files })
+    }
+
+    pub(super) fn scratch_dir(&self) -> &std::path::Path {
+        self.leases[0].path()
+    }
+
+    /// `only_attempt` turns retries off, and numbers the one try.
+    pub(super) fn context(&self, output: &Path, observer: Arc<dyn Observer>, only_attempt: Option<u32>) -> TaskContext {
+        TaskContext::new(Setup {
+            spec: self.step.spec.clone(),
+            job_id: self.id,
+            resources: self.resources,
+            output_dir: output.clone(),
+            scratch_dir: self.scratch_dir().to_owned(),
+            side_files: self.side_files.clone(),
+            hadoop_attempt: only_attempt,
+            observer,
+            cancel: self.cancel.clone(),
+        })
+    }
+
+    /// `None` for a map-only job.
+    pub(super) fn shuffle(&self) -> Option<Shuffle> {
+        (self.step.spec.reducers > 0).then(|| {
+            Shuffle::new(Options {
+                memory: self.resources.memory,
+                workers: self.resources.workers,
+                partitions: self.step.spec.reducers,
+                sort_values: self.step.program.sorts_values(),
+                spill_dirs: self.leases.iter().map(|lease| lease.path().to_owned()).collect(),
+            })
+        })
+    }
+
+    /// Ends a shuffle, which may have much to merge, unless the job is stopped first.
+    pub(super) fn finish(&self, shuffle: Shuffle) -> Result<Sorted> {
+        let stopper = shuffle.clone();
+        let _hook = self.cancel.on_cancel(move || stopper.cancel());
+        self.cancel.explain(shuffle.finish().map_err(Into::into))
+    }
+}

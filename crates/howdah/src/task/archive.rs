@@ -1,0 +1,148 @@
+//! Unpacking zip, jar, tar and tgz files, with nothing written outside the target and a limit on expansion.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read};
+use std::path::Path;
+
+use flate2::bufread::MultiGzDecoder;
+use zip::ZipArchive;
+
+use crate::conf::Configuration;
+use crate::{Error, Result, os};
+
+const MAX_SIZE: &str = "howdah.archive.max-size";
+/// Unless [`MAX_SIZE`] is set, an archive may grow to this many bytes, or by [`MAX_RATIO`] if that is more.
+const ALWAYS_ALLOWED: u64 = 1 << 30;
+const MAX_RATIO: u64 = 100;
+const MAX_ENTRIES: u64 = 1_000_000;
+/// The `tar` crate reads long names and other extended headers into memory.
+const MAX_HEADER: u64 = 1 << 20;
+
+/// The formats that a NodeManager unpacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// `.zip` and `.jar`.
+    Zip,
+    /// `.tar`.
+    Tar,
+    /// `.tar.gz` and `.tgz`.
+    TarGz,
+}
+
+impl Format {
+    /// The format that a file's name promises.
+    pub fn of(archive: &Path) -> Result<Self> {
+        let name = archive.to_string_lossy().to_ascii_lowercase();
+        let suffixes = [
+            (".zip", Self::Zip),
+            (".jar", Self::Zip),
+            (".tar", Self::Tar),
+            (".tar.gz", Self::TarGz),
+            (".tgz", Self::TarGz),
+        ];
+        let found = suffixes.into_iter().find_map(|(suffix, format)| name.ends_with(suffix).then_some(format));
+        found.ok_or_else(|| Error::usage("the name of an archive must end in .zip, .jar, .tar, .tar.gz or .tgz"))
+    }
+
+    /// Unpacks `archive` into the directory `into`, which is made if missing.
+    pub fn unpack(self, archive: &Path, into: &Path, conf: &Configuration) -> Result {
+        let file = File::open(archive)?;
+        let default = file.metadata()?.len().saturating_mul(MAX_RATIO).max(ALWAYS_ALLOWED);
+        let mut allowance = Allowance { limit: conf.get_size(MAX_SIZE, default)?, bytes: 0, entries: 0 };
+        os::create_private_dir(into)?;
+        let file = BufReader::new(file);
+        match self {
+            Self::Zip => unzip(file, into, &mut allowance),
+            Self::Tar => untar(file, into, &mut allowance),
+            Self::TarGz => untar(MultiGzDecoder::new(file), into, &mut allowance),
+        }
+    }
+}
+
+/// Unpacks `archive`, in the format of its name, into the directory `into`.
+pub fn unpack(archive: &Path, into: &Path, conf: &Configuration) -> Result {
+    Format::of(archive)?.unpack(archive, into, conf)
+}
+
+struct Allowance {
+    limit: u64,
+    bytes: u64,
+    entries: u64,
+}
+
+impl Allowance {
+    fn admit(&mut self, size: u64) -> Result {
+        (self.bytes, self.entries) = (self.bytes.saturating_add(size), self.entries + 1);
+        if self.entries > MAX_ENTRIES {
+            return Err(Error::msg(format!("the archive has more than {MAX_ENTRIES} entries")));
+        }
+        if self.bytes > self.limit {
+            return Err(Error::msg(format!("the archive unpacks to more than {} bytes", self.limit))
+                .with_hint(format!("raise {MAX_SIZE} if that is expected")));
+        }
+        Ok(())
+    }
+}
+
+fn escapes(name: &[u8]) -> Error {
+    Error::msg(format!("the entry {:?} would lie outside the archive's directory", String::from_utf8_lossy(name)))
+}
+
+fn unzip(file: BufReader<File>, into: &Path, allowance: &mut Allowance) -> Result {
+    let mut zip = ZipArchive::new(file)?;
+    for index in 0..zip.len() {
+        let entry = zip.by_index_raw(index)?;
+        entry.enclosed_name().ok_or_else(|| escapes(entry.name_raw()))?;
+        allowance.admit(entry.size())?;
+    }
+    Ok(zip.extract(into)?)
+}
+
+fn untar(stream: impl Read, into: &Path, allowance: &mut Allowance) -> Result {
+    let readable = std::cell::Cell::new(MAX_HEADER);
+    let mut tar = tar::Archive::new(Metered { stream, readable: &readable });
+    for entry in tar.entries()? {
+        let mut entry = entry?;
+        allowance.admit(entry.size())?;
+        readable.set(entry.size().saturating_add(MAX_HEADER));
+        if !entry.unpack_in(into).map_err(with_causes)? {
+            return Err(escapes(&entry.path_bytes()));
+        }
+        keep_writable(&mut entry, into)?;
+    }
+    // A gzip stream's checksum is at its very end, after the archive's padding.
+    readable.set(allowance.limit);
+    io::copy(&mut tar.into_inner(), &mut io::sink())?;
+    Ok(())
+}
+
+/// A directory comes before what is in it, so it must stay writable whatever its mode in the archive.
+fn keep_writable(entry: &mut tar::Entry<'_, impl Read>, into: &Path) -> Result {
+    use std::os::unix::fs::PermissionsExt;
+    let dir = into.join(".").join(entry.path()?.strip_prefix("/").unwrap_or(&entry.path()?));
+    if entry.header().entry_type().is_dir() && !dir.is_symlink() {
+        fs::set_permissions(dir, fs::Permissions::from_mode(0o755))?;
+    }
+    Ok(())
+}
+
+/// The `tar` crate's own message names only the entry.
+fn with_causes(error: io::Error) -> Error {
+    let chain = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+    Error::msg(chain.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+}
+
+/// A stream that fails rather than give more than it is allowed to.
+struct Metered<'a, R> {
+    stream: R,
+    readable: &'a std::cell::Cell<u64>,
+}
+
+impl<R: Read> Read for Metered<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.stream.read(buffer)?;
+        let left = self.readable.get().checked_sub(read as u64);
+        self.readable.set(left.ok_or_else(|| io::Error::other("a header of the archive is larger than 1 MiB"))?);
+        Ok(read)
+    }
+}
