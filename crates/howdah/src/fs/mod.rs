@@ -5,7 +5,7 @@
 mod crc;
 mod files;
 mod glob;
-mod hdfs;
+pub(crate) mod hdfs;
 mod local;
 mod path;
 mod pattern;

@@ -3,7 +3,7 @@
 
 use prost::{Enumeration, Message};
 
-use crate::rpc;
+pub(crate) use crate::rpc::TokenMessage as Token;
 
 /// An application. Its MapReduce job has the same two numbers.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Message)]
@@ -44,32 +44,6 @@ impl std::fmt::Display for ContainerId {
         let ApplicationAttemptId { application: ApplicationId { id, cluster_timestamp }, attempt } = self.attempt;
         let epoch = if self.id >> 40 == 0 { String::new() } else { format!("e{:02}_", self.id >> 40) };
         write!(f, "container_{epoch}{cluster_timestamp}_{id:04}_{attempt:02}_{:06}", self.id & ((1 << 40) - 1))
-    }
-}
-
-/// A token as it travels in a message.
-#[derive(Clone, PartialEq, Message)]
-#[prost(skip_debug)]
-pub(crate) struct Token {
-    #[prost(bytes, required, tag = "1")]
-    pub identifier: Vec<u8>,
-    #[prost(bytes, required, tag = "2")]
-    pub password: Vec<u8>,
-    #[prost(string, required, tag = "3")]
-    pub kind: String,
-    #[prost(string, required, tag = "4")]
-    pub service: String,
-}
-
-impl std::fmt::Debug for Token {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.kind)
-    }
-}
-
-impl From<Token> for rpc::Token {
-    fn from(token: Token) -> Self {
-        Self::new(token.identifier, token.password, token.kind, token.service)
     }
 }
 

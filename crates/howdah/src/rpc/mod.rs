@@ -1,6 +1,6 @@
 //! Hadoop RPC from blocking code: who we are, where the servers are, and calls that survive a failover.
 //!
-//! `hadoop-native` does the framing and SASL. This module knows no message of any protocol.
+//! `hadoop-native` does the framing and SASL. This module knows no service's calls.
 
 mod address;
 mod client;
@@ -8,6 +8,7 @@ mod failure;
 mod identity;
 mod runtime;
 mod service;
+mod token;
 
 pub use client::Client;
 pub use failure::Exception;
@@ -18,3 +19,4 @@ pub(crate) use address::name_service;
 pub(crate) use failure::authentication_hint;
 pub(crate) use identity::{NO_CONFIGURATION_DIRECTORY, native_settings};
 pub(crate) use runtime::{block_on, runtime};
+pub(crate) use token::TokenMessage;

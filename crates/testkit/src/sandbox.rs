@@ -1,1 +1,0 @@
-//! A real HDFS and YARN for tests.
