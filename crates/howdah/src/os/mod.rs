@@ -3,9 +3,11 @@
 mod disk;
 mod lease;
 mod machine;
+mod orphans;
 mod signals;
 
 pub use disk::{create_private_dir, create_private_file, disk_temp_dir, remove_tree, rename_no_replace};
 pub use lease::{Lease, Pool};
 pub use machine::{cores, free_memory, host_name, now_millis, peak_memory, user_name};
+pub use orphans::{adopt_orphans, kill_orphans, reap_orphans};
 pub use signals::DeferredSignals;

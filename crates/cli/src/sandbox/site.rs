@@ -1,0 +1,159 @@
+//! The sandbox's configuration files.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::net::{Ipv4Addr, TcpListener};
+use std::ops::Range;
+
+use howdah::conf::Configuration;
+use howdah::{Context, Error, Result, os};
+
+use super::layout::Layout;
+
+/// Below the ports that the kernel hands to outgoing connections, so none is taken between our check and its use.
+const PORTS: Range<u16> = 20_000..32_768;
+
+/// The name of HDFS, and the ids of each pair, with `--failover`.
+pub(super) const NAME_SERVICE: &str = "sandbox";
+pub(super) const NAME_NODES: [&str; 2] = ["nn1", "nn2"];
+pub(super) const RESOURCE_MANAGERS: [&str; 2] = ["rm1", "rm2"];
+
+/// A key goes into the first file whose prefix it has.
+const FILES: [(&str, &[&str]); 5] = [
+    ("capacity-scheduler.xml", &["yarn.scheduler.capacity."]),
+    ("mapred-site.xml", &["mapreduce.", "yarn.app.mapreduce."]),
+    ("yarn-site.xml", &["yarn."]),
+    ("hdfs-site.xml", &["dfs."]),
+    ("core-site.xml", &[""]),
+];
+
+const FIXED: &[(&str, &str)] = &[
+    ("dfs.replication", "1"),
+    ("dfs.datanode.hostname", "localhost"),
+    ("dfs.namenode.safemode.extension", "0"),
+    ("mapreduce.framework.name", "yarn"),
+    ("mapreduce.client.submit.file.replication", "1"),
+    ("yarn.nodemanager.hostname", "localhost"),
+    ("yarn.nodemanager.aux-services", "mapreduce_shuffle"),
+    ("yarn.nodemanager.resource.memory-mb", "8192"),
+    ("yarn.nodemanager.vmem-check-enabled", "false"),
+    ("yarn.nodemanager.disk-health-checker.enable", "false"),
+    ("yarn.scheduler.minimum-allocation-mb", "128"),
+    ("yarn.scheduler.capacity.root.queues", "default"),
+    ("yarn.scheduler.capacity.root.default.capacity", "100"),
+    ("yarn.scheduler.capacity.maximum-am-resource-percent", "0.7"),
+    // The daemons start together and look for each other, and one node can be asked for work often.
+    ("ipc.client.connect.retry.interval", "250"),
+    ("yarn.resourcemanager.connect.retry-interval.ms", "500"),
+    ("yarn.resourcemanager.nodemanagers.heartbeat-interval-ms", "100"),
+    // A web page in the user's browser can reach loopback too.
+    ("yarn.webapp.enable-rest-app-submissions", "false"),
+    ("dfs.webhdfs.rest-csrf.enabled", "true"),
+];
+
+/// What the settings depend on.
+pub(super) struct Plan<'a> {
+    pub(super) layout: &'a Layout,
+    pub(super) failover: bool,
+    /// The class path of containers, as a comma list.
+    pub(super) classpath: String,
+    /// The options of every JVM in a container.
+    pub(super) container_options: String,
+    /// The user's own settings, which win.
+    pub(super) overrides: &'a [(String, String)],
+}
+
+struct Site {
+    conf: Configuration,
+    ports: BTreeSet<u16>,
+}
+
+impl Site {
+    fn port(&mut self) -> Result<u16> {
+        let candidates = std::iter::repeat_with(|| fastrand::u16(PORTS)).take(1000);
+        let mut free = candidates.filter(|port| TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok());
+        free.find(|port| self.ports.insert(*port)).ok_or_else(|| Error::msg("found no free port on 127.0.0.1"))
+    }
+
+    /// Gives each of the `services` of one daemon a free port.
+    fn listen(&mut self, prefix: &str, services: &[&str], suffix: &str) -> Result {
+        for service in services {
+            let port = self.port()?;
+            self.conf.set(format!("{prefix}.{service}address{suffix}"), format!("localhost:{port}"));
+        }
+        Ok(())
+    }
+
+    fn listen_as_resource_manager(&mut self, suffix: &str) -> Result {
+        self.listen("yarn.resourcemanager", &["", "scheduler.", "resource-tracker.", "admin.", "webapp."], suffix)
+    }
+
+    fn single_masters(&mut self, layout: &Layout) -> Result {
+        let port = self.port()?;
+        self.conf.set("fs.defaultFS", format!("hdfs://localhost:{port}"));
+        self.conf.set("dfs.namenode.name.dir", format!("file://{}", layout.text("data/name")));
+        self.listen("dfs.namenode", &["http-"], "")?;
+        self.listen_as_resource_manager("")
+    }
+
+    /// Pairs that share a directory and are switched by command, which needs neither ZooKeeper nor JournalNodes.
+    fn paired_masters(&mut self, layout: &Layout) -> Result {
+        let uri = |name: &str| format!("file://{}", layout.text(name));
+        for id in NAME_NODES {
+            self.listen("dfs.namenode", &["rpc-", "http-"], &format!(".{NAME_SERVICE}.{id}"))?;
+            self.conf.set(format!("dfs.namenode.name.dir.{NAME_SERVICE}.{id}"), uri(&format!("data/name-{id}")));
+        }
+        for id in RESOURCE_MANAGERS {
+            self.listen_as_resource_manager(&format!(".{id}"))?;
+        }
+        let conf = &mut self.conf;
+        conf.set("fs.defaultFS", format!("hdfs://{NAME_SERVICE}"));
+        conf.set("dfs.nameservices", NAME_SERVICE);
+        conf.set(format!("dfs.ha.namenodes.{NAME_SERVICE}"), NAME_NODES.join(","));
+        conf.set("dfs.namenode.shared.edits.dir", uri("data/edits"));
+        conf.set(
+            format!("dfs.client.failover.proxy.provider.{NAME_SERVICE}"),
+            "org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider",
+        );
+        conf.set("yarn.resourcemanager.ha.enabled", true);
+        conf.set("yarn.resourcemanager.ha.automatic-failover.enabled", false);
+        conf.set("yarn.resourcemanager.ha.rm-ids", RESOURCE_MANAGERS.join(","));
+        conf.set("yarn.resourcemanager.cluster-id", NAME_SERVICE);
+        conf.set("yarn.resourcemanager.recovery.enabled", true);
+        conf.set("yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms", 1000);
+        conf.set("yarn.resourcemanager.fs.state-store.uri", uri("data/applications"));
+        Ok(())
+    }
+}
+
+/// Chooses ports, and writes the files of `conf`.
+pub(super) fn write(plan: &Plan) -> Result {
+    let layout = plan.layout;
+    let mut site = Site { conf: Configuration::from_pairs(FIXED.iter().copied()), ports: BTreeSet::new() };
+    if plan.failover { site.paired_masters(layout) } else { site.single_masters(layout) }?;
+    site.listen("dfs.datanode", &["", "ipc.", "http."], "")?;
+    site.listen("yarn.nodemanager", &["", "localizer.", "webapp."], "")?;
+    site.listen("mapreduce.jobhistory", &["", "webapp.", "admin."], "")?;
+    let shuffle = site.port()?;
+
+    let mut conf = site.conf;
+    conf.set("mapreduce.shuffle.port", shuffle);
+    conf.set("dfs.datanode.data.dir", format!("file://{}", layout.text("data/blocks")));
+    conf.set("hadoop.tmp.dir", layout.text("data/tmp"));
+    conf.set("yarn.nodemanager.log-dirs", layout.text("logs/containers"));
+    conf.set("yarn.nodemanager.resource.cpu-vcores", os::cores());
+    conf.set("yarn.nodemanager.admin-env.JAVA_TOOL_OPTIONS", &plan.container_options);
+    conf.set("yarn.application.classpath", &plan.classpath);
+    conf.set("mapreduce.application.classpath", &plan.classpath);
+    plan.overrides.iter().for_each(|(key, value)| conf.set(key, value));
+
+    let file_of = |key: &str| FILES.iter().position(|(_, prefixes)| prefixes.iter().any(|p| key.starts_with(p)));
+    let save = |name: &str, text: &str| {
+        let path = layout.join("conf").join(name);
+        fs::write(&path, text).context(|| path.display())
+    };
+    for (index, (name, _)) in FILES.iter().enumerate() {
+        save(name, &Configuration::from_pairs(conf.iter().filter(|(key, _)| file_of(key) == Some(index))).to_xml())?;
+    }
+    save("log4j.properties", include_str!("log4j.properties"))
+}
