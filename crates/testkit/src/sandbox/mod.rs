@@ -1,0 +1,134 @@
+//! A real HDFS and YARN for tests, run by `howdah sandbox`.
+
+mod kerberos;
+mod tether;
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::{Outcome, Scratch};
+pub use kerberos::Realm;
+use tether::Tethered;
+
+/// The sandbox that the tests of one executable share. It stops when that process ends.
+///
+/// If `HOWDAH_TEST_SANDBOX` names the directory of a running sandbox, that one is used instead.
+pub fn shared() -> &'static Sandbox {
+    static SHARED: OnceLock<Sandbox> = OnceLock::new();
+    SHARED.get_or_init(|| match env::var_os("HOWDAH_TEST_SANDBOX") {
+        Some(directory) => Sandbox { directory: directory.into(), environment: Vec::new(), process: None },
+        // Tests run side by side, and a container's size is only a reservation.
+        None => Sandbox::start(&["-Dyarn.nodemanager.resource.memory-mb=16384"]),
+    })
+}
+
+/// Waits, for minutes if need be, until `probe` gives a value.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    while started.elapsed() < Duration::from_secs(240) {
+        if let Some(value) = probe() {
+            return value;
+        }
+        thread::sleep(Duration::from_millis(200));
+    }
+    panic!("gave up waiting until {what}");
+}
+
+/// A running sandbox. Dropping it stops it and removes its files.
+#[derive(Debug)]
+pub struct Sandbox {
+    directory: PathBuf,
+    /// What its clients need besides `HADOOP_CONF_DIR`.
+    environment: Vec<(&'static str, OsString)>,
+    process: Option<Tethered>,
+}
+
+impl Sandbox {
+    /// A sandbox of the caller's own, with options of `howdah sandbox` such as `--failover` or `--hadoop=3.3.6`.
+    pub fn start(options: &[&str]) -> Self {
+        Self::start_with(options, &[])
+    }
+
+    fn start_with(options: &[impl AsRef<OsStr>], environment: &[(&str, OsString)]) -> Self {
+        let mut directory = PathBuf::new();
+        let mut process = Tethered::spawn(|root, command| {
+            directory = root.join("sandbox");
+            command.arg(crate::howdah_exe()).arg("sandbox").arg(&directory).args(options);
+            command.envs(environment.iter().cloned()).stdout(Stdio::piped());
+        });
+        let mut ready = String::new();
+        BufReader::new(process.stdout()).read_line(&mut ready).unwrap();
+        assert!(ready.starts_with("export HADOOP_CONF_DIR="), "the sandbox did not start:\n{}", process.stderr());
+        Self { directory, environment: Vec::new(), process: Some(process) }
+    }
+
+    /// The sandbox's directory on this machine.
+    pub fn path(&self) -> &Path {
+        &self.directory
+    }
+
+    /// Its `HADOOP_CONF_DIR`. For Hadoop's own client, put it first on the class path.
+    pub fn conf_dir(&self) -> PathBuf {
+        self.directory.join("conf")
+    }
+
+    /// Points any command at the sandbox.
+    pub fn configure<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        command.env("HADOOP_CONF_DIR", self.conf_dir()).envs(self.environment.iter().cloned())
+    }
+
+    /// The howdah command, set to run in `scratch` against the sandbox.
+    pub fn howdah(&self, scratch: &Scratch, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
+        let mut command = scratch.howdah(args);
+        self.configure(&mut command);
+        command
+    }
+
+    /// Runs that command to its end.
+    #[track_caller]
+    pub fn run(&self, scratch: &Scratch, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Outcome {
+        Outcome::of(&mut self.howdah(scratch, args))
+    }
+
+    /// Makes a new directory on HDFS that holds a copy of each of `names` in `scratch`, and returns its absolute path.
+    #[track_caller]
+    pub fn upload(&self, scratch: &Scratch, names: &[&str]) -> String {
+        let directory = format!("/tmp/test-{:016x}", fastrand::u64(..));
+        self.run(scratch, ["fs", "-mkdir", &directory]).success();
+        if !names.is_empty() {
+            self.run(scratch, [&["fs", "-put"], names, &[&directory]].concat()).success();
+        }
+        directory
+    }
+
+    /// The part files of an output directory on HDFS, as [`Scratch::parts`] gives them.
+    #[track_caller]
+    pub fn parts(&self, directory: &str) -> BTreeMap<String, Vec<u8>> {
+        let scratch = Scratch::new();
+        self.run(&scratch, ["fs", "-get", directory, "copy"]).success();
+        scratch.parts("copy")
+    }
+
+    /// The process id of a daemon, such as `nodemanager` or `resourcemanager-rm1`.
+    #[track_caller]
+    pub fn pid(&self, daemon: &str) -> i32 {
+        fs::read_to_string(self.directory.join(format!("run/{daemon}.pid"))).unwrap().trim().parse().unwrap()
+    }
+
+    /// Kills the first daemon of a `--failover` pair, and waits until the second has taken over.
+    #[track_caller]
+    pub fn fail_over(&self, daemon: &str) {
+        let process = self.process.as_ref().expect("a sandbox of the test's own");
+        kill_process(Pid::from_raw(self.pid(daemon)).unwrap(), Signal::KILL).unwrap();
+        eventually("the standby is active", || process.stderr().contains(&format!("{daemon} ended; ")).then_some(()));
+    }
+}
