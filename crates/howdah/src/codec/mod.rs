@@ -144,3 +144,6 @@ fn only_padding_left(input: &mut impl BufRead) -> io::Result<bool> {
         input.consume(len);
     }
 }
+
+#[cfg(test)]
+pub(crate) mod tests;

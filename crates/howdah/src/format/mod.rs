@@ -45,3 +45,6 @@ fn short_name(class: &str) -> &str {
         _ => class,
     }
 }
+
+#[cfg(test)]
+mod tests;
