@@ -1,13 +1,108 @@
-//! `howdah job`.
+//! `howdah job`, which also answers as `mapred job` and `yarn application`.
+
+mod application;
+mod control;
+mod find;
+mod history;
+mod show;
 
 use std::ffi::OsString;
+use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-use howdah::{Error, Result};
+use howdah::{Error, ErrorKind, Result};
+
+pub use application::application;
 
 use crate::Global;
+use find::Jobs;
+
+/// Each subcommand, its arguments, and what it does.
+const SUBCOMMANDS: &[(&str, &str, &str)] = &[
+    ("-list", "[all]", "List the running jobs, or all"),
+    ("-status", "JOB", "Show a job's state, progress and counters"),
+    ("-counter", "JOB GROUP NAME", "Print one counter"),
+    ("-kill", "JOB", "Stop a job"),
+    ("-attach", "JOB", "Follow a job to its end"),
+    ("-logs", "JOB [TASK]", "Print the stderr of a job's tasks"),
+    ("-history", "[all] JOB [-outfile FILE] [-format human|json]", "Report on a job and its tasks"),
+    ("-events", "JOB FROM COUNT", "List attempts in the order that they ended"),
+    ("-list-attempt-ids", "JOB MAP|REDUCE STATE", "List the attempts that are in one state"),
+    ("-config", "JOB FILE", "Save a job's configuration as XML"),
+    ("-replay", "JOB TASK", "Run one task again here, with its stderr on the terminal"),
+];
+
+/// Hadoop's other subcommands.
+const UNSUPPORTED: &[&str] =
+    &["-submit", "-set-priority", "-kill-task", "-fail-task", "-list-active-trackers", "-list-blacklisted-trackers"];
+
+/// Hadoop's exit code for bad usage, for an unknown job, and for one that can no longer be killed.
+const REFUSED: u8 = 255;
+
+/// The command's help and completions. Its single-dash subcommands are Hadoop's, so clap does not parse them.
+pub fn command() -> clap::Command {
+    let values = SUBCOMMANDS.iter().map(|(name, _, about)| clap::builder::PossibleValue::new(name).help(about));
+    clap::Command::new("job")
+        .about("List, show, kill and replay jobs")
+        .override_help(usage())
+        .arg(clap::Arg::new("subcommand").allow_hyphen_values(true).value_parser(values.collect::<Vec<_>>()))
+}
+
+fn usage() -> String {
+    let line = |(name, arguments, about): &(&str, &str, &str)| format!("  {name} {arguments}\n      {about}\n");
+    format!("Usage: howdah job [generic options] SUBCOMMAND\n{}", SUBCOMMANDS.iter().map(line).collect::<String>())
+}
 
 /// Runs the command.
-pub fn run(_global: &Global, _args: Vec<OsString>) -> Result<ExitCode> {
-    Err(Error::usage("this build has no job command"))
+pub fn run(global: &Global, args: Vec<OsString>) -> Result<ExitCode> {
+    with_jobs(global, args, &usage(), |jobs, words, out| {
+        match *words {
+            ["-list"] => show::list(jobs, false, out),
+            ["-list", "all"] => show::list(jobs, true, out),
+            ["-status", job] => show::status(&jobs.find(job)?, out),
+            ["-counter", job, group, name] => show::counter(&jobs.find(job)?, group, name, out),
+            ["-logs", job] => jobs.find(job)?.logs(None, out),
+            ["-logs", job, task] => jobs.find(job)?.logs(Some(task), out),
+            ["-history", ref rest @ ..] => history::report(jobs, rest, out),
+            ["-events", job, from, count] => show::events(&jobs.find(job)?, from, count, out),
+            ["-list-attempt-ids", job, kind, state] => show::attempt_ids(&jobs.find(job)?, kind, state, out),
+            ["-config", job, file] => show::save_configuration(&jobs.find(job)?, file, out),
+            ["-kill", job] => return control::kill(jobs.find(job)?, out),
+            ["-attach", job] => return control::attach(jobs.find(job)?, global),
+            ["-replay", job, task] => return control::replay(&jobs.find(job)?, task, global),
+            [name, ..] if UNSUPPORTED.contains(&name) => Err(Error::usage(format!("howdah job has no {name}"))),
+            _ => Err(Error::usage(usage().trim_end())),
+        }
+        .map(|()| ExitCode::SUCCESS)
+    })
+}
+
+/// Applies the generic options, runs `command` on the other words, and reports as Hadoop's tools do.
+fn with_jobs(
+    global: &Global,
+    args: Vec<OsString>,
+    usage: &str,
+    command: impl FnOnce(&Jobs, &[&str], &mut dyn Write) -> Result<ExitCode>,
+) -> Result<ExitCode> {
+    let mut conf = global.configuration()?;
+    let args = howdah::conf::apply_generic_options(&mut conf, args)?;
+    let words = args.iter().map(|word| word.to_str().ok_or_else(|| Error::usage(format!("{word:?} is not UTF-8"))));
+    let words = words.collect::<Result<Vec<_>>>()?;
+    let mut out = BufWriter::new(io::stdout());
+    let result = match words[..] {
+        ["-h" | "-help" | "--help"] => out.write_all(usage.as_bytes()).map(|()| ExitCode::SUCCESS).map_err(Error::from),
+        _ => command(&Jobs::new(conf)?, &words, &mut out),
+    };
+    let code = match result {
+        Err(error) if find::is_unknown_job(&error) => writeln!(out, "{error}").map(|()| REFUSED.into())?,
+        Err(error) if error.kind() == ErrorKind::Usage => writeln!(io::stderr(), "{error}").map(|()| REFUSED.into())?,
+        result => result?,
+    };
+    out.flush()?;
+    Ok(code)
+}
+
+/// A user's text as one cell of a table: on one line, with nothing in it that a terminal would act on.
+fn cell(text: &str) -> String {
+    text.replace(char::is_control, " ")
 }

@@ -67,9 +67,8 @@ impl Report {
         if !self.wants_bar {
             self.log_progress(text, status.state.is_finished());
         } else if self.began.elapsed() >= BAR_DELAY {
-            let phases = if status.reduces == 0 { 1.0 } else { 2.0 };
             let bar = self.bar.get_or_insert_with(|| new_bar(self.began.elapsed()));
-            bar.set_position(((status.map_progress + status.reduce_progress) / phases * BAR_STEPS) as u64);
+            bar.set_position((status.progress() * BAR_STEPS) as u64);
             bar.set_message(text);
         }
     }

@@ -99,6 +99,11 @@ impl JobStatus {
         }
     }
 
+    /// How much of the whole is done, from 0 to 1.
+    pub fn progress(&self) -> f32 {
+        if self.reduces == 0 { self.map_progress } else { (self.map_progress + self.reduce_progress) / 2.0 }
+    }
+
     /// Whether it has ended with its output in place.
     pub fn succeeded(&self) -> bool {
         self.state == JobState::Succeeded
