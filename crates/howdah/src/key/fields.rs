@@ -47,10 +47,11 @@ impl Position {
     }
 }
 
-/// One `-k` option.
+/// One `-k` option, or flags without any.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Part {
-    start: Position,
+    /// `None`: the whole key, which is never missing.
+    start: Option<Position>,
     /// `None`: the end of the key.
     end: Option<Position>,
     pub(crate) flags: Flags,
@@ -67,7 +68,7 @@ impl Part {
         // An end at byte 0 is the end of its field.
         let end = end.map(|end| Position { byte: end.byte.filter(|&byte| byte > 0), ..end });
         let backwards = end.is_some_and(|end| Position { byte: end.byte.or(Some(u32::MAX)), ..end } < start);
-        (!backwards).then_some(Self { start, end, flags })
+        (!backwards).then_some(Self { start: Some(start), end, flags })
     }
 }
 
@@ -75,8 +76,6 @@ impl Part {
 #[derive(Clone, Debug)]
 pub(crate) struct KeyFields {
     pub(crate) parts: Vec<Part>,
-    /// `-n` and `-r` on their own. Parts without flags have them already.
-    pub(crate) global: Flags,
     separator: Vec<u8>,
 }
 
@@ -100,19 +99,23 @@ impl KeyFields {
                 letters.and_then(|letters| global.add(letters)).ok_or_else(|| refuse(word))?;
             }
         }
+        if parts.is_empty() && global != Flags::default() {
+            parts.push(Part { start: None, end: None, flags: global });
+        }
         for part in parts.iter_mut().filter(|part| part.flags == Flags::default()) {
             part.flags = global;
         }
-        Ok(Self { parts, global, separator })
+        Ok(Self { parts, separator })
     }
 
     /// The bytes of `key` that `part` selects; `None` if the key ends before they start.
     #[inline]
     pub(crate) fn select<'a>(&self, part: &Part, key: &'a [u8]) -> Option<&'a [u8]> {
-        let field = self.skip_fields(key, 0, part.start.field - 1)?;
-        let start = field + part.start.byte.map_or(0, |byte| byte as usize - 1);
+        let Some(first) = part.start else { return Some(key) };
+        let field = self.skip_fields(key, 0, first.field - 1)?;
+        let start = field + first.byte.map_or(0, |byte| byte as usize - 1);
         let end = part.end.and_then(|end| {
-            let field = self.skip_fields(key, field, end.field - part.start.field)?;
+            let field = self.skip_fields(key, field, end.field - first.field)?;
             end.byte.map(|byte| field + byte as usize).or_else(|| self.find_separator(key, field))
         });
         (start < key.len()).then(|| &key[start..end.unwrap_or(usize::MAX).clamp(start, key.len())])

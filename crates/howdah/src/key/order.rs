@@ -76,8 +76,7 @@ impl KeyOrder {
         match comparator {
             Comparator::KeyFields if key == Type::Text => {
                 let fields = KeyFields::parse(conf, OPTIONS, &options)?;
-                let plain = fields.parts.is_empty() && fields.global == Flags::default();
-                Ok(Self(if plain { Order::Bytes } else { Order::Fields(fields) }))
+                Ok(Self(if fields.parts.is_empty() { Order::Bytes } else { Order::Fields(fields) }))
             }
             Comparator::Of(..) if !options.trim().is_empty() => {
                 Err(Error::usage(format!("{OPTIONS} is set, but nothing would read it"))
@@ -121,9 +120,6 @@ impl KeyOrder {
                 flip(out, false, false);
             }
             Order::Fields(fields) => {
-                if fields.parts.is_empty() {
-                    encode_part(Some(key), fields.global, out);
-                }
                 fields.parts.iter().for_each(|part| encode_part(fields.select(part, key), part.flags, out));
                 out.extend_from_slice(key);
             }
@@ -135,7 +131,6 @@ impl KeyOrder {
     pub fn decode<'a>(&self, encoded: &'a [u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
         match &self.0 {
             Order::Bytes => encoded,
-            Order::Fields(fields) if fields.parts.is_empty() => skip_part(encoded, fields.global),
             Order::Fields(fields) => fields.parts.iter().fold(encoded, |rest, part| skip_part(rest, part.flags)),
             &Order::Number { float, reverse } => {
                 scratch.clear();

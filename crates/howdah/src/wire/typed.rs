@@ -1,7 +1,7 @@
 //! Streaming's `typedbytes`: a type code, then a big-endian payload.
 
 use super::writable::hex_digits;
-use super::{Type, raw, write_bytes};
+use super::{Type, raw};
 use crate::{Error, Result};
 
 const BYTES: u8 = 0;
@@ -43,7 +43,7 @@ pub fn write(kind: Type, payload: &[u8], out: &mut Vec<u8>) -> Result {
         Type::VLong => put(LONG, Type::Long, &integer()?.to_be_bytes()),
         Type::Null | Type::Short => {
             let mut wrapped = Vec::new();
-            write_bytes(&mut wrapped, kind.class().as_bytes());
+            Type::Bytes.serialize(kind.class().as_bytes(), &mut wrapped);
             wrapped.extend_from_slice(payload);
             put(WRITABLE, Type::Bytes, &wrapped);
         }
