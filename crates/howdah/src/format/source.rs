@@ -26,14 +26,28 @@ pub(super) struct InputFile {
     utf16: Option<bool>,
 }
 
-struct Counted {
-    inner: Box<dyn Read + Send>,
+/// Reads a file on to its end, but asks for it in growing windows. HDFS sends all that is asked for, and a reader
+/// mostly stops soon after its range.
+struct Windows {
+    file: Arc<dyn ReadFile>,
+    window: Box<dyn Read + Send>,
+    window_end: u64,
+    next_size: u64,
     consumed: Arc<AtomicU64>,
 }
 
-impl Read for Counted {
+impl Read for Windows {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        self.inner.read(out).inspect(|&read| _ = self.consumed.fetch_add(read as u64, Ordering::Relaxed))
+        let mut read = self.window.read(out)?;
+        if read == 0 && !out.is_empty() && self.window_end < self.file.len() {
+            let start = self.window_end;
+            self.window_end = start.saturating_add(self.next_size);
+            self.next_size = self.next_size.saturating_mul(2);
+            self.window = self.file.clone().stream(start..self.window_end);
+            read = self.window.read(out)?;
+        }
+        self.consumed.fetch_add(read as u64, Ordering::Relaxed);
+        Ok(read)
     }
 }
 
@@ -50,10 +64,12 @@ impl InputFile {
         self.consumed.load(Ordering::Relaxed)
     }
 
-    /// The stored bytes from `start` on.
-    pub(super) fn stream(&self, start: u64) -> impl Read + Send + use<> {
+    /// The stored bytes from the start of `range` to the end of the file.
+    pub(super) fn stream(&self, range: Range<u64>) -> impl Read + Send + use<> {
         self.consumed.store(0, Ordering::Relaxed);
-        Counted { inner: self.file.clone().stream(start..self.len()), consumed: self.consumed.clone() }
+        let window_end = range.end.max(range.start).saturating_add(2 * HEAD_SIZE as u64);
+        let window = self.file.clone().stream(range.start..window_end);
+        Windows { file: self.file.clone(), window, window_end, next_size: 512 << 10, consumed: self.consumed.clone() }
     }
 
     /// The stored bytes in a short range.
@@ -76,7 +92,7 @@ impl InputFile {
 
     /// The text of a [seekable](Self::is_seekable) file from the start of `range`.
     pub(super) fn text(&self, range: Range<u64>) -> Result<Source> {
-        let raw = self.stream(range.start);
+        let raw = self.stream(range.clone());
         let (stream, size, end) = match self.codec {
             None => (Stream::Other(Box::new(raw)), self.len(), range.end),
             Some(Codec::Bzip2) => {

@@ -36,9 +36,10 @@ struct Input {
 }
 
 impl Input {
-    fn at(file: &InputFile, offset: u64, buffer_size: usize) -> Self {
-        let bytes = BufReader::with_capacity(buffer_size, Box::new(file.stream(offset)) as _).take(file.len() - offset);
-        Self { bytes, file_len: file.len() }
+    fn at(file: &InputFile, range: Range<u64>, buffer_size: usize) -> Self {
+        let left = file.len() - range.start;
+        let bytes = BufReader::with_capacity(buffer_size.min(left as usize), Box::new(file.stream(range)) as _);
+        Self { bytes: bytes.take(left), file_len: file.len() }
     }
 
     fn position(&self) -> u64 {
@@ -75,7 +76,8 @@ pub(in crate::format) struct Records {
 
 impl Records {
     pub(in crate::format) fn open(file: &InputFile, range: Range<u64>, view: View, limit: usize) -> Result<Self> {
-        let mut input = Input::at(file, 0, if range.start == 0 { BUFFER_SIZE.min(file.len() as usize) } else { 512 });
+        let mut input =
+            if range.start == 0 { Input::at(file, range.clone(), BUFFER_SIZE) } else { Input::at(file, 0..0, 512) };
         let header = Header::read(&mut input)?;
         let stored = match view {
             View::Binary => None,
@@ -86,7 +88,7 @@ impl Records {
                 first if first >= range.start => first,
                 _ => find_sync(file, &header.sync, range.clone())?.unwrap_or(file.len()),
             };
-            input = Input::at(file, first, BUFFER_SIZE);
+            input = Input::at(file, first..range.end, BUFFER_SIZE);
         }
         let Header { compression, sync, .. } = header;
         let (done, (compressed, lengths, typed)) = (input.position() >= range.end, Default::default());
@@ -247,7 +249,7 @@ impl Pieces<'_> {
 /// The offset of the first sync mark that starts in `range`.
 fn find_sync(file: &InputFile, sync: &Sync, range: Range<u64>) -> io::Result<Option<u64>> {
     let mark = [&SYNC_ESCAPE.to_be_bytes()[..], sync].concat();
-    let mut input = file.stream(range.start).take(range.end - range.start + mark.len() as u64 - 1);
+    let mut input = file.stream(range.clone()).take(range.end - range.start + mark.len() as u64 - 1);
     let (mut window, mut base) = (Vec::with_capacity(BUFFER_SIZE + mark.len()), range.start);
     while input.by_ref().take(BUFFER_SIZE as u64).read_to_end(&mut window)? > 0 {
         if let Some(found) = memmem::find(&window, &mark) {
