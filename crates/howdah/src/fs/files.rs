@@ -64,8 +64,8 @@ impl Files {
         Ok(self.expand(pattern)?.matches)
     }
 
-    /// Like [`glob`](Self::glob), with what a job reports about its patterns.
-    pub(crate) fn expand(&self, pattern: &Path) -> Result<glob::Expansion> {
+    /// Like [`glob`](Self::glob), with what else the search found out.
+    pub fn expand(&self, pattern: &Path) -> Result<glob::Expansion> {
         let start = if pattern.as_std().is_absolute() { "/" } else { "." };
         glob::expand(&*self.of(pattern)?, &self.qualify(&pattern.with_path(start))?, pattern)
     }

@@ -9,11 +9,11 @@ use crate::{Error, Result};
 
 /// What a glob found.
 #[derive(Default)]
-pub(crate) struct Expansion {
+pub struct Expansion {
     /// Sorted by path, each once.
     pub matches: Vec<FileStatus>,
-    /// Whether the path was a pattern at all.
-    pub is_pattern: bool,
+    /// The one path that was meant, without its escapes, if there was no wildcard. It need not exist.
+    pub literal: Option<Path>,
     /// The alternatives in braces that matched nothing.
     pub unmatched: Vec<String>,
     /// Hidden directories that a wildcard led through.
@@ -35,8 +35,8 @@ pub(super) fn expand(fs: &dyn FileSystem, start: &Path, pattern: &Path) -> Resul
         return outcome.map(|()| found);
     };
     match found.matches.first() {
-        None => Ok(Expansion { matches: vec![literal], ..Expansion::default() }),
-        Some(other) if !found.is_pattern => Ok(Expansion { matches: vec![other.clone()], ..found }),
+        None => Ok(Expansion { literal: Some(literal.path.clone()), matches: vec![literal], ..Expansion::default() }),
+        Some(_) if found.literal.is_some() => Ok(found),
         Some(other) => Err(Error::msg(format!("{} exists, but as a pattern it matches {}", literal.path, other.path))
             .with_hint("put a backslash before each of * ? [ ] { } that is part of the name, or name the other file")),
     }
@@ -45,13 +45,15 @@ pub(super) fn expand(fs: &dyn FileSystem, start: &Path, pattern: &Path) -> Resul
 impl Expansion {
     fn search(&mut self, fs: &dyn FileSystem, start: &Path, glob: &[u8]) -> Result {
         let choices = alternatives(glob)?;
-        self.is_pattern = choices != [glob];
         for choice in &choices {
             let matches = self.follow(fs, start, choice)?;
             if matches.is_empty() && choices.len() > 1 {
                 self.unmatched.push(String::from_utf8_lossy(choice).into_owned());
             }
             self.matches.extend(matches);
+        }
+        if choices != [glob] {
+            self.literal = None;
         }
         self.matches.sort_by(|a, b| a.path.cmp(&b.path));
         self.matches.dedup_by(|a, b| a.path == b.path);
@@ -67,7 +69,6 @@ impl Expansion {
                 reached.iter_mut().for_each(|entry| *entry = (entry.0.join(OsStr::from_bytes(&name)), None));
                 continue;
             }
-            self.is_pattern = true;
             let is_last = depth + 1 == components.len();
             for dir in existing(fs, std::mem::take(&mut reached))?.iter().filter(|status| status.is_dir) {
                 let entries = fs.list(&dir.path)?.into_iter();
@@ -76,6 +77,9 @@ impl Expansion {
                     reached.push((entry.path.clone(), Some(entry)));
                 }
             }
+        }
+        if components.iter().all(|component| component.literal().is_some()) {
+            self.literal = reached.first().map(|(path, _)| path.clone());
         }
         existing(fs, reached)
     }

@@ -7,13 +7,18 @@ mod files;
 mod glob;
 pub(crate) mod hdfs;
 mod local;
+mod new_file;
 mod path;
 mod pattern;
 mod status;
 mod system;
+mod trash;
 
 pub use files::Files;
+pub use glob::Expansion;
+pub use new_file::{NewFile, pour};
 pub use path::Path;
 pub use pattern::Pattern;
 pub use status::{Capacity, FileStatus, Node, Summary};
 pub use system::{CreateOptions, FileSystem, ReadFile, WriteFile};
+pub use trash::Trash;

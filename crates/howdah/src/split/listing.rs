@@ -50,7 +50,7 @@ impl Listing {
         let (fs, expansion) = (files.of(input)?, files.expand(input)?);
         let (hidden, visible): (Vec<_>, Vec<_>) = expansion.matches.into_iter().partition(|m| m.path.is_hidden());
         if visible.is_empty() {
-            return Ok(Some(missing(input, &files.qualify(input)?, expansion.is_pattern, hidden.first())));
+            return Ok(Some(missing(input, &files.qualify(input)?, expansion.literal.is_none(), hidden.first())));
         }
         for alternative in &expansion.unmatched {
             log::info!(target: self.logger, "Nothing matches {alternative}, an alternative of {input}");

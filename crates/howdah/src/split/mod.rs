@@ -66,7 +66,8 @@ pub struct FileRange {
 }
 
 impl FileRange {
-    fn of(file: &FileStatus, start: u64, length: u64) -> Self {
+    /// `length` bytes of `file`, from `start`.
+    pub fn of(file: &FileStatus, start: u64, length: u64) -> Self {
         Self { path: file.path.clone(), start, length, file_length: file.len }
     }
 
