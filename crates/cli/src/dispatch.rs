@@ -1,34 +1,126 @@
 //! Reads the global options and hands the rest of the line to a command.
 
 use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use howdah::{Error, Result};
 
-use crate::{Global, classpath, example, jar, job, new, sandbox, serve, streaming};
+use crate::help::{Manual, hadoop_style};
+use crate::{
+    Global, classpath, completions, example, fs, help, jar, job, new, sandbox, serve, shims, splits, streaming, version,
+};
 
-/// Runs the command line `args`, which leaves out the program's name.
-pub fn run(args: Vec<OsString>) -> Result<ExitCode> {
-    let (mut global, mut args) = (Global::default(), args.into_iter());
-    let name = loop {
-        let word = args.next().ok_or_else(|| Error::usage("no command given"))?.to_string_lossy().into_owned();
-        let mut value = || args.next().map(Into::into).ok_or_else(|| Error::usage(format!("{word} needs a directory")));
-        match word.as_str() {
-            "--config" => global.config = Some(value()?),
-            "--dry-run" => global.dry_run = Some(value()?),
-            _ => break word,
+type Run = fn(&Global, Vec<OsString>) -> Result<ExitCode>;
+
+/// One of howdah's commands.
+pub struct Entry {
+    /// The word that selects it.
+    pub name: &'static str,
+    /// Takes the words after that one.
+    pub run: Run,
+    /// Its help and completions.
+    pub describe: fn() -> clap::Command,
+}
+
+/// In the order of the help page.
+pub const COMMANDS: &[Entry] = &[
+    Entry {
+        name: "streaming",
+        run: streaming::run,
+        describe: || hadoop_style("Run a job whose mapper and reducer read and write lines", "OPTIONS"),
+    },
+    Entry {
+        name: "jar",
+        run: jar::run,
+        describe: || hadoop_style("Run a Java job from a jar or a directory of classes", "JAR [MAIN CLASS] ARGS"),
+    },
+    Entry {
+        name: "example",
+        run: example::run,
+        describe: || hadoop_style("Run a built-in job: wordcount, sort, sum, grep or pi", "NAME ARGS"),
+    },
+    Entry { name: "splits", run: splits::run, describe: splits::command },
+    Entry { name: "fs", run: fs::run, describe: help::file_shell },
+    Entry { name: "job", run: job::run, describe: job::command },
+    Entry { name: "new", run: new::run, describe: || clap::Command::new("new") },
+    Entry { name: "serve", run: serve::run, describe: || clap::Command::new("serve") },
+    Entry { name: "sandbox", run: sandbox::run, describe: sandbox::command },
+    Entry { name: "shims", run: shims::run, describe: shims::command },
+    Entry { name: "classpath", run: classpath::run, describe: classpath::command },
+    Entry { name: "version", run: version::run, describe: version::command },
+    Entry { name: "completions", run: completions::run, describe: completions::command },
+    Entry { name: "man", run: Manual::run, describe: Manual::describe },
+    Entry { name: "help", run: help::run, describe: help::command },
+];
+
+/// The commands that submit jobs, and so can do a dry run.
+const SUBMITTING: [&str; 3] = ["streaming", "jar", "example"];
+
+/// The commands of the stock `hadoop` script that howdah leaves to it.
+const STOCK: &str = "archive balancer checknative conftest credential daemonlog datanode dfsadmin distch distcp dtutil \
+                     envvars fetchdt fsck gridmix jnipath kdiag kerbname key kms namenode oiv pipes queue registrydns \
+                     rumenfolder rumentrace s3guard secondarynamenode trace";
+
+/// The command called `name`.
+pub fn entry(name: &str) -> Option<&'static Entry> {
+    COMMANDS.iter().find(|entry| entry.name == name)
+}
+
+/// The error for a word that is no command.
+pub fn unknown(name: &str) -> Error {
+    let hint = if fs::catalogue().any(|(command, _)| command == name.trim_start_matches('-')) {
+        format!("did you mean `howdah fs -{}`?", name.trim_start_matches('-'))
+    } else {
+        "`howdah help` lists the commands".into()
+    };
+    Error::usage(format!("{name}: unknown command")).with_hint(hint)
+}
+
+/// Runs a whole command line. The program's name says whether it came through a shim.
+pub fn run(mut words: impl Iterator<Item = OsString>) -> Result<ExitCode> {
+    let program = words.next().unwrap_or_default();
+    let shim = shims::PROGRAMS.into_iter().find(|name| Path::new(&program).ends_with(name));
+    let mut global = Global { plain: shim.is_some(), ..Global::default() };
+    let Some(name) = global.read_options(&mut words)? else {
+        eprint!("{}", help::root().render_help());
+        return Ok(ExitCode::from(2));
+    };
+    let args: Vec<_> = words.collect();
+    let own = match (shim, name.as_str()) {
+        (_, "-h" | "--help" | "-help" | "help") => entry("help"),
+        (_, "-V" | "--version") => {
+            return Ok(writeln!(io::stdout(), "howdah {}", version::OWN).map(|()| ExitCode::SUCCESS)?);
         }
+        (None | Some("hadoop" | "hdfs"), "dfs") => entry("fs"),
+        (None, _)
+        | (_, "version" | "classpath")
+        | (Some("hadoop"), "fs" | "jar" | "job")
+        | (Some("mapred"), "streaming" | "job")
+        | (Some("yarn"), "jar") => entry(&name),
+        _ => None,
     };
-    let run = match name.as_str() {
-        "streaming" => streaming::run,
-        "jar" => jar::run,
-        "classpath" => classpath::run,
-        "example" => example::run,
-        "job" => job::run,
-        "new" => new::run,
-        "serve" => serve::run,
-        "sandbox" => sandbox::run,
-        _ => return jar::run_class(&global, [name.into()].into_iter().chain(args).collect()),
-    };
-    run(&global, args.collect())
+    let is_class = own.is_none() && matches!(shim, None | Some("hadoop")) && names_a_class(&name);
+    if global.dry_run.is_some() && !is_class && !SUBMITTING.contains(&name.as_str()) {
+        return Err(Error::usage(format!("--dry-run is for jobs, and does not apply to {name}")));
+    }
+    let whole = |args| [vec![OsString::from(&name)], args].concat();
+    match (own, shim) {
+        (Some(own), _) => (own.run)(&global, args),
+        _ if is_class => jar::run_class(&global, whole(args)),
+        (_, Some("yarn")) if name == "application" || name == "app" => job::application(&global, args),
+        (_, None) if !is_stock(&name) => Err(unknown(&name)),
+        _ => shims::pass_on(&global, shim.unwrap_or("hadoop"), &name, whole(args)),
+    }
+}
+
+fn is_stock(name: &str) -> bool {
+    STOCK.split(' ').any(|command| command == name)
+}
+
+/// A word in lower case is far more often a mistyped command than a class, unless the user has set a class path.
+fn names_a_class(name: &str) -> bool {
+    let looks_like_one = name.contains(|character: char| character == '.' || character.is_uppercase());
+    !name.starts_with('-') && !is_stock(name) && (looks_like_one || std::env::var_os("HADOOP_CLASSPATH").is_some())
 }

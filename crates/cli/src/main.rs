@@ -1,15 +1,21 @@
 //! The `howdah` command.
 
 mod classpath;
+mod completions;
 mod dispatch;
 mod example;
+mod fs;
 mod global;
+mod help;
 mod jar;
 mod job;
 mod new;
 mod sandbox;
 mod serve;
+mod shims;
+mod splits;
 mod streaming;
+mod version;
 
 use std::process::ExitCode;
 
@@ -17,15 +23,18 @@ use howdah::{Error, ErrorKind};
 
 use crate::global::Global;
 
+/// What a shell reports for a process that SIGPIPE has ended.
+const CLOSED_PIPE: u8 = 141;
+
 fn main() -> ExitCode {
     howdah::conf::logging::init();
-    dispatch::run(std::env::args_os().skip(1).collect()).unwrap_or_else(|error| report(&error))
+    dispatch::run(std::env::args_os()).unwrap_or_else(|error| report(&error))
 }
 
-/// Prints a failure and picks the exit status. A closed pipe gets the status of SIGPIPE, and no message.
+/// Prints a failure and picks the exit status. A closed pipe gets no message.
 fn report(error: &Error) -> ExitCode {
     if error.kind() == ErrorKind::BrokenPipe && error.message().starts_with("Broken pipe") {
-        return ExitCode::from(141);
+        return ExitCode::from(CLOSED_PIPE);
     }
     eprintln!("howdah: {error}");
     ExitCode::from(if error.kind() == ErrorKind::Usage { 2 } else { 1 })

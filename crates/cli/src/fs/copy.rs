@@ -1,0 +1,169 @@
+//! The command lines of `-put`, `-get`, `-cp`, `-mv`, `-getmerge` and `-appendToFile`.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
+
+use howdah::Result;
+use howdah::fs::{CreateOptions, Files, pour};
+
+use super::args::{Args, MANY, number};
+use super::item::{Content, Item, not_found};
+use super::read::warn_if_hidden;
+use super::shell::Shell;
+use super::transfer::{Keep, Transfer, target_of};
+
+/// Copies of many small files wait on the NameNode or the disk, not on the processor.
+const THREADS: usize = 4;
+
+fn transfer(args: &Args) -> Result<Transfer> {
+    Ok(Transfer {
+        overwrite: args.has("f"),
+        keep: if args.has("p") { Keep::ALL } else { Keep::default() },
+        verify: !args.has("ignoreCrc"),
+        replication: args.has("l").then_some(1),
+        threads: args.value("t").map(number).transpose()?.unwrap_or(THREADS).clamp(1, 256),
+        moves: false,
+    })
+}
+
+/// Removes the last operand, unless it is the only one.
+fn last_or_here(args: &mut Args) -> OsString {
+    (args.operands.len() > 1).then(|| args.operands.pop()).flatten().unwrap_or_else(|| ".".into())
+}
+
+/// A destination may be a pattern, if it matches one path.
+fn destination(files: &Files, word: &OsStr) -> Result<Item> {
+    let mut matches = Item::expand(files, word)?;
+    if matches.len() > 1 {
+        return Err(Item { shown: word.into(), ..matches.remove(0) }.error("Too many matches"));
+    }
+    matches.pop().ok_or_else(|| not_found(word))
+}
+
+fn local_sources(shell: &Shell, args: &Args) -> Result<Vec<Item>> {
+    args.operands.iter().map(|word| Item::local(&shell.files, word)).collect()
+}
+
+fn standard_input() -> Content {
+    Content::Stream(Box::new(io::stdin()))
+}
+
+pub(super) fn put(shell: &mut Shell, words: Vec<OsString>) -> Result {
+    let mut args = Args::parse(words, "f p l d t= q=", 1..=MANY)?;
+    let (transfer, to) = (transfer(&args)?, destination(&shell.files, &last_or_here(&mut args))?);
+    if args.operands != ["-"] {
+        return transfer.run(shell, &local_sources(shell, &args)?, &to);
+    }
+    let target = target_of("-".as_ref(), &to)?;
+    transfer.check(&target)?;
+    transfer.write(&target, None, |file| pour(&mut standard_input().into_read(), file))
+}
+
+pub(super) fn move_from_local(shell: &mut Shell, words: Vec<OsString>) -> Result {
+    let mut args = Args::parse(words, "f p l d", 1..=MANY)?;
+    let to = destination(&shell.files, &last_or_here(&mut args))?;
+    Transfer { moves: true, ..transfer(&args)? }.run(shell, &local_sources(shell, &args)?, &to)
+}
+
+pub(super) fn get(shell: &mut Shell, words: Vec<OsString>) -> Result {
+    download(shell, Args::parse(words, "f p crc ignoreCrc t= q=", 1..=MANY)?, false)
+}
+
+pub(super) fn move_to_local(shell: &mut Shell, words: Vec<OsString>) -> Result {
+    download(shell, Args::parse(words, "f p crc", 1..=MANY)?, true)
+}
+
+fn download(shell: &mut Shell, mut args: Args, moves: bool) -> Result {
+    shell.conf.set("howdah.local.crc", args.has("crc"));
+    shell.files = Files::new(&shell.conf)?;
+    let to = Item::local(&shell.files, &last_or_here(&mut args))?;
+    let sources = shell.expand(&args.operands)?;
+    Transfer { moves, ..transfer(&args)? }.run(shell, &sources, &to)
+}
+
+pub(super) fn cp(shell: &mut Shell, mut words: Vec<OsString>) -> Result {
+    let is_list = |word: &OsString| {
+        let letters = word.as_encoded_bytes().strip_prefix(b"-p");
+        letters.is_some_and(|letters| !letters.is_empty() && letters.iter().all(|letter| b"top".contains(letter)))
+    };
+    let listed = words.iter().take_while(|word| *word != "--").position(is_list).map(|at| words.remove(at));
+    let mut args = Args::parse(words, "f p d t= q=", 2..=MANY)?;
+    let mut transfer = transfer(&args)?;
+    if let Some(letters) = listed.as_ref().map(|word| &word.as_encoded_bytes()[2..]) {
+        let has = |letter| letters.contains(&letter);
+        transfer.keep = Keep { times: has(b't'), owner: has(b'o'), mode: has(b'p') };
+    }
+    let to = destination(&shell.files, &last_or_here(&mut args))?;
+    let sources = shell.expand(&args.operands)?;
+    transfer.run(shell, &sources, &to)
+}
+
+pub(super) fn mv(shell: &mut Shell, words: Vec<OsString>) -> Result {
+    let mut args = Args::parse(words, "", 2..=MANY)?;
+    let by_copying = Transfer { moves: true, keep: Keep { owner: false, ..Keep::ALL }, ..transfer(&args)? };
+    let to = destination(&shell.files, &last_or_here(&mut args))?;
+    let sources = shell.expand(&args.operands)?;
+    by_copying.check_destination(sources.len(), &to)?;
+    shell.each_of(&sources, |shell, source| {
+        let target = by_copying.target(source, &to)?;
+        if !source.path.same_file_system(&target.path) {
+            Err(source.error("Does not match target filesystem"))
+        } else if target.status.is_some() {
+            Err(target.error("File exists"))
+        } else if crosses_devices(source, &target) {
+            by_copying.run(shell, std::slice::from_ref(source), &to)
+        } else {
+            source.fs.rename(&source.path, &target.path)
+        }
+    })
+}
+
+fn crosses_devices(source: &Item, target: &Item) -> bool {
+    let device = |item: &Item| item.path.join("..").as_std().metadata().map(|dir| dir.dev()).ok();
+    source.path.is_local() && device(source).zip(device(target)).is_some_and(|(from, to)| from != to)
+}
+
+pub(super) fn getmerge(shell: &mut Shell, words: Vec<OsString>) -> Result {
+    let mut args = Args::parse(words, "nl skip-empty-file", 2..=MANY)?;
+    let target = Item::local(&shell.files, &last_or_here(&mut args))?;
+    if target.is_dir() {
+        return Err(target.error("Is a directory"));
+    }
+    let mut sources = Vec::new();
+    shell.each(&args.operands, |_, item| {
+        let entries = if item.status()?.is_dir { item.children()? } else { vec![item.clone()] };
+        sources.extend(entries.into_iter().filter(|entry| !entry.is_dir()));
+        Ok(())
+    })?;
+    if shell.failed {
+        return Ok(());
+    }
+    Transfer { overwrite: true, ..transfer(&args)? }.write(&target, None, |file| {
+        for source in &sources {
+            warn_if_hidden(source);
+            source.open(true)?.copy_to(file)?;
+            if args.has("nl") && !(args.has("skip-empty-file") && source.status()?.len == 0) {
+                file.write_all(b"\n")?;
+            }
+        }
+        Ok(())
+    })
+}
+
+pub(super) fn append(shell: &mut Shell, words: Vec<OsString>) -> Result {
+    let mut args = Args::parse(words, "n", 2..=MANY)?;
+    let target = destination(&shell.files, &last_or_here(&mut args))?;
+    // A source that cannot be opened must not leave the target with only the ones before it.
+    let contents = if args.operands == ["-"] {
+        vec![standard_input()]
+    } else {
+        local_sources(shell, &args)?.iter().map(|source| source.open(true)).collect::<Result<_>>()?
+    };
+    let mut file = match target.status {
+        Some(_) => target.fs.append(&target.file()?.path)?,
+        None => target.fs.create(&target.path, CreateOptions::default())?,
+    };
+    contents.into_iter().try_for_each(|content| pour(&mut content.into_read(), &mut file))?;
+    file.close()
+}

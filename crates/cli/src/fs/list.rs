@@ -1,0 +1,167 @@
+//! `-ls`, `-stat` and `-test`.
+
+use std::cmp::Reverse;
+use std::ffi::OsString;
+
+use howdah::fs::FileStatus;
+use howdah::{Error, Result};
+use jiff::tz::TimeZone;
+
+use super::args::{Args, MANY};
+use super::item::Item;
+use super::layout;
+use super::shell::Shell;
+
+pub(super) fn ls(shell: &mut Shell, words: Vec<OsString>) -> Result {
+    let args = Args::parse(words, "C d h q R t S r u", 0..=MANY)?;
+    let mut listing = Listing { args: &args, zone: TimeZone::system(), widths: [3, 0, 0, 10] };
+    shell.each(&args.operands_or("."), |shell, item| {
+        if item.status()?.is_dir && !args.has("d") {
+            return listing.directory(shell, item);
+        }
+        listing.widen(item.status()?);
+        listing.print(shell, item)
+    })
+}
+
+pub(super) fn lsr(shell: &mut Shell, words: Vec<OsString>) -> Result {
+    let words = shell.deprecated("ls -R", "-R", words);
+    ls(shell, words)
+}
+
+struct Listing<'a> {
+    args: &'a Args,
+    zone: TimeZone,
+    /// Of the replication, owner, group and size. They only grow, from one directory to the next.
+    widths: [usize; 4],
+}
+
+impl Listing<'_> {
+    fn directory(&mut self, shell: &mut Shell, dir: &Item) -> Result {
+        let mut pending = self.entries(dir)?;
+        if !pending.is_empty() && !self.args.has("R") && !self.args.has("C") {
+            shell.out.text(&format!("Found {} items\n", pending.len()));
+        }
+        while let Some(entry) = pending.pop() {
+            self.print(shell, &entry)?;
+            if self.args.has("R") && entry.is_dir() {
+                pending.extend(shell.report(self.entries(&entry))?.into_iter().flatten());
+            }
+        }
+        Ok(())
+    }
+
+    /// The entries of `dir`, with the one to print first at the end.
+    fn entries(&mut self, dir: &Item) -> Result<Vec<Item>> {
+        let mut entries = dir.children()?;
+        if self.args.has("t") {
+            entries.sort_by_cached_key(|entry| Reverse(entry.status.as_ref().map(|status| self.time(status))));
+        } else if self.args.has("S") {
+            entries.sort_by_key(|entry| Reverse(entry.status.as_ref().map(|status| status.len)));
+        }
+        if !self.args.has("r") {
+            entries.reverse();
+        }
+        entries.iter().filter_map(|entry| entry.status.as_ref()).for_each(|status| self.widen(status));
+        Ok(entries)
+    }
+
+    fn time(&self, status: &FileStatus) -> i64 {
+        if self.args.has("u") { status.accessed } else { status.modified }
+    }
+
+    fn widen(&mut self, status: &FileStatus) {
+        let digits = |number: u64| number.max(1).ilog10() as usize + 1;
+        let needed = [digits(status.replication.into()), status.owner.len(), status.group.len(), digits(status.len)];
+        self.widths = std::array::from_fn(|column| self.widths[column].max(needed[column]));
+    }
+
+    fn print(&self, shell: &mut Shell, item: &Item) -> Result {
+        let start = if self.args.has("C") { String::new() } else { self.columns(item.status()?) };
+        if self.args.has("q") {
+            let unprintable =
+                |c: char| c.is_control() || matches!(c, '\u{fffd}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}');
+            shell.out.line(&start, item.to_string().replace(unprintable, "?").as_ref());
+        } else {
+            shell.out.line(&start, &item.shown);
+        }
+        Ok(())
+    }
+
+    fn columns(&self, status: &FileStatus) -> String {
+        let [copies_width, owner_width, group_width, size_width] = self.widths;
+        let (kind, copies) = if status.is_dir { ('d', "-".into()) } else { ('-', status.replication.to_string()) };
+        format!(
+            "{kind}{} {copies:>copies_width$} {:owner_width$} {:group_width$} {:>size_width$} {} ",
+            layout::permissions(status.mode),
+            status.owner,
+            status.group,
+            layout::size(status.len, self.args.has("h")),
+            layout::time(self.time(status), &self.zone, "%Y-%m-%d %H:%M"),
+        )
+    }
+}
+
+pub(super) fn stat(shell: &mut Shell, words: Vec<OsString>) -> Result {
+    let mut args = Args::parse(words, "R", 1..=MANY)?;
+    let format = if args.operands[0].as_encoded_bytes().contains(&b'%') { args.take_word() } else { "%y".into() };
+    let paths = Args::parse(args.operands.clone(), "", 1..=MANY)?.operands;
+    shell.walk(&paths, |shell, item| {
+        let (mut line, mut characters) = (OsString::new(), format.chars());
+        while let Some(character) = characters.next() {
+            match character {
+                '%' => line.push(
+                    characters
+                        .next()
+                        .map_or(Ok(OsString::new()), |code| item.status().map(|status| field(status, code)))?,
+                ),
+                _ => line.push(character.to_string()),
+            }
+        }
+        shell.out.line("", &line);
+        Ok(args.has("R"))
+    })
+}
+
+fn field(status: &FileStatus, code: char) -> OsString {
+    let time = |millis| layout::time(millis, &TimeZone::UTC, "%Y-%m-%d %H:%M:%S");
+    OsString::from(match code {
+        'n' => return status.path.name().into(),
+        'a' => format!("{:o}", status.mode),
+        'A' => layout::permissions(status.mode),
+        'b' => status.len.to_string(),
+        'F' => if status.is_dir { "directory" } else { "regular file" }.into(),
+        'g' => status.group.clone(),
+        'o' => status.block_size.to_string(),
+        'r' => status.replication.to_string(),
+        'u' => status.owner.clone(),
+        'x' => time(status.accessed),
+        'X' => status.accessed.to_string(),
+        'y' => time(status.modified),
+        'Y' => status.modified.to_string(),
+        other => other.into(),
+    })
+}
+
+pub(super) fn test(shell: &mut Shell, words: Vec<OsString>) -> Result {
+    const TESTS: &str = "d e f s w r z";
+    let args = Args::parse(words, TESTS, 1..=1)?;
+    let flag = match TESTS.split(' ').filter(|flag| args.has(flag)).collect::<Vec<_>>()[..] {
+        [flag] => flag,
+        [] => return Err(Error::usage("No test flag given")),
+        _ => return Err(Error::usage("Only one test flag is allowed")),
+    };
+    shell.each(&args.operands, |shell, item| {
+        shell.failed |= !match (flag, &item.status) {
+            (_, None) => false,
+            ("d", Some(status)) => status.is_dir,
+            ("f", Some(status)) => !status.is_dir,
+            ("s", Some(status)) => status.len > 0,
+            ("z", Some(status)) => status.len == 0,
+            ("r", _) => item.fs.permits(&item.path, 4)?,
+            ("w", _) => item.fs.permits(&item.path, 2)?,
+            _ => true,
+        };
+        Ok(())
+    })
+}

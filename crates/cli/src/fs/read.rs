@@ -1,0 +1,80 @@
+//! `-cat`, `-text`, `-head`, `-tail` and `-checksum`.
+
+use std::ffi::OsString;
+use std::io::Read;
+use std::time::Duration;
+
+use howdah::Result;
+use howdah::fs::pour;
+
+use super::args::{Args, MANY, number};
+use super::item::Item;
+use super::shell::Shell;
+use super::text::Text;
+
+/// What `-head` and `-tail` print.
+const SAMPLE: u64 = 1024;
+
+/// `out/*` takes in files such as `_logs`, which a job reading `out` would skip.
+pub(super) fn warn_if_hidden(item: &Item) {
+    if item.is_found && item.path.is_hidden() && item.status.as_ref().is_some_and(|status| status.len > 0) {
+        log::warn!(target: "fs.FsShell", "Including {item}, which is not empty, although jobs skip such names");
+    }
+}
+
+pub(super) fn cat(shell: &mut Shell, words: Vec<OsString>) -> Result {
+    let args = Args::parse(words, "ignoreCrc", 1..=MANY)?;
+    shell.each(&args.operands, |shell, item| {
+        let mut stream = item.open(!args.has("ignoreCrc"))?.into_read();
+        warn_if_hidden(item);
+        pour(&mut stream, &mut shell.out)
+    })
+}
+
+pub(super) fn text(shell: &mut Shell, words: Vec<OsString>) -> Result {
+    let args = Args::parse(words, "ignoreCrc", 1..=MANY)?;
+    shell.each(&args.operands, |shell, item| {
+        let raw = item.open(!args.has("ignoreCrc"))?.into_read();
+        warn_if_hidden(item);
+        let mut text = Text::decode(&shell.files, item.status()?, raw)?;
+        let poured = pour(&mut text.stream, &mut shell.out);
+        // A decoder does not know which file it is reading.
+        poured.map_err(|error| if text.is_decoded { error.context(format!("`{item}'")) } else { error })
+    })
+}
+
+pub(super) fn head(shell: &mut Shell, words: Vec<OsString>) -> Result {
+    let item = Item::literal(&shell.files, &Args::parse(words, "", 1..=1)?.operands[0])?;
+    pour(&mut item.open(true)?.into_read().take(SAMPLE), &mut shell.out)
+}
+
+pub(super) fn tail(shell: &mut Shell, words: Vec<OsString>) -> Result {
+    let args = Args::parse(words, "f s=", 1..=1)?;
+    let pause = Duration::from_millis(args.value("s").map(number).transpose()?.unwrap_or(5000));
+    let item = Item::literal(&shell.files, &args.operands[0])?;
+    let mut printed = None;
+    loop {
+        let file = item.fs.open(&item.file()?.path)?;
+        let end = file.len();
+        pour(&mut file.stream(printed.unwrap_or(end.saturating_sub(SAMPLE)).min(end)..end), &mut shell.out)?;
+        if !args.has("f") {
+            return Ok(());
+        }
+        printed = Some(end);
+        shell.out.send();
+        std::thread::sleep(pause);
+    }
+}
+
+pub(super) fn checksum(shell: &mut Shell, words: Vec<OsString>) -> Result {
+    let args = Args::parse(words, "v", 1..=MANY)?;
+    shell.each(&args.operands, |shell, item| {
+        let file = item.file()?;
+        let sum = item.fs.checksum(&file.path)?.map_or("NONE".into(), |(algorithm, bytes)| {
+            format!("{algorithm}\t{}", bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>())
+        });
+        let block = if args.has("v") { format!("\tBlockSize={}", file.block_size) } else { String::new() };
+        shell.out.text(&format!("{item}\t{sum}{block}\n"));
+        Ok(())
+    })
+}

@@ -1,0 +1,87 @@
+//! `-rm`, `-rmdir` and `-expunge`.
+
+use std::ffi::OsString;
+use std::io;
+
+use howdah::fs::{Path, Trash};
+use howdah::{ErrorKind, Result};
+
+use super::args::{Args, MANY};
+use super::item::Item;
+use super::shell::Shell;
+
+pub(super) fn rm(shell: &mut Shell, words: Vec<OsString>) -> Result {
+    let args = Args::parse(words, "f r R skipTrash safely", 1..=MANY)?;
+    let mut items = Vec::new();
+    for word in &args.operands {
+        match Item::expand(&shell.files, word) {
+            Err(error) if error.kind() == ErrorKind::NotFound && args.has("f") => {}
+            matches => items.extend(shell.report(matches)?.into_iter().flatten()),
+        }
+    }
+    items.retain(|item| item.status.is_some() || !args.has("f"));
+    let recursive = args.has("r") || args.has("R");
+    shell.each_of(&items, |shell, item| {
+        if recursive {
+            item.status()?
+        } else {
+            item.file()?
+        };
+        if item.path.parent().is_none() {
+            return Err(item.error("Cannot delete the root directory"));
+        }
+        if !args.has("skipTrash") {
+            let kept = Trash::new(&*item.fs, &shell.conf)?.keep(&item.path);
+            if kept.map_err(|error| error.with_hint("-skipTrash deletes it for good"))? {
+                return Ok(());
+            }
+        }
+        if args.has("safely") && !confirmed(shell, item)? {
+            eprintln!("Delete aborted at user request.");
+            return Ok(());
+        }
+        item.fs.delete(&item.path, recursive)?;
+        shell.out.line("Deleted ", &item.shown);
+        Ok(())
+    })
+}
+
+pub(super) fn rmr(shell: &mut Shell, words: Vec<OsString>) -> Result {
+    let words = shell.deprecated("-rm -r", "-r", words);
+    rm(shell, words)
+}
+
+/// Asks before a tree of many files goes.
+fn confirmed(shell: &mut Shell, item: &Item) -> Result<bool> {
+    let limit = shell.conf.get_size("hadoop.shell.safely.delete.limit.num.files", 100)?;
+    let files = item.fs.summary(&item.path)?.files;
+    if limit == 0 || files <= limit {
+        return Ok(true);
+    }
+    shell.out.send();
+    eprint!("Proceed deleting {files} files? (Y or N) ");
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_ascii_lowercase().as_str(), "y" | "yes"))
+}
+
+pub(super) fn rmdir(shell: &mut Shell, words: Vec<OsString>) -> Result {
+    let args = Args::parse(words, "-ignore-fail-on-non-empty", 1..=MANY)?;
+    shell.each(&args.operands, |_, item| {
+        if !item.status()?.is_dir {
+            Err(item.error("Is not a directory"))
+        } else if item.children()?.is_empty() {
+            item.fs.delete(&item.path, false).map(drop)
+        } else if args.has("-ignore-fail-on-non-empty") {
+            Ok(())
+        } else {
+            Err(item.error("Directory is not empty"))
+        }
+    })
+}
+
+pub(super) fn expunge(shell: &mut Shell, words: Vec<OsString>) -> Result {
+    let args = Args::parse(words, "immediate fs=", 0..=0)?;
+    let fs = shell.files.of(&Path::parse(args.value("fs").unwrap_or("/"))?)?;
+    Trash::new(&*fs, &shell.conf)?.expunge(args.has("immediate"))
+}

@@ -1,0 +1,145 @@
+//! What the commands share: standard output, error reports, and walks over their operands.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::os::fd::AsFd;
+use std::process::ExitCode;
+
+use howdah::conf::Configuration;
+use howdah::fs::Files;
+use howdah::{ErrorKind, Result};
+
+use super::item::Item;
+
+pub(super) struct Shell {
+    pub conf: Configuration,
+    pub files: Files,
+    pub out: Output,
+    /// Whether the exit code will be 1.
+    pub failed: bool,
+}
+
+impl Shell {
+    pub(super) fn new(name: &'static str, conf: Configuration) -> Result<Self> {
+        // The standard library's own handle would flush at every newline.
+        let writer = BufWriter::with_capacity(64 << 10, io::stdout().as_fd().try_clone_to_owned()?.into());
+        Ok(Self { files: Files::new(&conf)?, conf, out: Output { name, writer }, failed: false })
+    }
+
+    /// The exit code of a command that ended with `outcome`, or its usage error.
+    pub(super) fn finish(mut self, outcome: Result) -> Result<ExitCode> {
+        self.out.send();
+        self.report(outcome)?;
+        Ok(ExitCode::from(u8::from(self.failed)))
+    }
+
+    /// Prints a failure, so that the command can go on to its next path. Only a usage error is passed on.
+    pub(super) fn report<T>(&mut self, outcome: Result<T>) -> Result<Option<T>> {
+        match outcome {
+            Err(error) if error.kind() != ErrorKind::Usage => {
+                self.note(&error.to_string());
+                self.failed = true;
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
+    }
+
+    /// Prints `COMMAND: MESSAGE` on standard error.
+    pub(super) fn note(&mut self, message: &str) {
+        self.out.send();
+        let _ = writeln!(io::stderr(), "{}: {message}", self.out.name);
+    }
+
+    /// Says that the command has a newer spelling, and returns `words` with the flag of that spelling.
+    pub(super) fn deprecated(&mut self, instead: &str, flag: &str, words: Vec<OsString>) -> Vec<OsString> {
+        self.note(&format!("DEPRECATED: Please use '{instead}' instead."));
+        [vec![flag.into()], words].concat()
+    }
+
+    /// Expands all the patterns before anything is changed, reporting those that match nothing.
+    pub(super) fn expand(&mut self, words: &[OsString]) -> Result<Vec<Item>> {
+        let mut items = Vec::new();
+        for word in words {
+            items.extend(self.report(Item::expand(&self.files, word))?.into_iter().flatten());
+        }
+        Ok(items)
+    }
+
+    /// Visits what `words` match, whether it exists or not, and reports each failure.
+    pub(super) fn each(&mut self, words: &[OsString], visit: impl FnMut(&mut Self, &Item) -> Result) -> Result {
+        let items = self.expand(words)?;
+        self.each_of(&items, visit)
+    }
+
+    pub(super) fn each_of(&mut self, items: &[Item], mut visit: impl FnMut(&mut Self, &Item) -> Result) -> Result {
+        for item in items {
+            let outcome = visit(self, item);
+            self.report(outcome)?;
+        }
+        Ok(())
+    }
+
+    /// Visits what `words` match and, wherever `visit` returns true for a directory, what is in it.
+    pub(super) fn walk(
+        &mut self,
+        words: &[OsString],
+        mut visit: impl FnMut(&mut Self, &Item) -> Result<bool>,
+    ) -> Result {
+        let mut pending: Vec<_> = self.expand(words)?.into_iter().rev().collect();
+        while let Some(item) = pending.pop() {
+            let visited = item.status().and_then(|_| visit(self, &item));
+            if self.report(visited)? == Some(true) && item.is_dir() {
+                pending.extend(self.report(item.children())?.into_iter().flatten().rev());
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Standard output. A failure to write it ends the process, as there is no point in trying the next path.
+pub(super) struct Output {
+    name: &'static str,
+    writer: BufWriter<File>,
+}
+
+impl Output {
+    pub(super) fn bytes(&mut self, bytes: &[u8]) {
+        self.writer.write_all(bytes).unwrap_or_else(|error| self.give_up(&error));
+    }
+
+    pub(super) fn text(&mut self, text: &str) {
+        self.bytes(text.as_bytes());
+    }
+
+    /// Prints a line that ends in a path, with the path's exact bytes.
+    pub(super) fn line(&mut self, start: &str, path: &OsStr) {
+        [start.as_bytes(), path.as_encoded_bytes(), b"\n"].into_iter().for_each(|part| self.bytes(part));
+    }
+
+    /// Writes out what is buffered.
+    pub(super) fn send(&mut self) {
+        self.writer.flush().unwrap_or_else(|error| self.give_up(&error));
+    }
+
+    fn give_up(&self, error: &io::Error) -> ! {
+        if error.kind() == io::ErrorKind::BrokenPipe {
+            std::process::exit(crate::CLOSED_PIPE.into());
+        }
+        let _ = writeln!(io::stderr(), "{}: Unable to write to output stream: {error}", self.name);
+        std::process::exit(1)
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.bytes(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.send();
+        Ok(())
+    }
+}

@@ -1,0 +1,71 @@
+//! A file as text: decompressed, or the records of a SequenceFile as lines.
+
+use std::io::{self, Cursor, Read};
+
+use howdah::codec::{Codec, decompress};
+use howdah::conf::Configuration;
+use howdah::format::{InputFormat, Reader};
+use howdah::fs::{FileStatus, Files};
+use howdah::split::FileRange;
+use howdah::{Context, Error, Result};
+
+/// Enough for the magic bytes of any codec.
+const HEAD: u64 = 16;
+
+/// What `fs -text` prints.
+pub struct Text {
+    /// The text.
+    pub stream: Box<dyn Read + Send>,
+    /// Whether it differs from the file's own bytes.
+    pub is_decoded: bool,
+}
+
+impl Text {
+    /// Decodes `raw`, the bytes of `file`. The content decides how, and failing that the suffix.
+    pub fn decode(files: &Files, file: &FileStatus, mut raw: Box<dyn Read + Send>) -> Result<Self> {
+        let mut head = Vec::new();
+        raw.by_ref().take(HEAD).read_to_end(&mut head)?;
+        let codec = Codec::sniff(&head).or_else(|| Codec::of(file.path.as_std())).filter(|_| !head.is_empty());
+        let stream: Box<dyn Read + Send> = match (&head[..], codec) {
+            ([b'S', b'E', b'Q', 1..=6, ..], _) => Box::new(Records::open(files, file)?),
+            ([b'O', b'b', b'j', 1, ..], _) => {
+                return Err(Error::msg("howdah cannot print Avro files").context(&file.path));
+            }
+            (_, Some(codec)) => decompress(codec, Cursor::new(head).chain(raw)).context(|| &file.path)?,
+            (_, None) => return Ok(Self { stream: Box::new(Cursor::new(head).chain(raw)), is_decoded: false }),
+        };
+        Ok(Self { stream, is_decoded: true })
+    }
+}
+
+/// `KEY<tab>VALUE` lines.
+struct Records {
+    reader: Reader,
+    lines: Cursor<Vec<u8>>,
+}
+
+impl Records {
+    fn open(files: &Files, file: &FileStatus) -> Result<Self> {
+        let conf = Configuration::from_pairs([("mapred.input.format.class", "SequenceFileAsTextInputFormat")]);
+        let mut reader = InputFormat::from_conf(&conf)?.reader(files);
+        reader.open(&FileRange::of(file, 0, file.len))?;
+        Ok(Self { reader, lines: Cursor::default() })
+    }
+}
+
+impl Read for Records {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.lines.position() == self.lines.get_ref().len() as u64 {
+            let Some(batch) = self.reader.next_batch().map_err(Error::into_io)? else { return Ok(0) };
+            self.lines.set_position(0);
+            let lines = self.lines.get_mut();
+            lines.clear();
+            for span in batch.spans {
+                [batch.key(span, &mut [0; 8]), b"\t", batch.value(span), b"\n"]
+                    .iter()
+                    .for_each(|part| lines.extend_from_slice(part));
+            }
+        }
+        self.lines.read(buffer)
+    }
+}
