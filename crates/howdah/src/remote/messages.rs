@@ -4,6 +4,7 @@
 use prost::{Enumeration, Message};
 
 pub(crate) use crate::rpc::TokenMessage as Token;
+use crate::task::JobId;
 
 /// An application. Its MapReduce job has the same two numbers.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Message)]
@@ -14,9 +15,21 @@ pub(crate) struct ApplicationId {
     pub cluster_timestamp: i64,
 }
 
+impl From<JobId> for ApplicationId {
+    fn from(job: JobId) -> Self {
+        Self { id: job.sequence.cast_signed(), cluster_timestamp: job.cluster.cast_signed() }
+    }
+}
+
+impl From<ApplicationId> for JobId {
+    fn from(application: ApplicationId) -> Self {
+        Self { cluster: application.cluster_timestamp.cast_unsigned(), sequence: application.id.cast_unsigned() }
+    }
+}
+
 impl std::fmt::Display for ApplicationId {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "application_{}_{:04}", self.cluster_timestamp, self.id)
+        f.write_str(&JobId::from(*self).application())
     }
 }
 
@@ -111,9 +124,32 @@ pub(crate) struct ApplicationRequest {
     pub id: ApplicationId,
 }
 
-/// The answer of every call that returns one message in its first field.
+/// The answer of the calls that return one report or many.
 #[derive(Clone, PartialEq, Message)]
 pub(super) struct ApplicationReports {
     #[prost(message, repeated, tag = "1")]
     pub reports: Vec<ApplicationReport>,
+}
+
+#[derive(Message)]
+pub(super) struct ApplicationsRequest {
+    #[prost(string, repeated, tag = "1")]
+    pub types: Vec<String>,
+    #[prost(enumeration = "ApplicationState", repeated, packed = "false", tag = "2")]
+    pub states: Vec<i32>,
+}
+
+#[derive(Message)]
+pub(super) struct PriorityRequest {
+    #[prost(message, required, tag = "1")]
+    pub id: ApplicationId,
+    #[prost(message, required, tag = "2")]
+    pub priority: i32,
+}
+
+#[derive(Message)]
+pub(super) struct MetricsAnswer {
+    /// The first of the metrics counts the live nodes.
+    #[prost(message, required, tag = "1")]
+    pub nodes: i32,
 }

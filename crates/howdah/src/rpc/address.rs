@@ -68,6 +68,12 @@ pub(super) fn resource_managers(conf: &Configuration, key: &str, port: u16) -> R
     ids.iter().map(|id| find(&format!(".{id}"))?.ok_or_else(|| missing(id))).collect()
 }
 
+/// The `host:port` of every ResourceManager's web service.
+pub(crate) fn resource_manager_pages(conf: &Configuration) -> Result<Vec<String>> {
+    let addresses = resource_managers(conf, "yarn.resourcemanager.webapp.address", 8088)?;
+    Ok(addresses.into_iter().map(|address| address.socket).collect())
+}
+
 /// The NameNode ids of `authority`, which are none unless it is the logical name of a failover group.
 fn name_node_ids(conf: &Configuration, authority: &str) -> Result<Vec<String>> {
     conf.get_list(&format!("dfs.ha.namenodes.{authority}"))

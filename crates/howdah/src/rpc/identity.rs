@@ -5,6 +5,7 @@ use std::env;
 use std::path::Path;
 use std::sync::Arc;
 
+use hadoop_native::security::gssapi::SpnegoSession;
 use hadoop_native::security::user::{Credentials, User};
 use hadoop_native::security::{ClientAuth, KerberosCredentials};
 
@@ -68,6 +69,11 @@ impl Identity {
         };
         Credentials::read_token_file(Path::new(&file))
             .context(|| format!("cannot read the token file {} (HADOOP_TOKEN_FILE_LOCATION)", file.display()))
+    }
+
+    /// The SPNEGO token that proves the user's Kerberos identity to the web server on `host`.
+    pub(crate) fn http_proof(&self, host: &str) -> Result<Vec<u8>> {
+        Ok(SpnegoSession::with_auth("HTTP", host, self.login()?)?.step(None)?)
     }
 
     pub(super) fn login(&self) -> Result<Option<Arc<ClientAuth>>> {

@@ -15,7 +15,7 @@ pub use failure::Exception;
 pub use hadoop_native::security::user::{Credentials, SerializedFormat, Token};
 pub use identity::Identity;
 
-pub(crate) use address::name_service;
+pub(crate) use address::{name_service, resource_manager_pages};
 pub(crate) use failure::authentication_hint;
 pub(crate) use identity::{NO_CONFIGURATION_DIRECTORY, native_settings};
 pub(crate) use runtime::{block_on, runtime};
