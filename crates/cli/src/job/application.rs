@@ -65,7 +65,7 @@ fn list(jobs: &Jobs, wanted: &str, out: &mut dyn Write) -> Result {
     if let Some(unknown) = wanted.iter().find(|state| !STATES.contains(state)) {
         return Err(Error::usage(format!("The application state {unknown} is invalid.")));
     }
-    let mut jobs = jobs.list()?;
+    let mut jobs = jobs.list(wanted.iter().any(|state| ["FINISHED", "FAILED", "KILLED"].contains(state)))?;
     jobs.retain(|job| wanted.contains(&states(job).0));
     let (wanted, count) = (wanted.join(", "), jobs.len());
     writeln!(out, "Total number of applications (application-types: [], states: [{wanted}] and tags: []):{count}")?;

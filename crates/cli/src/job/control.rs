@@ -6,11 +6,11 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use howdah::launch::{self, JobHandle, Style};
-use howdah::task::JobState;
+use howdah::task::{AttemptId, JobState};
 use howdah::{Context, Error, Result};
 
 use super::REFUSED;
-use super::find::Found;
+use super::find::{Found, Jobs};
 use crate::Global;
 
 /// How long a job may take to stop.
@@ -42,6 +42,20 @@ pub(super) fn stop(job: Found) -> Result<JobState> {
         }
     }
     Err(Error::msg(format!("{id} was asked to stop {} seconds ago, and still runs", PATIENCE.as_secs())))
+}
+
+pub(super) fn kill_task(jobs: &Jobs, attempt: &str, fail: bool, out: &mut dyn Write) -> Result {
+    let attempt: AttemptId = attempt.parse()?;
+    jobs.find(&attempt.job.to_string())?.remote()?.kill_attempt(attempt, fail)?;
+    Ok(writeln!(out, "Killed task {attempt}{}", if fail { " by failing it" } else { "" })?)
+}
+
+pub(super) fn set_priority(job: &Found, priority: &str, out: &mut dyn Write) -> Result {
+    const NAMES: [&str; 6] = ["DEFAULT", "VERY_LOW", "LOW", "NORMAL", "HIGH", "VERY_HIGH"];
+    let named = NAMES.iter().position(|name| *name == priority).map(|number| number as i32);
+    let invalid = || Error::usage(format!("{priority:?} is no priority: give a number or one of {}", NAMES.join(", ")));
+    job.remote()?.set_priority(named.or(priority.parse().ok()).ok_or_else(invalid)?)?;
+    Ok(writeln!(out, "Changed job priority.")?)
 }
 
 pub(super) fn attach(job: Found, global: &Global) -> Result<ExitCode> {

@@ -1,12 +1,15 @@
 //! Finding jobs, in the records and on the cluster.
 
+use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{Cursor, Read};
 
 use howdah::conf::Configuration;
-use howdah::history::{Record, RecordedJob, Store};
+use howdah::history::{Backend, Record, RecordedJob, Store};
+use howdah::remote::{Cluster, RemoteJob};
+use howdah::spec::Framework;
 use howdah::task::{AttemptId, AttemptReport, JobId, JobStatus, RunningJob};
-use howdah::{Error, ErrorKind, Result};
+use howdah::{Context, Error, ErrorKind, Result};
 
 const UNKNOWN: &str = "Could not find job ";
 
@@ -14,46 +17,118 @@ pub(super) fn is_unknown_job(error: &Error) -> bool {
     error.kind() == ErrorKind::NotFound && error.message().starts_with(UNKNOWN)
 }
 
-/// The jobs that this user can see.
-pub(super) struct Jobs {
+/// The jobs that this user can see: the recorded ones and, if jobs run on a cluster, all of its own.
+pub struct Jobs {
     store: Store,
+    cluster: Option<Cluster>,
 }
 
 impl Jobs {
-    pub(super) fn new(_conf: Configuration) -> Result<Self> {
-        Ok(Self { store: Store::open()? })
+    /// Nothing is connected until it is needed.
+    pub fn new(conf: Configuration) -> Result<Self> {
+        let on_yarn = Framework::from_conf(&conf)? == Framework::Yarn;
+        Ok(Self { store: Store::open()?, cluster: on_yarn.then(|| Cluster::connect(&conf)).transpose()? })
     }
 
-    /// Newest first, without counters.
-    pub(super) fn list(&self) -> Result<Vec<JobStatus>> {
-        Ok(self.store.list()?.into_iter().map(|record| record.status).collect())
+    /// The cluster's jobs that have not ended, or `all`; none if there is no cluster.
+    pub fn cluster_jobs(&self, all: bool) -> Result<Vec<JobStatus>> {
+        self.cluster.as_ref().map_or_else(|| Ok(Vec::new()), |cluster| cluster.jobs(all))
     }
 
-    pub(super) fn find(&self, id: &str) -> Result<Found> {
+    /// The jobs that are known to be running, or `all`. Newest first, without counters.
+    pub fn list(&self, all: bool) -> Result<Vec<JobStatus>> {
+        let is_running = |record: &Record| !record.status.state.is_finished() && !record.detached;
+        let recorded = self.store.list()?.into_iter().filter(|record| all || is_running(record));
+        let statuses = recorded.map(|record| record.status).chain(self.cluster_jobs(all)?);
+        // The cluster's word comes last, and so counts.
+        let mut jobs: Vec<_> = statuses.map(|job| (job.id, job)).collect::<HashMap<_, _>>().into_values().collect();
+        jobs.sort_by_cached_key(|job| std::cmp::Reverse((job.started, job.id)));
+        Ok(jobs)
+    }
+
+    /// A job by its id, or by its application's. The cluster is asked only about its own jobs.
+    pub fn find(&self, id: &str) -> Result<Found> {
         let id: JobId = id.parse()?;
-        let record = self.store.get(id)?.ok_or_else(|| Error::new(ErrorKind::NotFound, format!("{UNKNOWN}{id}")))?;
-        Ok(Found { status: record.status.clone(), record: Some(record), store: self.store.clone() })
+        let record = self.store.get(id)?;
+        let cluster = match (&self.cluster, &record) {
+            _ if id.is_local() => None,
+            (None, Some(record)) if record.job.backend == Backend::Yarn => {
+                Some(Cluster::connect(&record.configuration()?)?)
+            }
+            (cluster, _) => cluster.clone(),
+        };
+        let has_ended = record.as_ref().is_some_and(|record| record.status.state.is_finished());
+        let remote = match cluster.as_ref().filter(|_| !has_ended).map(|cluster| cluster.job(id)) {
+            Some(Err(error)) if error.kind() == ErrorKind::NotFound => None,
+            asked => asked.transpose()?,
+        };
+        let status = match (remote, &record) {
+            (Some(remote), _) => remote.status()?,
+            (None, Some(record)) if !record.detached => record.status.clone(),
+            (None, _) => return Err(Error::new(ErrorKind::NotFound, format!("{UNKNOWN}{id}"))),
+        };
+        let remote = cluster.map(|cluster| cluster.submitted(status.clone()));
+        Ok(Found { status, record, remote, store: self.store.clone() })
     }
 }
 
 /// One job.
-pub(super) struct Found {
-    pub(super) status: JobStatus,
-    pub(super) record: Option<Record>,
+pub struct Found {
+    /// The job as it was when it was found.
+    pub status: JobStatus,
+    /// Its record, if it was submitted from here.
+    pub record: Option<Record>,
+    remote: Option<RemoteJob>,
     store: Store,
 }
 
+/// What an attempt or a container wrote to one stream.
+pub struct Log {
+    /// Whose it is.
+    pub name: String,
+    content: Content,
+}
+
+enum Content {
+    File(std::path::PathBuf),
+    Fetched(String),
+}
+
+impl Log {
+    /// Reads it from the start.
+    pub fn open(self) -> Result<Box<dyn Read + Send>> {
+        Ok(match self.content {
+            Content::File(path) => Box::new(File::open(&path).context(|| path.display())?),
+            Content::Fetched(text) => Box::new(Cursor::new(text)),
+        })
+    }
+}
+
 impl Found {
-    pub(super) fn into_running(self) -> Box<dyn RunningJob> {
-        Box::new(RecordedJob::new(self.store, self.status.id))
+    /// The job, to follow or to kill.
+    pub fn into_running(self) -> Box<dyn RunningJob> {
+        match self.remote {
+            Some(remote) => Box::new(remote),
+            None => Box::new(RecordedJob::new(self.store, self.status.id)),
+        }
     }
 
     pub(super) fn record(&self) -> Result<&Record> {
         self.record.as_ref().ok_or_else(|| Error::msg(format!("{} was not submitted from here", self.status.id)))
     }
 
-    pub(super) fn attempts(&self) -> Result<Vec<AttemptReport>> {
-        self.record()?.attempts()
+    pub(super) fn remote(&self) -> Result<&RemoteJob> {
+        self.remote.as_ref().ok_or_else(|| Error::usage(format!("{} is not a job on a cluster", self.status.id)))
+    }
+
+    /// Its configuration, with secrets masked. Only a job that was submitted from here has one.
+    pub fn configuration(&self) -> Result<Configuration> {
+        self.record()?.configuration()
+    }
+
+    /// Its attempts so far, in order of id.
+    pub fn attempts(&self) -> Result<Vec<AttemptReport>> {
+        self.remote.as_ref().map_or_else(|| self.record()?.attempts(), RemoteJob::attempts)
     }
 
     /// Reads the name of one of this job's tasks or attempts.
@@ -65,18 +140,26 @@ impl Found {
         Ok(attempt)
     }
 
-    /// Prints the stderr of all attempts, of those of one task, or of one.
-    pub(super) fn logs(&self, only: Option<&str>, out: &mut dyn Write) -> Result {
-        only.map(|name| self.attempt(name)).transpose()?;
-        let mut logs = self.record()?.logs()?;
-        logs.retain(|(id, _)| only.is_none_or(|name| name == id.to_string() || name == id.task()));
-        if logs.is_empty() {
-            eprintln!("{} wrote nothing to stderr", only.map_or_else(|| self.status.id.to_string(), str::to_owned));
+    /// The logs of the whole job, or `only` of the task or attempt of that name.
+    pub fn logs(&self, only: Option<&str>) -> Result<Vec<Log>> {
+        let named = only.map(|name| self.attempt(name)).transpose()?;
+        let is_wanted = |id: &AttemptId| only.is_none_or(|name| name == id.to_string() || name == id.task());
+        let Some(remote) = &self.remote else {
+            let logs = self.record()?.logs()?.into_iter().filter(|(id, _)| is_wanted(id));
+            return Ok(logs.map(|(id, path)| Log { name: id.to_string(), content: Content::File(path) }).collect());
+        };
+        let mut asked = Vec::new();
+        if named.is_some() {
+            asked.extend(remote.attempts()?.iter().map(|attempt| attempt.id).filter(is_wanted).map(Some));
         }
-        for (position, (id, path)) in logs.iter().enumerate() {
-            writeln!(out, "{}==> {id} <==", if position == 0 { "" } else { "\n" })?;
-            io::copy(&mut File::open(path)?, out)?;
+        // A job in one container has no attempts that the cluster knows.
+        if asked.is_empty() {
+            asked.push(named);
         }
-        Ok(())
+        let fetched = asked.into_iter().map(|attempt| remote.logs(attempt)).collect::<Result<Vec<_>>>()?;
+        let logs = fetched.into_iter().flatten();
+        Ok(logs
+            .map(|log| Log { name: format!("{} {}", log.source, log.name), content: Content::Fetched(log.text) })
+            .collect())
     }
 }

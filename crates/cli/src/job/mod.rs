@@ -2,7 +2,7 @@
 
 mod application;
 mod control;
-mod find;
+pub mod find;
 mod history;
 mod show;
 
@@ -30,11 +30,13 @@ const SUBCOMMANDS: &[(&str, &str, &str)] = &[
     ("-list-attempt-ids", "JOB MAP|REDUCE STATE", "List the attempts that are in one state"),
     ("-config", "JOB FILE", "Save a job's configuration as XML"),
     ("-replay", "JOB TASK", "Run one task again here, with its stderr on the terminal"),
+    ("-kill-task", "ATTEMPT", "Stop one attempt on a cluster, so that its task is tried again"),
+    ("-fail-task", "ATTEMPT", "The same, counting it as a failure"),
+    ("-set-priority", "JOB PRIORITY", "Change the priority of a job on a cluster"),
 ];
 
 /// Hadoop's other subcommands.
-const UNSUPPORTED: &[&str] =
-    &["-submit", "-set-priority", "-kill-task", "-fail-task", "-list-active-trackers", "-list-blacklisted-trackers"];
+const UNSUPPORTED: &[&str] = &["-submit", "-list-active-trackers", "-list-blacklisted-trackers"];
 
 /// Hadoop's exit code for bad usage, for an unknown job, and for one that can no longer be killed.
 const REFUSED: u8 = 255;
@@ -61,12 +63,16 @@ pub fn run(global: &Global, args: Vec<OsString>) -> Result<ExitCode> {
             ["-list", "all"] => show::list(jobs, true, out),
             ["-status", job] => show::status(&jobs.find(job)?, out),
             ["-counter", job, group, name] => show::counter(&jobs.find(job)?, group, name, out),
-            ["-logs", job] => jobs.find(job)?.logs(None, out),
-            ["-logs", job, task] => jobs.find(job)?.logs(Some(task), out),
+            ["-logs", job] => show::logs(&jobs.find(job)?, None, out),
+            ["-logs", job, task] => show::logs(&jobs.find(job)?, Some(task), out),
             ["-history", ref rest @ ..] => history::report(jobs, rest, out),
             ["-events", job, from, count] => show::events(&jobs.find(job)?, from, count, out),
             ["-list-attempt-ids", job, kind, state] => show::attempt_ids(&jobs.find(job)?, kind, state, out),
             ["-config", job, file] => show::save_configuration(&jobs.find(job)?, file, out),
+            [name @ ("-kill-task" | "-fail-task"), attempt] => {
+                control::kill_task(jobs, attempt, name == "-fail-task", out)
+            }
+            ["-set-priority", job, priority] => control::set_priority(&jobs.find(job)?, priority, out),
             ["-kill", job] => return control::kill(jobs.find(job)?, out),
             ["-attach", job] => return control::attach(jobs.find(job)?, global),
             ["-replay", job, task] => return control::replay(&jobs.find(job)?, task, global),

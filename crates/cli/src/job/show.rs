@@ -42,8 +42,7 @@ pub(super) fn header(out: &mut dyn Write, columns: &[(&str, usize)]) -> Result {
 }
 
 pub(super) fn list(jobs: &Jobs, all: bool, out: &mut dyn Write) -> Result {
-    let mut jobs = jobs.list()?;
-    jobs.retain(|job| all || !job.state.is_finished());
+    let jobs = jobs.list(all)?;
     writeln!(out, "Total jobs:{}", jobs.len())?;
     header(out, &COLUMNS)?;
     for job in jobs {
@@ -72,6 +71,18 @@ pub(super) fn status(job: &Found, out: &mut dyn Write) -> Result {
 /// As in Hadoop, a counter that nothing has counted is 0.
 pub(super) fn counter(job: &Found, group: &str, name: &str, out: &mut dyn Write) -> Result {
     Ok(writeln!(out, "{}", job.status.counters.get(group, name).unwrap_or(0))?)
+}
+
+pub(super) fn logs(job: &Found, only: Option<&str>, out: &mut dyn Write) -> Result {
+    let logs = job.logs(only)?;
+    if logs.is_empty() {
+        eprintln!("{} has written no logs", only.map_or_else(|| job.status.id.to_string(), str::to_owned));
+    }
+    for (position, log) in logs.into_iter().enumerate() {
+        writeln!(out, "{}==> {} <==", if position == 0 { "" } else { "\n" }, log.name)?;
+        std::io::copy(&mut log.open()?, out)?;
+    }
+    Ok(())
 }
 
 pub(super) fn events(job: &Found, from: &str, count: &str, out: &mut dyn Write) -> Result {
@@ -108,6 +119,6 @@ pub(super) fn attempt_ids(job: &Found, kind: &str, state: &str, out: &mut dyn Wr
 }
 
 pub(super) fn save_configuration(job: &Found, file: &str, out: &mut dyn Write) -> Result {
-    std::fs::write(file, job.record()?.configuration()?.to_xml()).context(|| file)?;
+    std::fs::write(file, job.configuration()?.to_xml()).context(|| file)?;
     Ok(writeln!(out, "Saved the configuration of {} in {file}", job.status.id)?)
 }

@@ -23,7 +23,8 @@ mod tests;
 
 pub use follow::RecordedJob;
 pub use prune::{MAX_AGE_DAYS, MAX_RECORDS};
-pub use record::{Backend, Description, FORMAT_VERSION, Origin, Record, mark_replayable};
+pub use record::{Backend, Description, FORMAT_VERSION, Origin, Record};
+pub(crate) use record::{is_replayable, mark_replayable};
 pub use recorder::Recorder;
 pub use store::{Store, home};
 

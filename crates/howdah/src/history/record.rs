@@ -27,8 +27,13 @@ const WORDS_KEPT: usize = 200;
 static REPLAYABLE: AtomicBool = AtomicBool::new(false);
 
 /// Notes that this executable can run one task of a recorded job again.
-pub fn mark_replayable() {
+pub(crate) fn mark_replayable() {
     REPLAYABLE.store(true, Ordering::Relaxed);
+}
+
+/// Whether this executable can run single tasks.
+pub(crate) fn is_replayable() -> bool {
+    REPLAYABLE.load(Ordering::Relaxed)
 }
 
 /// What ran a job.
@@ -98,7 +103,7 @@ impl Origin {
         Self {
             command,
             directory: std::env::current_dir().map(text).unwrap_or_default(),
-            replay_with: std::env::current_exe().ok().filter(|_| REPLAYABLE.load(Ordering::Relaxed)).map(text),
+            replay_with: std::env::current_exe().ok().filter(|_| is_replayable()).map(text),
             tag: std::env::var("HOWDAH_JOB_TAG").ok(),
             host: os::host_name(),
             pid: std::process::id(),

@@ -68,11 +68,6 @@ impl Recorder {
         Ok(recorder)
     }
 
-    /// Whether `howdah job -replay` can run the job's tasks again.
-    pub fn is_replayable(&self) -> bool {
-        self.written.lock().unwrap_or_else(PoisonError::into_inner).record.origin.replay_with.is_some()
-    }
-
     /// Records the job's state, progress and counters, as far as they have changed.
     pub fn update(&self, status: &JobStatus) {
         let mut written = self.written.lock().unwrap_or_else(PoisonError::into_inner);

@@ -1,8 +1,49 @@
 //! Submitting to a cluster, and keeping a record of what is seen of the job.
 
-use crate::task::{RunningJob, Submission};
+use std::time::Duration;
+
+use crate::history::{self, Backend, Description, Recorder};
+use crate::task::{FailedAttempt, JobStatus, RunningJob, Submission};
 use crate::{Error, Result};
 
-pub(super) fn submit(_: Submission) -> Result<Box<dyn RunningJob>> {
+pub(super) fn submit(submission: Submission) -> Result<Box<dyn RunningJob>> {
+    let (spec, tasks) = (submission.step.spec.clone(), submission.tasks.clone());
+    // In a container, such a program would run its own `main` and submit the job again.
+    if !history::is_replayable() && spec.conf.raw("howdah.executable").is_none() {
+        return Err(Error::usage("this program cannot be its own tasks on a cluster")
+            .with_hint("call launch::serve_if_task first in main, or name a program that does in howdah.executable"));
+    }
+    let job = send(submission)?;
+    Ok(match Recorder::start(&job.status()?, Description::of(&spec, Backend::Yarn), &spec.conf, &tasks) {
+        Some(recorder) => Box::new(Followed { job, recorder }),
+        None => job,
+    })
+}
+
+fn send(_: Submission) -> Result<Box<dyn RunningJob>> {
     Err(Error::usage("mapreduce.framework.name is yarn, and this build cannot submit to a cluster"))
+}
+
+/// A job whose every status is also recorded. Its attempts and logs stay on the cluster.
+struct Followed {
+    job: Box<dyn RunningJob>,
+    recorder: Recorder,
+}
+
+impl RunningJob for Followed {
+    fn status(&self) -> Result<JobStatus> {
+        self.job.status().inspect(|status| self.recorder.update(status))
+    }
+
+    fn wait_for_change(&self, timeout: Duration) {
+        self.job.wait_for_change(timeout);
+    }
+
+    fn failed_attempts(&self) -> Result<Vec<FailedAttempt>> {
+        self.job.failed_attempts()
+    }
+
+    fn kill(&self) -> Result {
+        self.job.kill()
+    }
 }

@@ -7,7 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::Tracker;
-use crate::history::{Backend, Description, Recorder};
+use crate::history::{self, Backend, Description, Recorder};
 use crate::task::{
     AttemptId, AttemptReport, Cancel, FailedAttempt, JobId, JobState, JobStatus, Observer, RunningJob, Submission,
     task_thread,
@@ -128,7 +128,7 @@ impl Observer for Attempts {
     fn attempt(&self, report: &AttemptReport) {
         self.recorder.iter().for_each(|recorder| recorder.attempt(report));
         if let Some(mut diagnostics) = report.failure.clone() {
-            if self.recorder.as_ref().is_some_and(Recorder::is_replayable) {
+            if self.recorder.is_some() && history::is_replayable() {
                 let (job, task) = (report.id.job, report.id.task());
                 diagnostics += &format!("\nto run this task again: howdah job -replay {job} {task}");
             }

@@ -6,7 +6,6 @@ mod replay;
 mod run;
 mod tally;
 mod tracker;
-mod workshop;
 
 pub use job::submit;
 pub use replay::replay;

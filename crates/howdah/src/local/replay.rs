@@ -5,10 +5,9 @@ use std::os::fd::AsFd;
 use std::sync::Arc;
 
 use super::Tracker;
-use super::workshop::Workshop;
 use crate::counters::Counters;
 use crate::fs::Path;
-use crate::task::{AttemptId, Cancel, Observer, Submission, TaskKind, catch_panic};
+use crate::task::{AttemptId, Cancel, Observer, Submission, TaskKind, Workshop, catch_panic};
 use crate::{Error, Result, os};
 
 /// Runs the task of `attempt` once, with its stderr on ours, and returns its counters. Its output is thrown away.

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use super::inputs::Inputs;
-use super::workshop::Workshop;
 use super::{Tracker, tally};
 use crate::commit::PendingOutput;
-use crate::task::{Cancel, JobId, Observer, Submission, TaskKind, catch_panic};
+use crate::task::{Cancel, JobId, Observer, Submission, TaskKind, Workshop, catch_panic};
 use crate::{ErrorKind, Result};
 
 /// Runs a job to its end on the calling thread. It publishes the whole output or, on an error, none, and leaves no

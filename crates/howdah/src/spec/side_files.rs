@@ -41,7 +41,7 @@ pub(super) fn from_conf(conf: &Configuration, files: &Files) -> Result<Vec<SideF
     let mut all: Vec<SideFile> = Vec::new();
     for (key, kind) in LISTS {
         for item in conf.get_or(key, "")?.split(',').filter(|item| !item.is_empty()) {
-            let new = parse(item, kind, files).context(|| format!("side file {item}"))?;
+            let new = SideFile::parse(item, kind, files).context(|| format!("side file {item}"))?;
             match all.iter().find(|old| old.name == new.name) {
                 None => all.push(new),
                 Some(old) if *old == new => {}
@@ -55,13 +55,16 @@ pub(super) fn from_conf(conf: &Configuration, files: &Files) -> Result<Vec<SideF
     Ok(all)
 }
 
-fn parse(item: &str, kind: SideFileKind, files: &Files) -> Result<SideFile> {
-    let (path, alias) = item.rsplit_once('#').unwrap_or((item, ""));
-    let path = files.qualify(&Path::parse(path)?)?;
-    let own = path.name().to_string_lossy();
-    let name = if alias.is_empty() { &own } else { alias }.to_owned();
-    if matches!(name.as_str(), "" | "." | "..") || name.contains(['/', '\0']) {
-        return Err(Error::usage(format!("{name:?} cannot be a name in a task's working directory")));
+impl SideFile {
+    /// Reads one `PATH[#NAME]`.
+    pub(crate) fn parse(item: &str, kind: SideFileKind, files: &Files) -> Result<SideFile> {
+        let (path, alias) = item.rsplit_once('#').unwrap_or((item, ""));
+        let path = files.qualify(&Path::parse(path)?)?;
+        let own = path.name().to_string_lossy();
+        let name = if alias.is_empty() { &own } else { alias }.to_owned();
+        if matches!(name.as_str(), "" | "." | "..") || name.contains(['/', '\0']) {
+            return Err(Error::usage(format!("{name:?} cannot be a name in a task's working directory")));
+        }
+        Ok(Self { path, name, kind })
     }
-    Ok(SideFile { path, name, kind })
 }

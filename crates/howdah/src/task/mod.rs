@@ -11,6 +11,7 @@ mod localize;
 mod panic;
 mod program;
 mod status;
+mod workshop;
 
 pub use attempt::Attempt;
 pub use cancel::{Cancel, CancelHook};
@@ -21,3 +22,4 @@ pub use localize::{SideFiles, localize};
 pub use panic::catch_panic;
 pub use program::{MapTask, Program, Rebuild, Step, Submission};
 pub use status::{AttemptReport, FailedAttempt, JobState, JobStatus, RunningJob, Volume};
+pub(crate) use workshop::Workshop;

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use howdah_engine::{Options, Shuffle, Sorted};
 
+use super::{Cancel, JobId, Observer, Setup, SideFiles, Step, TaskContext, localize};
 use crate::Result;
 use crate::fs::Path;
 use crate::os::{Lease, Pool};
 use crate::spec::{self, Resources};
-use crate::task::{self, Cancel, JobId, Observer, Setup, SideFiles, Step, TaskContext};
 
 /// One job's share of this machine. Dropping it removes the job's temporary files.
-pub(super) struct Workshop<'a> {
+pub(crate) struct Workshop<'a> {
     step: &'a Step,
     id: JobId,
     cancel: &'a Cancel,
@@ -22,20 +22,20 @@ pub(super) struct Workshop<'a> {
 }
 
 impl<'a> Workshop<'a> {
-    pub(super) fn set_up(step: &'a Step, id: JobId, cancel: &'a Cancel) -> Result<Self> {
+    pub(crate) fn set_up(step: &'a Step, id: JobId, cancel: &'a Cancel) -> Result<Self> {
         let resources = Resources::from_conf(&step.spec.conf)?;
         let dirs = spec::spill_directories(&step.spec.conf)?;
         let leases = dirs.iter().map(|dir| Pool::inside(dir).lease()).collect::<Result<Vec<_>>>()?;
-        let side_files = task::localize(&step.spec, leases[0].path(), cancel)?;
+        let side_files = localize(&step.spec, leases[0].path(), cancel)?;
         Ok(Self { step, id, cancel, resources, leases, side_files })
     }
 
-    pub(super) fn scratch_dir(&self) -> &std::path::Path {
+    pub(crate) fn scratch_dir(&self) -> &std::path::Path {
         self.leases[0].path()
     }
 
     /// `only_attempt` turns retries off, and numbers the one try.
-    pub(super) fn context(&self, output: &Path, observer: Arc<dyn Observer>, only_attempt: Option<u32>) -> TaskContext {
+    pub(crate) fn context(&self, output: &Path, observer: Arc<dyn Observer>, only_attempt: Option<u32>) -> TaskContext {
         TaskContext::new(Setup {
             spec: self.step.spec.clone(),
             job_id: self.id,
@@ -50,7 +50,7 @@ impl<'a> Workshop<'a> {
     }
 
     /// `None` for a map-only job.
-    pub(super) fn shuffle(&self) -> Option<Shuffle> {
+    pub(crate) fn shuffle(&self) -> Option<Shuffle> {
         (self.step.spec.reducers > 0).then(|| {
             Shuffle::new(Options {
                 memory: self.resources.memory,
@@ -63,7 +63,7 @@ impl<'a> Workshop<'a> {
     }
 
     /// Ends a shuffle, which may have much to merge, unless the job is stopped first.
-    pub(super) fn finish(&self, shuffle: Shuffle) -> Result<Sorted> {
+    pub(crate) fn finish(&self, shuffle: Shuffle) -> Result<Sorted> {
         let stopper = shuffle.clone();
         let _hook = self.cancel.on_cancel(move || stopper.cancel());
         self.cancel.explain(shuffle.finish().map_err(Into::into))
