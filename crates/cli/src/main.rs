@@ -28,6 +28,9 @@ const CLOSED_PIPE: u8 = 141;
 
 fn main() -> ExitCode {
     howdah::conf::logging::init();
+    if let Some(code) = howdah::launch::serve_if_task(&howdah::streaming::program) {
+        return code;
+    }
     dispatch::run(std::env::args_os()).unwrap_or_else(|error| report(&error))
 }
 

@@ -1,13 +1,105 @@
-//! `howdah streaming`.
+//! `howdah streaming`, with the messages and exit codes of Hadoop's Streaming jar.
 
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::process::ExitCode;
+use std::sync::Arc;
 
-use howdah::{Error, Result};
+use howdah::conf::{self, Configuration};
+use howdah::fs::Path;
+use howdah::launch::{self, Style};
+use howdah::spec::JobSpec;
+use howdah::split::Api;
+use howdah::streaming::{self, LOGGER, Request, Run};
+use howdah::task::Step;
+use howdah::{Error, ErrorKind, Result};
 
 use crate::Global;
+use crate::help::GENERIC_OPTIONS;
+
+/// The job failed, or could never have worked.
+const FAILED: u8 = 1;
+/// The job could not be submitted: its input is missing, its output exists, or the cluster refused it.
+const NOT_LAUNCHED: u8 = 5;
 
 /// Runs the command.
-pub fn run(_global: &Global, _args: Vec<OsString>) -> Result<ExitCode> {
-    Err(Error::usage("this build has no streaming command"))
+pub fn run(global: &Global, mut args: Vec<OsString>) -> Result<ExitCode> {
+    let conf = global.configuration()?;
+    let tool = args.first().map(|word| word.to_string_lossy().to_ascii_lowercase()).unwrap_or_default();
+    if matches!(tool.as_str(), "streamjob" | "dumptb" | "loadtb") {
+        args.remove(0);
+    }
+    let outcome = match tool.as_str() {
+        "dumptb" => {
+            with_path(conf, args, |conf, path| streaming::dump_typed_bytes(conf, path, &mut io::stdout().lock()))
+        }
+        "loadtb" => {
+            with_path(conf, args, |conf, path| streaming::load_typed_bytes(conf, path, &mut io::stdin().lock()))
+        }
+        _ => job(global, conf, args),
+    };
+    let code = match outcome {
+        Ok(code) => code,
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => return Err(error),
+        Err(error) => {
+            log::error!(target: LOGGER, "{error}");
+            ExitCode::from(FAILED)
+        }
+    };
+    if code != ExitCode::SUCCESS {
+        eprintln!("Streaming Command Failed!");
+    }
+    Ok(code)
+}
+
+fn with_path(
+    mut conf: Configuration,
+    args: Vec<OsString>,
+    tool: impl FnOnce(&Configuration, &Path) -> Result,
+) -> Result<ExitCode> {
+    match &conf::apply_generic_options(&mut conf, args)?[..] {
+        [path] => tool(&conf, &Path::parse(path)?).map(|()| ExitCode::SUCCESS),
+        _ => Err(Error::usage("dumptb and loadtb take one path")),
+    }
+}
+
+fn job(global: &Global, conf: Configuration, args: Vec<OsString>) -> Result<ExitCode> {
+    let run = match streaming::configure(conf.clone(), args.clone())? {
+        Request::Native(run) => run,
+        Request::Java(class) => return Err(Error::usage(format!("the Java class {class} is not built in"))),
+        Request::Help => {
+            writeln!(io::stdout(), "{}\n{GENERIC_OPTIONS}", streaming::USAGE)?;
+            return Ok(ExitCode::SUCCESS);
+        }
+    };
+    let Run { conf, output, background, verbose } = run;
+    if verbose {
+        conf.redacted().iter().try_for_each(|(key, value)| writeln!(io::stdout(), "STREAM: {key}={value}"))?;
+    }
+    let step = Step { program: streaming::program(&conf)?, spec: Arc::new(JobSpec::resolve(conf, Api::Old)?) };
+    if background {
+        let Some(id) = launched(launch::submit_in_background(step))? else { return Ok(NOT_LAUNCHED.into()) };
+        log::info!(target: "mapreduce.Job", "Running job: {id}");
+        log::info!(target: LOGGER, "Job is running in background.");
+    } else {
+        let Some(job) = launched(launch::submit_in_foreground(step))? else { return Ok(NOT_LAUNCHED.into()) };
+        if !job.wait_and_print(if global.plain { Style::Plain } else { Style::Auto })?.succeeded() {
+            log::error!(target: LOGGER, "Job not successful!");
+            return Ok(FAILED.into());
+        }
+    }
+    log::info!(target: LOGGER, "Output directory: {output}");
+    Ok(ExitCode::SUCCESS)
+}
+
+/// What a submission gave; `None`, with the cause logged, if it failed where Hadoop's would have.
+/// A wrong setting stays an error, since on Hadoop it would have failed the job itself.
+fn launched<T>(submission: Result<T>) -> Result<Option<T>> {
+    match submission {
+        Err(error) if error.kind() != ErrorKind::Usage => {
+            log::error!(target: LOGGER, "Error Launching job : {error}");
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
 }

@@ -74,6 +74,11 @@ fn parse(arguments: Vec<OsString>) -> Result<(Options, Vec<OsString>)> {
     Ok((options, words.collect()))
 }
 
+/// Whether `word` is a generic option.
+pub fn is_generic_option(word: &str) -> bool {
+    option(word).is_some()
+}
+
 /// The option that `word` is, and where its value starts if the word holds that too.
 fn option(word: &str) -> Option<(&'static str, Option<usize>)> {
     let bare = word.strip_prefix("--").or_else(|| word.strip_prefix('-'))?;

@@ -1,11 +1,13 @@
 //! What howdah asks of the operating system. Calls that only Linux has are all under this module.
 
+mod child;
 mod disk;
 mod lease;
 mod machine;
 mod orphans;
 mod signals;
 
+pub(crate) use child::{ProcessGroup, exit_notice, large_pipe};
 pub use disk::{create_private_dir, create_private_file, disk_temp_dir, remove_tree, rename_no_replace};
 pub use lease::{Lease, Pool};
 pub use machine::{cores, free_memory, host_name, now_millis, peak_memory, user_name};

@@ -1,0 +1,184 @@
+//! Takes a mapper's records into the shuffle, through the combiner if there is one.
+
+use std::iter::Peekable;
+
+use howdah_engine::{Record, Shuffle, SortBuffer, Writer};
+
+use super::child::Child;
+use super::part::PIECE;
+use super::phase::Task;
+use super::pipe::{Framing, Output, Sink, Types};
+use super::plan::{Plan, Reducing};
+use super::stage::{BuiltIn, Role, Stage};
+use crate::Result;
+use crate::counters::{self, Counters};
+use crate::task::TaskContext;
+use crate::wire::{self, Type};
+
+/// Hadoop's default for the same buffer. A larger one starts the combiner less often, but sorts more slowly.
+const COMBINER_BUFFER: usize = 100 << 20;
+
+/// One worker's way into the shuffle.
+pub struct Collector<'a> {
+    job: &'a Reducing,
+    types: Types,
+    reducers: u32,
+    pub writer: Writer,
+    /// Where records wait for the combiner.
+    waiting: Option<(&'a Stage, SortBuffer)>,
+    scratch: Vec<u8>,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(plan: &Plan, job: &'a Reducing, ctx: &TaskContext, shuffle: &Shuffle) -> Self {
+        let reducers = ctx.spec().reducers;
+        let size = COMBINER_BUFFER.min(ctx.memory() / 4 / ctx.workers());
+        let waiting = job.combiner.as_ref().map(|combiner| (combiner, SortBuffer::new(size, reducers)));
+        Self { job, types: plan.map_types, reducers, writer: shuffle.writer(), waiting, scratch: Vec::new() }
+    }
+
+    /// Starts on the output of `task`, whose place in the input is `rank`.
+    pub fn begin<'t>(&'t mut self, task: &'t Task<'t>, rank: u32) -> Result<Collection<'t, 'a>> {
+        self.writer.begin(rank.into())?;
+        Ok(Collection { collector: self, task, records: 0, bytes: 0, counters: Counters::new() })
+    }
+
+    /// Drops all that the current task has written.
+    pub fn abandon(&mut self) {
+        self.waiting.iter_mut().for_each(|(_, buffer)| buffer.clear());
+        self.writer.abandon();
+    }
+}
+
+/// The output of one attempt.
+pub struct Collection<'t, 'a> {
+    collector: &'t mut Collector<'a>,
+    task: &'t Task<'t>,
+    records: u64,
+    bytes: u64,
+    counters: Counters,
+}
+
+impl Sink for Collection<'_, '_> {
+    #[inline(always)]
+    fn record(&mut self, key: &[u8], value: &[u8]) -> Result {
+        self.records += 1;
+        self.bytes += serialized_size(self.collector.types.0, key) + serialized_size(self.collector.types.1, value);
+        while !self.push(key, value)? {
+            self.combine()?;
+        }
+        Ok(())
+    }
+}
+
+impl Collection<'_, '_> {
+    /// Ends the output. Returns how many records the mapper wrote, and adds the other counts to `counters`.
+    pub fn finish(mut self, counters: &mut Counters) -> Result<u64> {
+        self.combine()?;
+        counters.merge(&self.counters);
+        counters.count(counters::MAP_OUTPUT_BYTES, self.bytes);
+        Ok(self.records)
+    }
+
+    /// Returns false if the combiner must first make room.
+    #[inline(always)]
+    fn push(&mut self, key: &[u8], value: &[u8]) -> Result<bool> {
+        let Collector { job, reducers, writer, waiting, scratch, .. } = &mut *self.collector;
+        let partition = job.partitioner.partition(key, *reducers);
+        let key = job.order.encode(key, scratch);
+        Ok(match waiting {
+            None => writer.push(partition, key, value).map(|()| true)?,
+            Some((_, buffer)) => buffer.push(partition, key, value)?,
+        })
+    }
+
+    /// Runs the combiner once for each partition that has records waiting. What it writes stays in that partition,
+    /// and is sorted again.
+    #[inline(never)]
+    fn combine(&mut self) -> Result {
+        let Collector { job, types, writer, waiting: Some((combiner, buffer)), scratch, .. } = &mut *self.collector
+        else {
+            return Ok(());
+        };
+        buffer.sort();
+        let mut records = buffer.records().peekable();
+        while let Some(&(partition, _)) = records.peek() {
+            let mut written = 0;
+            let mut sink = |key: &[u8], value: &[u8]| {
+                written += 1;
+                Ok(writer.push(partition, job.order.encode(key, scratch), value)?)
+            };
+            let mut run = Run { job, records: &mut records, partition, read: 0 };
+            match combiner {
+                Stage::BuiltIn(built_in) => run.through_built_in(built_in.clone(), &mut sink)?,
+                Stage::Command(_) => self.counters.merge(&run.through_command(self.task, *types, &mut sink)?),
+            }
+            self.counters.count(counters::COMBINE_INPUT_RECORDS, run.read);
+            self.counters.count(counters::COMBINE_OUTPUT_RECORDS, written);
+        }
+        drop(records);
+        buffer.clear();
+        Ok(())
+    }
+}
+
+/// The sorted records of one partition, on their way to the combiner.
+struct Run<'a, I: Iterator> {
+    job: &'a Reducing,
+    records: &'a mut Peekable<I>,
+    partition: u32,
+    read: u64,
+}
+
+impl<'r, I: Iterator<Item = (u32, Record<'r>)>> Run<'_, I> {
+    fn for_each(&mut self, mut take: impl FnMut(&[u8], &[u8]) -> Result) -> Result {
+        let mut scratch = Vec::new();
+        while let Some((_, record)) = self.records.next_if(|(partition, _)| *partition == self.partition) {
+            self.read += 1;
+            take(self.job.order.decode(record.key, &mut scratch), record.value)?;
+        }
+        Ok(())
+    }
+
+    fn through_built_in(&mut self, mut combiner: BuiltIn, sink: &mut impl Sink) -> Result {
+        self.for_each(|key, value| combiner.reduce(key, value, sink))?;
+        combiner.finish(sink)
+    }
+
+    fn through_command(&mut self, task: &Task<'_>, types: Types, sink: &mut impl Sink) -> Result<Counters> {
+        let job = self.job;
+        let Some(map_output) = &job.combined_key else { return self.pipe(task, types, &job.output, sink) };
+        // Whole lines come as keys. The value keeps the separator before it, so that the line can be put together again.
+        let lines = Output { framing: Framing::KeyOnlyText, ..job.output.clone() };
+        self.pipe(task, types, &lines, &mut |line: &[u8], _: &[u8]| {
+            let (key, rest) = line.split_at(map_output.split(line).0.len());
+            sink.record(key, rest)
+        })
+    }
+
+    fn pipe(&mut self, task: &Task<'_>, types: Types, output: &Output, sink: &mut impl Sink) -> Result<Counters> {
+        let (input, mut piece) = (&self.job.input, Vec::new());
+        let mut child = Child::start(task, Role::Combine, output)?;
+        self.for_each(|key, value| {
+            input.write(types, key, value, &mut piece)?;
+            if piece.len() >= PIECE {
+                child.feed(&piece, sink)?;
+                piece.clear();
+            }
+            Ok(())
+        })?;
+        child.feed(&piece, sink)?;
+        child.finish(sink)
+    }
+}
+
+/// What `Map output bytes` counts for a key or a value.
+#[inline(always)]
+fn serialized_size(kind: Type, payload: &[u8]) -> u64 {
+    let prefix = match kind {
+        Type::Text => wire::vlong_size(payload.len() as i64),
+        Type::Bytes | Type::TypedBytes => 4,
+        _ => 0,
+    };
+    (prefix + payload.len()) as u64
+}

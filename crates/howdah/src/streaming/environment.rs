@@ -1,0 +1,126 @@
+//! The environment variables of a child.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::process::Command;
+
+use super::{LOGGER, executable};
+use crate::conf::{self, Configuration};
+use crate::spec;
+use crate::task::{TaskContext, TaskKind};
+use crate::{Result, os};
+
+/// The key that holds the pairs of `-cmdenv`, joined with spaces.
+pub const ADDED: &str = "stream.addenvironment";
+
+/// Linux starts no program with a longer `NAME=value`.
+const MAX_VARIABLE: usize = (128 << 10) - 2;
+
+type Variables = BTreeMap<String, OsString>;
+
+/// What the children of one phase get, beyond our own environment.
+pub struct Environment {
+    /// From the configuration.
+    job: Variables,
+    /// What the user asked for, which beats all else.
+    added: Variables,
+}
+
+impl Environment {
+    pub fn new(ctx: &TaskContext, kind: TaskKind, maps: Option<usize>, temporary: &OsStr) -> Result<Self> {
+        let (spec, mut conf) = (ctx.spec(), ctx.spec().conf.clone());
+        conf.set("mapreduce.job.id", ctx.job_id());
+        conf.set("mapreduce.task.ismap", kind == TaskKind::Map);
+        conf.set(spec::REDUCES, spec.reducers);
+        maps.inspect(|maps| conf.set("mapreduce.job.maps", maps));
+        conf.set_default(spec::FRAMEWORK, spec.framework);
+        conf.set_default("fs.defaultFS", spec.files.default_root());
+        conf.set_default("mapreduce.job.user.name", os::user_name());
+        conf.set_default("mapreduce.job.queuename", "default");
+        conf.set_default("mapreduce.task.timeout", super::child::DEFAULT_TIMEOUT);
+        let limit = usize::try_from(conf.get_int("stream.jobconf.truncate.limit", -1)?).unwrap_or(usize::MAX);
+        let mut job = Variables::new();
+        for (key, _) in conf.iter() {
+            let mut value = conf.get_quietly(key)?.unwrap_or_default();
+            value.truncate(value.char_indices().nth(limit).map_or(value.len(), |(at, _)| at));
+            if key.len() + value.len() > MAX_VARIABLE - 64 || value.contains('\0') {
+                log::warn!(target: LOGGER, "{key} does not fit in an environment variable, so tasks do not get it");
+            } else {
+                job.extend(names(key).map(|name| (name, value.clone().into())));
+            }
+        }
+        job.insert("HADOOP_ROOT_LOGGER".to_owned(), OsString::new());
+        job.insert("TMPDIR".to_owned(), temporary.to_owned());
+        Ok(Self { job, added: added(&conf, kind)? })
+    }
+
+    /// Gives `command` the variables, with those of the keys that describe one attempt.
+    pub fn apply(&self, command: &mut Command, attempt: &[(&str, OsString)]) {
+        command.envs(&self.job);
+        for (key, value) in attempt {
+            command.envs(names(key).map(|name| (name, value)));
+        }
+        command.envs(&self.added);
+    }
+
+    /// The `PATH` that children get.
+    pub fn search_path(conf: &Configuration, kind: TaskKind) -> Result<OsString> {
+        Ok(added(conf, kind)?.remove("PATH").unwrap_or_else(executable::own_path))
+    }
+}
+
+/// The variables that stand for a key: one for its name, and one for each of its old names.
+fn names(key: &str) -> impl Iterator<Item = String> {
+    let variable = |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    conf::old_names(key).map(variable).chain([variable(key)])
+}
+
+/// The variables of `mapreduce.map.env` or its like, then those of `-cmdenv`.
+fn added(conf: &Configuration, kind: TaskKind) -> Result<Variables> {
+    let key = format!("mapreduce.{kind}.env");
+    let listed = conf.get_quietly(&key)?.or(conf.get_quietly("mapred.child.env")?).unwrap_or_default();
+    let mut variables: Variables = pairs(&listed, ',').map(|(name, value)| (name.into(), substitute(value))).collect();
+    for (single, _) in conf.iter() {
+        if let Some(name) = single.strip_prefix(&key).and_then(|rest| rest.strip_prefix('.')) {
+            variables.insert(name.to_owned(), substitute(&conf.get_quietly(single)?.unwrap_or_default()));
+        }
+    }
+    let given = conf.get_quietly(ADDED)?.unwrap_or_default();
+    variables.extend(pairs(&given, ' ').map(|(name, value)| (name.into(), value.into())));
+    Ok(variables)
+}
+
+/// The `NAME=value` items of a list. A separator that no `NAME=` follows is part of a value; Hadoop drops the rest.
+fn pairs(list: &str, separator: char) -> impl Iterator<Item = (&str, &str)> {
+    let starts_pair = |text: &str| {
+        let name = text.trim_start().split_once('=').map_or("", |(name, _)| name);
+        name.starts_with(is_name_character) && name.chars().all(|c| is_name_character(c) || c == '.')
+    };
+    let cuts = list.match_indices(separator).map(|(at, _)| at).filter(move |&at| starts_pair(&list[at + 1..]));
+    let mut start = 0;
+    cuts.chain([list.len()]).filter_map(move |end| {
+        let (name, value) = list[std::mem::replace(&mut start, end + 1)..end].split_once('=')?;
+        Some((name.trim(), value))
+    })
+}
+
+fn is_name_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
+}
+
+/// `value` with each `$NAME` replaced from our environment, as a NodeManager does it.
+fn substitute(value: &str) -> OsString {
+    let mut pieces = value.split('$');
+    let mut result = OsString::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        let (name, rest) = piece.split_at(piece.find(|c| !is_name_character(c)).unwrap_or(piece.len()));
+        result.push(match name {
+            "" => "$".into(),
+            // The task's working directory is not ours.
+            "PWD" => ".".into(),
+            _ => std::env::var_os(name).unwrap_or_default(),
+        });
+        result.push(rest);
+    }
+    result
+}

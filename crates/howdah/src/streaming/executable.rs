@@ -1,0 +1,89 @@
+//! Finds a command's program, and works out how to start it.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::{Context, Error, Result};
+
+/// The first file called `name` in the directories of `search`, which is a `PATH`.
+pub fn on_path(name: &OsStr, search: &OsStr) -> Option<PathBuf> {
+    let directories = std::env::split_paths(search).filter(|directory| directory.is_absolute());
+    directories.map(|directory| directory.join(name)).find(|path| path.is_file() && can_execute(path))
+}
+
+fn can_execute(path: &Path) -> bool {
+    rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
+}
+
+/// What the first bytes of a program say about running it.
+pub enum Executable {
+    /// Machine code, or a file that we may run but not read.
+    Binary,
+    /// A script, with its interpreter and that one's argument.
+    Script(PathBuf, Option<OsString>),
+    /// Text without `#!`, which Java hands to `sh`.
+    Bare,
+}
+
+impl Executable {
+    /// Looks at a program, and refuses one that an editor has spoiled. `name` is what the user calls it.
+    pub fn inspect(path: &Path, name: &str) -> Result<Self> {
+        let mut head = Vec::with_capacity(512);
+        match File::open(path) {
+            Err(_) if can_execute(path) => return Ok(Self::Binary),
+            file => file.and_then(|file| file.take(512).read_to_end(&mut head)).context(|| name)?,
+        };
+        if let Some((encoding, _)) = encoding_rs::Encoding::for_bom(&head) {
+            return Err(Error::usage(format!(
+                "{name} starts with a {} byte order mark, which hides its #! line",
+                encoding.name()
+            ))
+            .with_hint("save it as UTF-8 without a byte order mark"));
+        }
+        let line = head.split(|&byte| byte == b'\n').next().unwrap_or_default();
+        if !line.starts_with(b"#!") && head.contains(&0) {
+            return Ok(Self::Binary);
+        }
+        if line.contains(&b'\r') {
+            return Err(Error::usage(format!("{name} has CRLF (Windows) or CR line ends, so it cannot be started"))
+                .with_hint(format!("save it with LF line ends, as with: sed -i 's/\\r$//' {name}")));
+        }
+        let Some(line) = line.strip_prefix(b"#!").map(<[u8]>::trim_ascii) else { return Ok(Self::Bare) };
+        let (interpreter, argument) =
+            line.split_at(line.iter().position(u8::is_ascii_whitespace).unwrap_or(line.len()));
+        let argument = (!argument.is_empty()).then(|| OsStr::from_bytes(argument.trim_ascii()).to_owned());
+        Ok(Self::Script(OsStr::from_bytes(interpreter).into(), argument))
+    }
+
+    /// Fails if a script's interpreter is not on this machine. `search` is the task's `PATH`.
+    pub fn check_interpreter(&self, name: &str, search: &OsStr) -> Result {
+        let Self::Script(interpreter, argument) = self else { return Ok(()) };
+        let plain = |word: &&OsString| word.as_bytes().iter().all(|byte| !b" =/".contains(byte));
+        let missing = match argument.as_ref().filter(plain) {
+            _ if interpreter.is_absolute() && !interpreter.is_file() => interpreter.as_os_str(),
+            Some(program) if interpreter.ends_with("env") && on_path(program, search).is_none() => program,
+            _ => return Ok(()),
+        };
+        Err(Error::usage(format!("{name} needs the interpreter {}, which is not installed", missing.display()))
+            .with_hint("install it, or change the script's #! line, such as to #!/usr/bin/env python3"))
+    }
+
+    /// The words that start the program at `path`, which the task calls `name`. Hadoop makes the user's script
+    /// executable; we leave it as it is, and call the interpreter.
+    pub fn launcher(self, path: &Path, name: OsString) -> Vec<OsString> {
+        let before = match self {
+            Self::Script(interpreter, argument) if !can_execute(path) => [Some(interpreter.into()), argument],
+            Self::Bare => [Some("/bin/sh".into()), None],
+            _ => [None, None],
+        };
+        before.into_iter().flatten().chain([name]).collect()
+    }
+}
+
+/// This process's `PATH`.
+pub fn own_path() -> OsString {
+    std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into())
+}
