@@ -1,0 +1,119 @@
+//! The settings of `job.xml`: the job's own, and what Hadoop's application master and Pipes need.
+
+use super::layout::TaskSize;
+use super::{CacheFile, Layout, Placement, cache, plan};
+use crate::conf::Configuration;
+use crate::task::{MapTask, Submission, TaskKind};
+use crate::{Result, os, spec};
+
+const BYTES: &str = "org.apache.hadoop.io.BytesWritable";
+
+/// The JVM only carries opaque blocks from the map tasks to the reducers, and commits what the tasks write.
+const PIPES: [(&str, &str); 19] = [
+    ("mapred.mapper.new-api", "false"),
+    ("mapred.reducer.new-api", "false"),
+    ("mapred.map.runner.class", "org.apache.hadoop.mapred.pipes.PipesMapRunner"),
+    ("mapred.partitioner.class", "org.apache.hadoop.mapred.pipes.PipesPartitioner"),
+    ("mapred.reducer.class", "org.apache.hadoop.mapred.pipes.PipesReducer"),
+    ("mapred.input.format.class", "org.apache.hadoop.mapred.pipes.PipesNonJavaInputFormat"),
+    ("mapred.output.format.class", "org.apache.hadoop.mapred.lib.NullOutputFormat"),
+    ("mapred.output.committer.class", "org.apache.hadoop.mapred.FileOutputCommitter"),
+    // Version 2 shows each task's files at once, and leaves them when the job fails.
+    ("mapreduce.fileoutputcommitter.algorithm.version", "1"),
+    ("mapreduce.map.output.key.class", BYTES),
+    ("mapreduce.map.output.value.class", BYTES),
+    ("mapreduce.job.output.key.class", BYTES),
+    ("mapreduce.job.output.value.class", BYTES),
+    ("mapreduce.pipes.isjavarecordreader", "false"),
+    ("mapreduce.pipes.isjavarecordwriter", "false"),
+    // A job that small runs in one container of its own, unless the user has asked for many.
+    ("mapreduce.job.ubertask.enable", "false"),
+    ("mapreduce.map.skip.maxrecords", "0"),
+    ("mapreduce.reduce.skip.maxgroups", "0"),
+    ("hadoop.http.filter.initializers", "org.apache.hadoop.yarn.server.webproxy.amfilter.AmFilterInitializer"),
+];
+
+/// The engine does these jobs, and a JVM that saw the keys would do them again, to blocks.
+const ENGINE_KEYS: [&str; 9] = [
+    "mapred.mapper.class",
+    "mapred.combiner.class",
+    "mapreduce.job.combine.class",
+    "mapreduce.job.output.key.comparator.class",
+    "mapreduce.job.output.group.comparator.class",
+    "mapreduce.job.combiner.group.comparator.class",
+    "mapreduce.pipes.partitioner",
+    "mapreduce.pipes.executable.interpretor",
+    "mapreduce.job.jar",
+];
+
+/// Above this many tasks, start-up no longer matters, and Hadoop's own pace spares the ResourceManager.
+const SHORT_JOB_TASKS: usize = 200;
+/// A task's JVM reserves far more addresses than this by default, and NodeManagers limit virtual memory.
+const SMALL_RESERVATIONS: &str = "-XX:ReservedCodeCacheSize=48m -XX:CompressedClassSpaceSize=64m";
+
+pub(super) fn render(submission: &Submission, placement: &Placement, cache: &[CacheFile]) -> Result<Configuration> {
+    let spec = &submission.step.spec;
+    // A fresh copy, in which no key is final: a site's final classes or sizes would not work with Pipes.
+    let mut conf = Configuration::from_pairs(plan::shipped(&spec.conf));
+    conf.set(spec::FRAMEWORK, "yarn");
+    conf.set(spec::NAME, &spec.name);
+    conf.set(spec::REDUCES, spec.reducers);
+    conf.set("mapreduce.job.maps", submission.tasks.len());
+    conf.set("mapreduce.job.dir", placement.dir);
+    conf.set("mapreduce.job.user.name", placement.user);
+    conf.set("mapreduce.job.submithostname", os::host_name());
+    cache::describe(&mut conf, cache);
+
+    if let Layout::Many { master, map, reduce } = placement.layout {
+        PIPES.iter().for_each(|(key, value)| conf.set(key, value));
+        ENGINE_KEYS.iter().for_each(|key| conf.unset(key));
+        size_task(&mut conf, &spec.conf, TaskKind::Map, map)?;
+        size_task(&mut conf, &spec.conf, TaskKind::Reduce, reduce)?;
+        size_sort_buffer(&mut conf, &submission.tasks, map)?;
+        conf.set_default("mapreduce.task.progress-report.interval", 1000);
+        // Fetched blocks stay in the heap, which the reducer's JVM has no other use for.
+        conf.set_default("mapreduce.reduce.input.buffer.percent", 0.7);
+        let mut options = format!("-Xmx{}m", master.memory * 2 / 3);
+        if submission.tasks.len() + spec.reducers as usize <= SHORT_JOB_TASKS {
+            conf.set_default("yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms", 100);
+            options = format!("{options} {}", quick_start(&conf, "yarn.app.mapreduce.am.admin-command-opts")?);
+        }
+        conf.set_default("yarn.app.mapreduce.am.command-opts", options);
+    }
+    Ok(conf)
+}
+
+/// Options for a short-lived JVM. The site's own, under `admin_key`, come first and may have chosen a collector.
+fn quick_start(conf: &Configuration, admin_key: &str) -> Result<&'static str> {
+    let has_collector = conf.get_or(admin_key, "")?.contains("GC");
+    Ok(if has_collector { "-XX:TieredStopAtLevel=1" } else { "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC" })
+}
+
+fn size_task(conf: &mut Configuration, given: &Configuration, kind: TaskKind, size: TaskSize) -> Result {
+    let key = format!("mapreduce.{kind}.java.opts");
+    let options = match given.raw(&key).or(given.raw("mapred.child.java.opts")) {
+        Some(options) => without_heap(options),
+        None => {
+            let quick = quick_start(given, &format!("mapreduce.admin.{kind}.child.java.opts"))?;
+            format!("{quick} {SMALL_RESERVATIONS}")
+        }
+    };
+    conf.set(key, format!("{options} -Xmx{}m", size.heap));
+    conf.set(format!("mapreduce.{kind}.memory.mb"), size.memory);
+    Ok(())
+}
+
+fn without_heap(options: &str) -> String {
+    let sizes_heap = |option: &str| ["-Xmx", "-Xms", "-Xmn"].iter().any(|flag| option.starts_with(flag));
+    options.split(' ').filter(|option| !sizes_heap(option)).collect::<Vec<_>>().join(" ")
+}
+
+/// Output that fits the buffer is written once. A JVM clears all of the buffer first, so a small job gets a small one.
+fn size_sort_buffer(conf: &mut Configuration, tasks: &[MapTask], map: TaskSize) -> Result {
+    const KEY: &str = "mapreduce.task.io.sort.mb";
+    let largest_split = tasks.iter().map(|task| task.split.length()).max().unwrap_or(0) >> 20;
+    let wanted = conf.get_parsed(KEY)?.unwrap_or(largest_split * 2 + 16);
+    conf.set(KEY, wanted.min(map.heap * 55 / 100).clamp(1, 2047));
+    conf.set_default("mapreduce.map.sort.spill.percent", 0.98);
+    Ok(())
+}
