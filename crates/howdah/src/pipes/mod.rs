@@ -1,1 +1,48 @@
-//! Serves one task under Hadoop's application master.
+//! One task of a job under Hadoop's application master, as the child of a Pipes JVM.
+//!
+//! The task reads its own split and writes its own part. The JVM only carries sorted blocks from the map tasks to the
+//! reducers, and commits the task's directory.
+
+mod auth;
+mod protocol;
+mod reporter;
+mod task;
+
+use std::env;
+use std::net::{Ipv4Addr, TcpStream};
+use std::path::Path;
+use std::process::ExitCode;
+
+use self::protocol::{Downlink, Uplink};
+use crate::staging::EXECUTABLE;
+use crate::task::Rebuild;
+use crate::{Context, Error, Result};
+
+const PORT: &str = "mapreduce.pipes.command.port";
+const SECRET_FILE: &str = "hadoop.pipes.shared.secret.location";
+
+/// Whether Hadoop started this process as a task. What a task starts inherits its variables, but not its name.
+pub fn is_task() -> bool {
+    variable(PORT).is_ok() && env::args_os().next().is_some_and(|name| Path::new(&name).ends_with(EXECUTABLE))
+}
+
+/// Runs the task. The protocol has no message for a failure, so the caller writes the error to stderr, which the
+/// client fetches.
+pub fn serve(rebuild: Rebuild) -> Result<ExitCode> {
+    // Before anything else can fail: the JVM would wait for the connection until the task timed out.
+    let port: u16 = variable(PORT)?.parse().context(|| PORT)?;
+    let stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).context(|| "cannot reach the task's JVM")?;
+    // The JVM kills this process when the connection closes, so it stays open until the cause has been written.
+    std::mem::forget(stream.try_clone()?);
+    stream.set_nodelay(true)?;
+    let secret_file = variable(SECRET_FILE)?;
+    let secret = std::fs::read(&secret_file).context(|| &secret_file)?;
+    let (mut downlink, mut uplink) = (Downlink::new(stream.try_clone()?), Uplink::new(stream));
+    let settings = downlink.open(&secret, &mut uplink)?;
+    task::run(&settings, downlink, uplink, rebuild).map(|()| ExitCode::SUCCESS)
+}
+
+/// Hadoop 3.3 spells these variables with dots, and 3.5 with underscores.
+fn variable(name: &str) -> Result<String> {
+    env::var(name.replace('.', "_")).or_else(|_| env::var(name)).map_err(|_| Error::msg(format!("{name} is not set")))
+}

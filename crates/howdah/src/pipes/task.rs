@@ -1,0 +1,136 @@
+//! Runs one map or reduce task on the same engine and program as a local job.
+//!
+//! A block's key is its map's rank and then its number, so Hadoop hands a reducer the blocks in input order. The
+//! reducer's own shuffle merges them, and a key's values arrive as they do locally.
+
+use std::collections::HashMap;
+use std::net::TcpStream;
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use super::protocol::{Downlink, Uplink};
+use super::reporter::Reporter;
+use crate::fs::Path;
+use crate::staging::Plan;
+use crate::task::{self, AttemptId, Cancel, MapTask, Program, Rebuild, TaskContext, TaskKind, Workshop};
+use crate::{Error, Result, commit, counters};
+
+/// Large enough that the JVM's cost for each record vanishes, and far below its sort buffer.
+const BLOCK_BYTES: usize = 256 << 10;
+const REPORT_INTERVAL: Duration = Duration::from_millis(500);
+
+pub(super) fn run(
+    settings: &HashMap<String, String>,
+    downlink: Downlink<TcpStream>,
+    uplink: Uplink<TcpStream>,
+    rebuild: Rebuild,
+) -> Result {
+    let setting = |key| settings.get(key).ok_or_else(|| Error::msg(format!("the task's JVM did not send {key}")));
+    let id: AttemptId = setting("mapreduce.task.attempt.id")?.parse()?;
+    let plan = Plan::load()?;
+    let step = plan.step(id.kind, rebuild)?;
+    let map_task = match id.kind {
+        TaskKind::Map => {
+            Some(plan.tasks.get(id.index as usize).ok_or_else(|| Error::msg(format!("{id} has no split")))?)
+        }
+        TaskKind::Reduce => None,
+    };
+
+    let output_dir = Path::parse(setting("mapreduce.task.output.dir")?)?;
+    let fs = step.spec.files.of(&output_dir)?;
+    // Hadoop commits a task only if this directory exists, and a commit costs a second.
+    if map_task.is_none() || step.spec.reducers == 0 {
+        fs.mkdirs(&output_dir, None)?;
+    }
+    let reporter = Arc::new(Reporter::new(uplink, map_task.map(|task| task.split.length())));
+    let cancel = Cancel::new();
+    let workshop = Workshop::set_up(&step, id.job, &cancel)?;
+    let context = workshop.context(&output_dir, reporter.clone(), Some(id.number));
+    let task =
+        Task { program: &*step.program, workshop: &workshop, context: &context, reporter: &reporter, cancel: &cancel };
+    let result = task.while_reporting(|| match map_task {
+        Some(map_task) => task.map(map_task, downlink),
+        None => task.reduce(id.index, downlink),
+    });
+    cancel.explain(result)?;
+
+    fs.delete(&output_dir.join(commit::ATTEMPTS), true)?;
+    if fs.status(&output_dir)?.is_some() {
+        let mut written = counters::Counters::new();
+        written.count(counters::BYTES_WRITTEN, fs.summary(&output_dir)?.len);
+        context.add_counters(&written);
+    }
+    reporter.finish()
+}
+
+struct Task<'a> {
+    program: &'a dyn Program,
+    workshop: &'a Workshop<'a>,
+    context: &'a TaskContext,
+    reporter: &'a Reporter,
+    cancel: &'a Cancel,
+}
+
+impl Task<'_> {
+    fn map(&self, task: &MapTask, downlink: Downlink<TcpStream>) -> Result {
+        self.stop_with_the_jvm(downlink);
+        let shuffle = self.workshop.shuffle();
+        self.program.map(self.context, std::slice::from_ref(task), shuffle.as_ref())?;
+        let Some(shuffle) = shuffle else { return Ok(()) };
+        let sorted = self.workshop.finish(shuffle)?;
+        for partition in 0..self.context.spec().reducers {
+            let mut number = 0;
+            let mut send = |block: &[u8]| {
+                number += 1;
+                self.reporter.send_block(partition, &(u64::from(task.rank) << 32 | number).to_be_bytes(), block)
+            };
+            // So that every reducer has input, without which it could not report counters.
+            if task.index == 0 {
+                send(&[])?;
+            }
+            sorted.blocks(partition, BLOCK_BYTES, send)?;
+        }
+        Ok(())
+    }
+
+    fn reduce(&self, partition: u32, mut downlink: Downlink<TcpStream>) -> Result {
+        let shuffle = self.workshop.shuffle().ok_or_else(|| Error::msg("the job has no reducers"))?;
+        let mut writer = shuffle.writer();
+        let (mut key, mut block) = (Vec::new(), Vec::new());
+        let (mut source, mut blocks) = (None, 0);
+        while downlink.record(&mut key, &mut block)? {
+            let rank = u32::from_be_bytes(*key.first_chunk().ok_or_else(|| Error::msg("a block has no rank"))?);
+            if source.replace(rank) != Some(rank) {
+                writer.begin(rank.into())?;
+            }
+            writer.push_block(partition, &block)?;
+            blocks += 1;
+        }
+        writer.finish()?;
+        self.reporter.received(blocks);
+        self.stop_with_the_jvm(downlink);
+        self.program.reduce(self.context, &self.workshop.finish(shuffle)?, partition..partition + 1)
+    }
+
+    /// The thread is left blocked when the task ends first; the process ends with the task.
+    fn stop_with_the_jvm(&self, downlink: Downlink<TcpStream>) {
+        let cancel = self.cancel.clone();
+        thread::spawn(move || cancel.fail(downlink.wait_for_end()));
+    }
+
+    fn while_reporting(&self, work: impl FnOnce() -> Result) -> Result {
+        let (working, ended) = mpsc::channel::<()>();
+        thread::scope(|scope| {
+            scope.spawn(move || {
+                while ended.recv_timeout(REPORT_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                    self.reporter.report().unwrap_or_else(|error| self.cancel.fail(error));
+                }
+            });
+            let result = task::catch_panic(work);
+            drop(working);
+            result
+        })
+    }
+}
