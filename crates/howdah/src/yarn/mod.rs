@@ -1,1 +1,65 @@
-//! Submits jobs to YARN.
+//! Submitting a job to YARN, and what the job's executable does as its application master.
+//!
+//! The client's side is `submit` and what it calls. In the master's container the executable either runs the whole
+//! job (`single`), or starts Hadoop's own master and tidies up after it (`supervisor`).
+
+mod application;
+mod area;
+mod command;
+mod container;
+mod credentials;
+mod elf;
+mod executable;
+mod jhist;
+mod leftovers;
+mod messages;
+mod publish;
+mod scheduler;
+mod side_files;
+mod single;
+mod submit;
+mod submitted;
+mod supervisor;
+
+use std::process::ExitCode;
+use std::thread;
+
+pub use application::parse_priority;
+pub use submit::submit;
+
+use self::container::Container;
+use crate::os::DeferredSignals;
+use crate::staging::Plan;
+use crate::task::Rebuild;
+use crate::{Context, Result};
+
+/// The first argument of an executable that YARN has started as an application master.
+pub const MASTER_FLAG: &str = "--howdah-master";
+
+/// Runs this process as the application master of the job whose files are in the working directory.
+pub fn master(rebuild: Rebuild) -> Result<ExitCode> {
+    let signals = DeferredSignals::start();
+    let (container, plan) = (Container::from_environment()?, Plan::load()?);
+    if plan.single {
+        single::run(&container, plan, rebuild, &signals)
+    } else {
+        supervisor::run(&container, &plan, &signals)
+    }
+}
+
+/// Does `work` on all `items`, several at once: each is a few round trips to HDFS, and takes almost no processor time.
+fn concurrently<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> Result<R> + Sync) -> Result<Vec<R>> {
+    const THREADS: usize = 8;
+    thread::scope(|scope| {
+        let start = |chunk: &'_ [T]| chunk.iter().map(&work).collect::<Result<Vec<_>>>();
+        let chunks = items.chunks(items.len().div_ceil(THREADS).max(1));
+        let threads: Vec<_> =
+            chunks.map(|chunk| thread::Builder::new().spawn_scoped(scope, move || start(chunk))).collect();
+        let mut results = Vec::new();
+        for thread in threads {
+            let joined = thread.context(|| "cannot start a thread")?.join();
+            results.extend(joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        }
+        Ok(results)
+    })
+}

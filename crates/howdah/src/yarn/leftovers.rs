@@ -1,0 +1,42 @@
+//! Removes what a job that has ended may have left. Its master and its client both do, since either may have died.
+
+use crate::commit::{self, TempDir};
+use crate::fs::{Files, Path};
+use crate::staging::Plan;
+use crate::{Result, conf::Configuration};
+
+/// The mark by which an output directory is known to be the unfinished one of this job. Hadoop removes it with its
+/// own `_temporary`, when it commits or aborts the job.
+pub(super) fn claim_on_output(plan: &Plan) -> Path {
+    plan.output.join(commit::ATTEMPTS).join(plan.id.to_string())
+}
+
+/// The job's outcome stands whatever happens here, so a failure is only logged.
+pub(super) fn remove(files: &Files, plan: &Plan, succeeded: bool) {
+    let output = if succeeded { Ok(()) } else { remove_output(files, plan) };
+    for error in [output, remove_staging(files, plan, &plan.conf())].into_iter().filter_map(Result::err) {
+        log::warn!(target: "howdah.Submitter", "cannot tidy up after {}: {error}", plan.id);
+    }
+}
+
+fn remove_staging(files: &Files, plan: &Plan, conf: &Configuration) -> Result {
+    if conf.get_bool("mapreduce.task.files.preserve.failedtasks", false)? {
+        return Ok(());
+    }
+    files.of(&plan.dir)?.delete(&plan.dir, true).map(drop)
+}
+
+/// Never removes files that another job, or the user, has put at the output's path meanwhile.
+fn remove_output(files: &Files, plan: &Plan) -> Result {
+    if plan.single {
+        // Taking the job's directory over, and dropping it, removes it.
+        return TempDir::near(files, &plan.output, &plan.id.to_string()).map(drop);
+    }
+    let fs = files.of(&plan.output)?;
+    if fs.status(&claim_on_output(plan))?.is_some() {
+        fs.delete(&plan.output, true)?;
+    } else if fs.status(&plan.output)?.is_some_and(|output| output.is_dir) && fs.list(&plan.output)?.is_empty() {
+        fs.delete(&plan.output, false)?;
+    }
+    Ok(())
+}

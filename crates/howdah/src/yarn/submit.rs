@@ -1,0 +1,128 @@
+//! Submission, in the order of Hadoop's `JobSubmitter`.
+
+use std::time::Duration;
+
+use super::area::{self, JobDir};
+use super::executable::Executable;
+use super::messages::{Launch, NewApplication, Submit};
+use super::submitted::Submitted;
+use super::{application, command, concurrently, credentials, side_files};
+use crate::fs::{CreateOptions, FileSystem, hdfs};
+use crate::os::{self, DeferredSignals};
+use crate::remote::Cluster;
+use crate::remote::messages::ApplicationState;
+use crate::rpc::SerializedFormat;
+use crate::staging::{self, CacheFile, JOB_XML, Layout, PLAN, Placement, Role, SPLITS, Size, Staged, places};
+use crate::task::{JobId, JobStatus, RunningJob, Submission};
+use crate::{Error, ErrorKind, Result};
+
+const SUBMITTER: &str = "mapreduce.JobSubmitter";
+
+/// Stages a job that has been checked and planned, and hands it to the ResourceManager. From then on the job needs
+/// nothing of this process. On an error its staging directory is removed.
+pub fn submit(submission: Submission) -> Result<Box<dyn RunningJob>> {
+    let spec = &*submission.step.spec;
+    let cluster = Cluster::connect(&spec.conf)?;
+    let resource_manager = cluster.resource_manager();
+    let user = resource_manager.identity().user();
+    let executable = Executable::open(&spec.conf, resource_manager.identity().is_secure())?;
+
+    let NewApplication { id: application_id, largest_container } = resource_manager.call("getNewApplication", &())?;
+    log::info!(target: "client.DefaultNoHARMFailoverProxyProvider", "Connecting to ResourceManager at {}", resource_manager.address());
+    let id = JobId::from(application_id);
+    let layout =
+        Layout::choose(&submission, Size { memory: largest_container.memory, cores: largest_container.cores.into() })?;
+    let with_jvm = !layout.is_single();
+    let mut application = application::describe(spec, application_id, layout.master())?;
+    let side_files = side_files::wanted(spec, with_jvm)?;
+    if with_jvm {
+        command::check_framework(&spec.conf)?;
+    }
+    let home = places::user_directory(&spec.conf, &spec.files, user)?;
+    let executables = home.join("../.howdah-executables");
+    concurrently(&[&spec.output, &home], |path| hdfs::refuse_encryption_zone(path, &spec.conf))?;
+    let inputs = submission.tasks.iter().flat_map(|task| &task.split.ranges).map(|range| &range.path);
+    let credentials = credentials::gather(spec, resource_manager, inputs.chain([&spec.output, &home]))?;
+    log::info!(target: "howdah.Submitter", "The job runs {layout}");
+
+    let signals = DeferredSignals::start();
+    let fs = spec.files.of(&home)?;
+    concurrently(&[&home, &executables], |dir| area::claim(&*fs, dir, user))?;
+    let dir = places::job_directory(&spec.conf, &spec.files, user, id)?;
+    let job_dir = JobDir::create(&*fs, &dir)?;
+    let replication = spec.conf.get_parsed("mapreduce.client.submit.file.replication")?.unwrap_or(10);
+    let shared = CreateOptions { mode: Some(0o644), replication: Some(replication), ..CreateOptions::default() };
+    let mut cache = vec![executable.ship(&fs, &executables, shared)?];
+    cache.extend(concurrently(&side_files, |file| file.ship(&spec.files, &dir, shared))?);
+
+    let placement = Placement { id, user, submitted: os::now_millis(), dir: &dir, layout, cache };
+    let staged = staging::render(&submission, &placement)?;
+    let hadoops_files = write(&*fs, &staged, &placement, shared)?;
+    let files = staged.cache.iter().chain(hadoops_files.iter().filter(|_| with_jvm));
+    application.master = Launch {
+        files: files.map(|file| application::linked_file(file, &dir)).collect(),
+        credentials: credentials.to_bytes(SerializedFormat::Writable),
+        environment: command::environment(&staged.conf, &staged.cache, with_jvm)?,
+        command: command::line(&staged.conf, with_jvm)?,
+        ..application.master
+    };
+    if let Some(signal) = signals.received() {
+        return Err(Error::new(ErrorKind::Cancelled, format!("interrupted by {signal}")));
+    }
+
+    let tokens: Vec<_> =
+        credentials.tokens().iter().map(|it| format!("Kind: {}, Service: {}", it.kind(), it.service())).collect();
+    log::info!(target: SUBMITTER, "Submitting tokens for job: {id}");
+    log::info!(target: SUBMITTER, "Executing with tokens: [{}]", tokens.join(", "));
+    let queue = application.queue.clone();
+    let tracking_url = hand_in(&cluster, &Submit { application })?;
+    job_dir.hand_over();
+    log::info!(target: "impl.YarnClientImpl", "Submitted application {application_id}");
+
+    let status = JobStatus {
+        user: user.to_owned(),
+        queue,
+        maps: submission.tasks.len() as u32,
+        reduces: spec.reducers,
+        tracking_url: Some(tracking_url),
+        ..JobStatus::new(id, &spec.name)
+    };
+    Ok(Box::new(Submitted::new(cluster.submitted(status), submission.step.spec.clone(), staged.plan, executable.needs)))
+}
+
+/// Writes the staging files, all at once. Returns those that Hadoop's master reads, under the links that it expects.
+fn write(fs: &dyn FileSystem, staged: &Staged, placement: &Placement, shared: CreateOptions) -> Result<Vec<CacheFile>> {
+    let written = concurrently(&staged.files, |&(name, ref contents)| {
+        let path = placement.dir.join(name);
+        let replication = shared.replication.filter(|_| [PLAN, SPLITS].contains(&name));
+        fs.write(&path, contents, CreateOptions { replication, ..shared })?;
+        if name == PLAN {
+            return fs.set_times(&path, Some(placement.submitted as i64), None).map(|()| None);
+        }
+        let link = if name == JOB_XML { name.to_owned() } else { format!("jobSubmitDir/{name}") };
+        Ok(Some(CacheFile::new(fs.existing(&path)?, link, Role::File, false)))
+    })?;
+    Ok(written.into_iter().flatten().collect())
+}
+
+/// Submits, and waits until the ResourceManager has stored the application. Returns its tracking URL.
+fn hand_in(cluster: &Cluster, request: &Submit) -> Result<String> {
+    let id = request.application.id;
+    let send = || cluster.resource_manager().call::<()>("submitApplication", request);
+    send()?;
+    let mut pause = Duration::from_millis(2);
+    loop {
+        std::thread::sleep(pause);
+        pause = (pause * 2).min(Duration::from_millis(200));
+        match cluster.report(id) {
+            // The ResourceManager failed over before it had stored the application.
+            Err(error) if error.kind() == ErrorKind::NotFound => send()?,
+            Err(error) => return Err(error),
+            Ok(report) if report.state() < ApplicationState::Accepted => {}
+            Ok(report) if report.state() == ApplicationState::Failed && report.attempt.is_none() => {
+                return Err(Error::msg(format!("Failed to submit {id} to YARN : {}", report.diagnostics.trim())));
+            }
+            Ok(report) => return Ok(report.tracking_url),
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! Runs Hadoop's own application master as a child, and does what it leaves undone.
+//!
+//! That master neither checks that the output is new nor removes it after a failure. And since the executable starts
+//! first, one that cannot run on the nodes fails the job at once, where Pipes would wait for it until tasks timed out.
+
+use std::process::{Command, ExitCode};
+use std::time::Duration;
+
+use super::container::Container;
+use super::leftovers;
+use super::scheduler::Scheduler;
+use crate::fs::Files;
+use crate::os::DeferredSignals;
+use crate::staging::Plan;
+use crate::{Context, Error, ErrorKind, Result, commit};
+
+const TICK: Duration = Duration::from_millis(25);
+
+/// The JVM's command line follows the master's flag.
+pub(super) fn run(container: &Container, plan: &Plan, signals: &DeferredSignals) -> Result<ExitCode> {
+    let conf = plan.conf();
+    let files = Files::new(&conf)?;
+    if let Err(error) = claim_output(&files, container, plan) {
+        Scheduler::register(&conf)?.finish(Some(&error.to_string()), None)?;
+        leftovers::remove(&files, plan, false);
+        return Ok(ExitCode::SUCCESS);
+    }
+
+    let mut words = std::env::args_os().skip(2);
+    let java = words.next().ok_or_else(|| Error::usage("the command of Hadoop's application master is missing"))?;
+    let mut master = Command::new(&java).args(words).spawn().context(|| format!("cannot start {}", java.display()))?;
+    let exit = loop {
+        let exit = master.try_wait()?;
+        // The NodeManager signals the whole process group, so the JVM needs no word from here.
+        if let Some(signal) = signals.received() {
+            if container.job_was_killed(&conf) {
+                leftovers::remove(&files, plan, false);
+            }
+            master.wait()?;
+            return Err(Error::new(ErrorKind::Cancelled, format!("the container received {signal}")));
+        }
+        match exit {
+            Some(exit) => break exit,
+            None => std::thread::sleep(TICK),
+        }
+    };
+
+    // Hadoop's master removes the staging directory once the job has ended for good, and not before.
+    let has_ended = files.of(&plan.dir)?.status(&plan.dir)?.is_none();
+    if has_ended || (!exit.success() && container.is_last_attempt(&conf)?) {
+        // A committed output has no claim in it, and with its `_SUCCESS` it is not empty either.
+        let may_be_empty = has_ended && !conf.get_bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", true)?;
+        leftovers::remove(&files, plan, may_be_empty);
+    }
+    if exit.success() {
+        Ok(ExitCode::SUCCESS)
+    } else {
+        Err(Error::msg(format!("Hadoop's application master ended with {exit}")))
+    }
+}
+
+/// The job may have waited in its queue since the client checked the output.
+fn claim_output(files: &Files, container: &Container, plan: &Plan) -> Result {
+    let (fs, claim) = (files.of(&plan.output)?, leftovers::claim_on_output(plan));
+    let committing = plan.dir.join("COMMIT_STARTED");
+    if container.attempt > 1 && (fs.status(&claim)?.is_some() || files.of(&committing)?.status(&committing)?.is_some())
+    {
+        return Ok(());
+    }
+    commit::check_absent(files, &plan.output)?;
+    fs.mkdirs(&claim, None)
+}
