@@ -37,15 +37,9 @@ pub fn free_memory() -> u64 {
     cgroup_headroom(Path::new("/sys/fs/cgroup"), &membership).map_or(machine, |cgroup| cgroup.min(machine))
 }
 
-/// The most memory that this process has held at once, in bytes.
+/// The most memory that this process has held at once, in bytes; 0 where there is no `/proc`.
 pub fn peak_memory() -> u64 {
-    // SAFETY: `rusage` is plain data, for which all zeros is valid, and `getrusage` only writes to it.
-    let usage = unsafe {
-        let mut usage: libc::rusage = std::mem::zeroed();
-        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
-        usage
-    };
-    usage.ru_maxrss as u64 * if cfg!(target_os = "macos") { 1 } else { 1024 }
+    number_after(Path::new("/proc/self/status"), "VmHWM:").unwrap_or(0) << 10
 }
 
 /// The estimate where there is no `/proc`.
