@@ -51,10 +51,7 @@ pub(super) fn kill_task(jobs: &Jobs, attempt: &str, fail: bool, out: &mut dyn Wr
 }
 
 pub(super) fn set_priority(job: &Found, priority: &str, out: &mut dyn Write) -> Result {
-    const NAMES: [&str; 6] = ["DEFAULT", "VERY_LOW", "LOW", "NORMAL", "HIGH", "VERY_HIGH"];
-    let named = NAMES.iter().position(|name| *name == priority).map(|number| number as i32);
-    let invalid = || Error::usage(format!("{priority:?} is no priority: give a number or one of {}", NAMES.join(", ")));
-    job.remote()?.set_priority(named.or(priority.parse().ok()).ok_or_else(invalid)?)?;
+    job.remote()?.set_priority(howdah::yarn::parse_priority(priority)?)?;
     Ok(writeln!(out, "Changed job priority.")?)
 }
 

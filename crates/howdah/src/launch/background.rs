@@ -5,7 +5,7 @@ use std::process::{Command, ExitCode, Stdio};
 
 use serde::{Deserialize, Serialize};
 
-use super::{DRY_RUN, JobHandle, Style, serve};
+use super::{DRY_RUN, JobHandle, Place, Style, serve};
 use crate::conf::Configuration;
 use crate::os::DeferredSignals;
 use crate::spec::Framework;
@@ -59,7 +59,7 @@ fn hand_over(Submission { step, tasks }: Submission) -> Result<JobId> {
 pub(super) fn serve(rebuild: Rebuild) -> Result<ExitCode> {
     rustix::process::setsid()?;
     let _signals = DeferredSignals::start();
-    let started = receive(rebuild).and_then(|submission| JobHandle::new(local::submit(submission)?, true));
+    let started = receive(rebuild).and_then(|submission| JobHandle::new(local::submit(submission)?, Place::Here));
     let reply = serde_json::to_string(&started.as_ref().map(JobHandle::id).map_err(Error::to_string))?;
     // The job goes on even if its client has gone.
     let _ = writeln!(io::stdout(), "{reply}");

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::history::{self, Backend, Description, Recorder};
 use crate::task::{FailedAttempt, JobStatus, RunningJob, Submission};
-use crate::{Error, Result};
+use crate::{Error, Result, yarn};
 
 pub(super) fn submit(submission: Submission) -> Result<Box<dyn RunningJob>> {
     let (spec, tasks) = (submission.step.spec.clone(), submission.tasks.clone());
@@ -13,15 +13,11 @@ pub(super) fn submit(submission: Submission) -> Result<Box<dyn RunningJob>> {
         return Err(Error::usage("this program cannot be its own tasks on a cluster")
             .with_hint("call launch::serve_if_task first in main, or name a program that does in howdah.executable"));
     }
-    let job = send(submission)?;
+    let job = yarn::submit(submission)?;
     Ok(match Recorder::start(&job.status()?, Description::of(&spec, Backend::Yarn), &spec.conf, &tasks) {
         Some(recorder) => Box::new(Followed { job, recorder }),
         None => job,
     })
-}
-
-fn send(_: Submission) -> Result<Box<dyn RunningJob>> {
-    Err(Error::usage("mapreduce.framework.name is yarn, and this build cannot submit to a cluster"))
 }
 
 /// A job whose every status is also recorded. Its attempts and logs stay on the cluster.

@@ -8,23 +8,32 @@ use crate::os::DeferredSignals;
 use crate::task::{JobId, JobStatus, RunningJob};
 use crate::{Error, ErrorKind, Result};
 
+/// Where a job runs, as its client sees it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Place {
+    /// In this process, which it cannot outlive.
+    Here,
+    Elsewhere,
+    /// It is a dry run.
+    Nowhere,
+}
+
 /// A submitted job. Dropping the handle does not stop it, but a job on this machine ends with its process.
 pub struct JobHandle {
     id: JobId,
     job: Box<dyn RunningJob>,
-    /// Whether the job runs in this process, and so cannot outlive it.
-    is_ours: bool,
+    place: Place,
     _signals: Option<DeferredSignals>,
 }
 
 impl JobHandle {
-    pub(super) fn new(job: Box<dyn RunningJob>, is_ours: bool) -> Result<Self> {
-        Ok(Self { id: job.status()?.id, job, is_ours, _signals: None })
+    pub(super) fn new(job: Box<dyn RunningJob>, place: Place) -> Result<Self> {
+        Ok(Self { id: job.status()?.id, job, place, _signals: None })
     }
 
     /// A handle on a job that runs elsewhere: on a cluster, or in another process.
     pub fn attach(job: Box<dyn RunningJob>) -> Result<Self> {
-        Self::new(job, false)
+        Self::new(job, Place::Elsewhere)
     }
 
     pub(super) fn holding(self, signals: DeferredSignals) -> Self {
@@ -66,8 +75,11 @@ impl JobHandle {
     pub fn wait_and_print(&self, style: Style) -> Result<JobStatus> {
         let signals = DeferredSignals::start();
         let mut status = self.status()?;
+        if self.place == Place::Nowhere {
+            return Ok(status);
+        }
         let mut report = Report::begin(&status, style);
-        let patience = Duration::from_millis(if self.is_ours { 50 } else { 500 });
+        let patience = Duration::from_millis(if self.place == Place::Here { 50 } else { 500 });
         loop {
             // Attempts are read after the status, so none is missed when the job has ended.
             report.update(&status, self.job.failed_attempts()?);
@@ -76,7 +88,7 @@ impl JobHandle {
                 return Ok(status);
             }
             match signals.received() {
-                Some(_) if self.is_ours => self.kill()?,
+                Some(_) if self.place == Place::Here => self.kill()?,
                 Some(signal) => {
                     report.detach(self.id);
                     return Err(Error::new(ErrorKind::Cancelled, format!("interrupted by {signal}")));

@@ -2,6 +2,7 @@
 
 mod background;
 mod cluster;
+mod dry_run;
 mod handle;
 mod replay;
 mod report;
@@ -17,6 +18,7 @@ pub use report::Style;
 pub use scratch::scratch_directory;
 pub use serve::serve_if_task;
 
+use self::handle::Place;
 use crate::counters::Counters;
 use crate::local::{self, Tracker};
 use crate::os::DeferredSignals;
@@ -92,16 +94,16 @@ fn check_side_files(spec: &JobSpec) -> Result {
 
 fn start(submission: Submission) -> Result<JobHandle> {
     let spec = submission.step.spec.clone();
-    if spec.conf.get(DRY_RUN)?.is_some() {
-        return Err(Error::usage("this build cannot do a dry run"));
+    if let Some(dir) = spec.conf.get(DRY_RUN)? {
+        return JobHandle::new(dry_run::submit(&submission, dir.as_ref())?, Place::Nowhere);
     }
     match spec.framework {
         Framework::Local => {
-            let handle = JobHandle::new(local::submit(submission)?, true)?;
+            let handle = JobHandle::new(local::submit(submission)?, Place::Here)?;
             announce_local(handle.id());
             Ok(handle)
         }
-        Framework::Yarn => JobHandle::new(cluster::submit(submission)?, false),
+        Framework::Yarn => JobHandle::new(cluster::submit(submission)?, Place::Elsewhere),
     }
 }
 

@@ -8,16 +8,18 @@ use crate::conf::Configuration;
 use crate::spec::JobSpec;
 use crate::split::Api;
 use crate::task::{MapTask, Rebuild, Step, Submission};
-use crate::{Result, history};
+use crate::{Result, history, pipes, yarn};
 
 /// Call this first in `main`. If the process was started to be a task on a cluster, an application master, a
 /// background job or a replayed task, it plays that part and returns the exit code. `rebuild` makes the job's program
 /// from its configuration.
 pub fn serve_if_task(rebuild: Rebuild) -> Option<ExitCode> {
     history::mark_replayable();
-    // These parts are named by an argument, which unlike a variable does not pass to a task that runs howdah itself.
+    // Arguments tell the parts apart, since a variable would also reach any howdah that a task runs.
     let mut arguments = std::env::args_os().skip(1);
-    let result = match arguments.next()?.to_str()? {
+    let result = match arguments.next().unwrap_or_default().to_str()? {
+        "" if pipes::is_task() => pipes::serve(rebuild),
+        yarn::MASTER_FLAG => yarn::master(rebuild),
         background::FLAG => background::serve(rebuild),
         replay::FLAG => replay::serve(&arguments.next()?.to_string_lossy(), rebuild),
         _ => return None,

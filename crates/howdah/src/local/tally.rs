@@ -4,9 +4,9 @@ use howdah_engine::Sorted;
 
 use crate::counters::{self as c, Counters};
 use crate::fs::Path;
-use crate::os;
 use crate::spec::JobSpec;
 use crate::task::MapTask;
+use crate::{os, staging};
 
 const SHUFFLE_ERRORS: [&str; 6] = ["BAD_ID", "CONNECTION", "IO_ERROR", "WRONG_LENGTH", "WRONG_MAP", "WRONG_REDUCE"];
 
@@ -29,7 +29,7 @@ pub(super) fn remaining(
     let mut values = vec![
         (c::MAP_INPUT_RECORDS, 0),
         (c::MAP_OUTPUT_RECORDS, 0),
-        (c::SPLIT_RAW_BYTES, 0),
+        (c::SPLIT_RAW_BYTES, staging::split_bytes(tasks, spec.api)),
         (c::FAILED_SHUFFLE, 0),
         (c::GC_TIME_MILLIS, 0),
         (c::COMMITTED_HEAP_BYTES, os::peak_memory()),
