@@ -36,11 +36,7 @@ pub const COMMANDS: &[Entry] = &[
         run: jar::run,
         describe: || hadoop_style("Run a Java job from a jar or a directory of classes", "JAR [MAIN CLASS] ARGS"),
     },
-    Entry {
-        name: "example",
-        run: example::run,
-        describe: || hadoop_style("Run a built-in job: wordcount, sort, sum, grep or pi", "NAME ARGS"),
-    },
+    Entry { name: "example", run: example::run, describe: example::command },
     Entry { name: "splits", run: splits::run, describe: splits::command },
     Entry { name: "fs", run: fs::run, describe: help::file_shell },
     Entry { name: "job", run: job::run, describe: job::command },

@@ -18,8 +18,11 @@ mod streaming;
 mod version;
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
-use howdah::{Error, ErrorKind};
+use howdah::conf::Configuration;
+use howdah::task::Program;
+use howdah::{Error, ErrorKind, Result};
 
 use crate::global::Global;
 
@@ -28,10 +31,18 @@ const CLOSED_PIPE: u8 = 141;
 
 fn main() -> ExitCode {
     howdah::conf::logging::init();
-    if let Some(code) = howdah::launch::serve_if_task(&howdah::streaming::program) {
+    if let Some(code) = howdah::launch::serve_if_task(&rebuild) {
         return code;
     }
     dispatch::run(std::env::args_os()).unwrap_or_else(|error| report(&error))
+}
+
+/// Makes the code of a job that this executable has submitted.
+fn rebuild(conf: &Configuration) -> Result<Arc<dyn Program>> {
+    match conf.raw(example::PROGRAM) {
+        Some(howdah::streaming::PROGRAM) => howdah::streaming::program(conf),
+        _ => example::program(conf),
+    }
 }
 
 /// Prints a failure and picks the exit status. A closed pipe gets no message.

@@ -1,1 +1,130 @@
-//! The `Datum` derive of howdah.
+//! The `Datum` derive of howdah. It is documented with the trait.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::visit_mut::VisitMut;
+use syn::{Attribute, Data, DeriveInput, Error, Lifetime, Path, Result, Type};
+
+/// Makes a struct a key or a value.
+#[proc_macro_derive(Datum, attributes(datum))]
+pub fn derive_datum(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    syn::parse(input).and_then(expand).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// What `#[datum(…)]` may say: `as` on a field, the others on the struct.
+#[derive(Default)]
+struct Options {
+    stored_as: Option<Type>,
+    fold: Option<Path>,
+    print: Option<Path>,
+}
+
+fn options(attributes: &[Attribute], on_field: bool) -> Result<Options> {
+    let mut options = Options::default();
+    for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("datum")) {
+        attribute.parse_nested_meta(|meta| {
+            match meta.path.require_ident()?.to_string().as_str() {
+                "as" if on_field => options.stored_as = Some(meta.value()?.parse()?),
+                "fold" if !on_field => options.fold = Some(meta.value()?.parse()?),
+                "print" if !on_field => options.print = Some(meta.value()?.parse()?),
+                _ => return Err(meta.error("expected `as` on a field, or `fold` or `print` on the struct")),
+            }
+            Ok(())
+        })?;
+    }
+    Ok(options)
+}
+
+struct MakeStatic;
+
+impl VisitMut for MakeStatic {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        *lifetime = syn::parse_quote!('static);
+    }
+}
+
+fn expand(input: DeriveInput) -> Result<TokenStream> {
+    let name = &input.ident;
+    let Data::Struct(data) = &input.data else {
+        return Err(Error::new_spanned(name, "Datum can be derived only for a struct"));
+    };
+    let borrows = input.generics.lifetimes().count() == 1;
+    if input.generics.params.len() > usize::from(borrows) || data.fields.is_empty() {
+        return Err(Error::new_spanned(name, "a Datum needs a field, and takes no parameter but one lifetime"));
+    }
+    let (this, borrowed) =
+        if borrows { (quote!(#name<'static>), quote!(#name<'a>)) } else { (quote!(#name), quote!(#name)) };
+
+    // The fields, as pairs nested to the right, do all the work: (a, (b, c)).
+    let (mut shape, mut pattern, mut members) = (quote!(), quote!(), Vec::new());
+    for (field, member) in data.fields.iter().zip(data.fields.members()).collect::<Vec<_>>().into_iter().rev() {
+        let mut stored = options(&field.attrs, true)?.stored_as.unwrap_or_else(|| field.ty.clone());
+        MakeStatic.visit_type_mut(&mut stored);
+        let binding = quote::format_ident!("field{}", members.len());
+        (shape, pattern) = match members.is_empty() {
+            true => (quote!(#stored), quote!(#binding)),
+            false => (quote!((#stored, #shape)), quote!((#binding, #pattern))),
+        };
+        members.push(quote!(#member: #binding));
+    }
+    let (shape, whole) = (quote!(<#shape as ::howdah::Datum>), quote!(#name { #(#members),* }));
+    let unpack = |value: TokenStream| quote!({ let #whole = #value; #pattern });
+    let (value, total, next) = (unpack(quote!(value)), unpack(quote!(*total)), unpack(quote!(next)));
+
+    let Options { fold, print, .. } = options(&input.attrs, false)?;
+    if let (true, Some(fold)) = (borrows, &fold) {
+        return Err(Error::new_spanned(fold, "a struct that folds cannot borrow"));
+    }
+    let print = print.map_or(quote!(#shape::print(#value, out)), |print| quote!(#print(value, out)));
+    let (folds, fold) = match fold {
+        Some(fold) => (quote!(true), quote!(#fold(total, next))),
+        None => (
+            quote!(#shape::FOLDS),
+            quote! {
+                let mut merged = #total;
+                #shape::fold(&mut merged, #next)?;
+                let #pattern = merged;
+                *total = #whole;
+                ::core::result::Result::Ok(())
+            },
+        ),
+    };
+    Ok(quote! {
+        impl ::howdah::Datum for #this {
+            type Ref<'a> = #borrowed;
+            const FOLDS: bool = #folds;
+
+            #[inline(always)]
+            fn encode(value: Self::Ref<'_>, last: bool, out: &mut ::std::vec::Vec<u8>) {
+                #shape::encode(#value, last, out)
+            }
+
+            #[inline(always)]
+            fn decode<'a>(from: &mut ::howdah::job::Decoder<'a>, last: bool) -> Self::Ref<'a> {
+                let #pattern = #shape::decode(from, last);
+                #whole
+            }
+
+            #[inline]
+            fn print(value: Self::Ref<'_>, out: &mut ::std::vec::Vec<u8>) {
+                #print
+            }
+
+            #[inline]
+            fn hadoop_hash(value: Self::Ref<'_>) -> i32 {
+                #shape::hadoop_hash(#value)
+            }
+
+            #[inline(always)]
+            fn detach(value: Self::Ref<'_>) -> ::core::option::Option<Self> {
+                let #pattern = #shape::detach(#value)?;
+                ::core::option::Option::Some(#whole)
+            }
+
+            #[inline(always)]
+            fn fold(total: &mut Self, next: Self) -> ::howdah::Result {
+                #fold
+            }
+        }
+    })
+}

@@ -47,18 +47,20 @@ pub struct Merge<'a> {
     first: bool,
     /// The current key, kept when values are sorted too, as codes then do not show where it changes.
     group: Vec<u8>,
+    bytes: u64,
 }
 
 impl<'a> Merge<'a> {
     pub(crate) fn new(layout: Layout, runs: &'a [Run], read_size: usize) -> Self {
         let winner = Player { code: ENDED, cursor: 0 };
-        let (cursors, tree, group) = Default::default();
-        Self { layout, runs, cursors, read_size, tree, winner, taken: false, first: true, group }
+        let (cursors, tree, group, bytes) = Default::default();
+        Self { layout, runs, cursors, read_size, tree, winner, taken: false, first: true, group, bytes }
     }
 
     /// Starts on the stored keys from `from` up to `to`, or to the end.
     pub(crate) fn open(&mut self, from: &[u8], to: Option<&[u8]>) -> io::Result<()> {
         let mut players = Vec::new();
+        self.bytes = 0;
         for run in self.runs {
             if self.cursors.len() == players.len() {
                 self.cursors.push(Cursor::new(self.read_size));
@@ -67,6 +69,7 @@ impl<'a> Merge<'a> {
             let start = if from.is_empty() { 0 } else { run.locate(from, cursor)? };
             let end = to.map_or(Ok(run.len), |to| run.locate(to, cursor))?;
             cursor.open(run, start..end);
+            self.bytes += end - start;
             if cursor.advance()? {
                 players.push(Player { code: code(self.key(players.len()), 0), cursor: players.len() });
             }
@@ -79,6 +82,11 @@ impl<'a> Merge<'a> {
         self.winner = winners.get(1).copied().unwrap_or(Player { code: ENDED, cursor: 0 });
         self.taken = false;
         Ok(())
+    }
+
+    /// The size of all its records as stored.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
     }
 
     #[inline(always)]
@@ -177,6 +185,12 @@ impl<'a> Merge<'a> {
         let (key, value) = record[header.key + self.layout.prefix..header.end]
             .split_at(header.value - header.key - self.layout.prefix);
         Record { key, value, first: self.first }
+    }
+
+    /// Whether the current record is the first of its key.
+    #[inline(always)]
+    pub fn starts_group(&self) -> bool {
+        self.first
     }
 
     /// Moves to the next record and lends it.

@@ -1,30 +1,113 @@
 //! Write MapReduce jobs in Rust, and run them on one machine or on Hadoop.
+//!
+//! This is a whole word count. Its executable takes Hadoop's generic options, then `IN… OUT`:
+//!
+//! ```no_run
+//! use howdah::prelude::*;
+//!
+//! fn word_count(job: &mut Job) -> Result<Plan> {
+//!     job.lines()
+//!         .map(|line, out: &mut Emit<Text, Sum<u64>>| words(line).try_for_each(|word| out.emit(word, 1)))
+//!         .shuffle()
+//!         .write()
+//! }
+//!
+//! fn main() -> std::process::ExitCode {
+//!     howdah::main(word_count)
+//! }
+//! ```
+//!
+//! Keys and values are [`Datum`]s. They are borrowed, so nothing is allocated for a record. A value such as
+//! [`Sum`](job::Sum) folds, which does the work of a combiner.
+//!
+//! Steps chain, and [`test`] runs a job in a unit test:
+//!
+//! ```
+//! use howdah::prelude::*;
+//! use std::collections::HashSet;
+//!
+//! fn ranked(job: &mut Job) -> Result<Plan> {
+//!     let skipped = job.counter("words", "skipped");
+//!     let stop = job.side_file("stop.txt", |text| Ok(words(text).map(Vec::from).collect::<HashSet<_>>()));
+//!     job.lines()
+//!         .map(move |line, out: &mut Emit<Text, Sum<u64>>| {
+//!             for word in words(line) {
+//!                 if stop.contains(word) { out.count(skipped, 1) } else { out.emit(word, 1)? }
+//!             }
+//!             Ok(())
+//!         })
+//!         .shuffle()
+//!         .map(|(word, count), out: &mut Emit<Desc<u64>, Text>| out.emit(count, word))
+//!         .shuffle()
+//!         .write()
+//! }
+//!
+//! let out = howdah::test(ranked).file("stop.txt", "the").run("the a b b")?;
+//! assert_eq!(out.text, "2\tb\n1\ta\n");
+//! assert_eq!(out.counter("words", "skipped"), 1);
+//! # Ok::<(), howdah::Error>(())
+//! ```
+//!
+//! | For | See |
+//! | --- | --- |
+//! | Inputs, counters, side files, submitting from an application | [`Job`] |
+//! | Mapping | [`Source`](job::Source) |
+//! | Joins, secondary sort, partitioning, reducing, map-only jobs | [`Mapped`](job::Mapped) |
+//! | Your own key and value types | [`Datum`] |
+//!
+//! The modules that this page does not list serve the `howdah` command, and change freely.
 
+#[doc(hidden)]
 pub mod codec;
+#[doc(hidden)]
 pub mod commit;
 pub mod conf;
 pub mod counters;
 pub mod error;
+#[doc(hidden)]
 pub mod format;
 pub mod fs;
+#[doc(hidden)]
 pub mod history;
 pub mod job;
+#[doc(hidden)]
 pub mod jvm;
+#[doc(hidden)]
 pub mod key;
 pub mod launch;
+#[doc(hidden)]
 pub mod local;
+#[doc(hidden)]
 pub mod os;
+#[doc(hidden)]
 pub mod partition;
+#[doc(hidden)]
 pub mod pipes;
+#[doc(hidden)]
 pub mod remote;
+#[doc(hidden)]
 pub mod rpc;
+#[doc(hidden)]
 pub mod scan;
+#[doc(hidden)]
 pub mod spec;
+#[doc(hidden)]
 pub mod split;
+#[doc(hidden)]
 pub mod staging;
+#[doc(hidden)]
 pub mod streaming;
 pub mod task;
 pub mod wire;
+#[doc(hidden)]
 pub mod yarn;
 
 pub use error::{Context, Error, ErrorKind, Result};
+pub use howdah_derive::Datum;
+pub use job::{Datum, Job, fields, key_value, main, parse, serve_tasks, split, test, words};
+
+/// All that a job's definition needs.
+pub mod prelude {
+    pub use crate::job::{Desc, Emit, Job, Max, Min, Plan, Sum, Text, fields, key_value, parse, split, words};
+    pub use crate::{Datum, Error, Result};
+}

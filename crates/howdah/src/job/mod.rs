@@ -1,1 +1,33 @@
-//! The typed job API.
+//! The typed job API. The [crate's page](crate) shows it in use.
+//!
+//! A [`Job`] gives a [`Source`] of records. Mapping it gives [`Mapped`] pairs, and reducing those gives [`Reduced`]
+//! pairs, which are written or mapped again. Each pass of map and reduce is a step: one Hadoop job.
+
+mod datum;
+mod define;
+mod emit;
+mod entry;
+mod feed;
+mod flow;
+mod groups;
+mod harness;
+mod input;
+mod map;
+mod parsing;
+mod pieces;
+mod plan;
+mod reduce;
+mod run;
+mod stage;
+
+pub use datum::{Datum, Decoder, Desc, Max, Min, Sum, Text};
+pub use define::{Job, Side};
+pub use emit::{Counter, Emit};
+pub use entry::{main, program, serve_tasks};
+pub use flow::{Mapped, Reduced, Source};
+pub use groups::{Groups, Values};
+pub use harness::{Test, TestOutput, test};
+pub use input::{Input, Lines, Pairs, Records, Stored};
+pub use parsing::{excerpt, fields, key_value, parse, split, words};
+pub use plan::Plan;
+pub use run::Run;

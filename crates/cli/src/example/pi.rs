@@ -1,0 +1,60 @@
+//! Estimates π from the share of a square's points that lie in its circle.
+
+use std::io::Write;
+
+use howdah::fs::Files;
+use howdah::launch::{self, Style};
+use howdah::prelude::*;
+
+pub const USAGE: &str = "MAPS SAMPLES";
+
+/// The key that names the directory for the one line of output.
+const RESULT: &str = "howdah.example.pi.output";
+
+pub fn define(job: &mut Job) -> Result<Plan> {
+    let [maps, samples] = job.operands(USAGE)?;
+    let count = |text: &str| {
+        let count = text.parse().ok().filter(|&count: &u64| count > 0);
+        count.ok_or_else(|| Error::usage(format!("{USAGE} must be whole numbers above 0, not {text:?}")))
+    };
+    let (maps, samples) = (count(&maps)?, count(&samples)?);
+    let total = maps.checked_mul(samples).ok_or_else(|| Error::usage("MAPS times SAMPLES must fit in 64 bits"))?;
+    job.generate(maps.try_into().unwrap_or(u32::MAX), move |task, out: &mut Emit<(), Sum<u64>>| {
+        let first = u64::from(task) * samples;
+        (first..first + samples).try_for_each(|index| out.emit((), is_inside(index + 1).into()))
+    })
+    .reducers(1)
+    .reduce(move |(), inside, out: &mut Emit<f64, ()>| {
+        out.emit(4.0 * inside.next()?.unwrap_or(0) as f64 / total as f64, ())
+    })
+    .write_to(&job.conf().get_or(RESULT, "")?)
+}
+
+/// Whether a point of the Halton sequence, which covers the square more evenly than random points do, is in the circle.
+fn is_inside(index: u64) -> bool {
+    let x = index.reverse_bits() as f64 / 2f64.powi(64);
+    let (mut y, mut weight, mut rest) = (0.0, 1.0, index);
+    while rest > 0 {
+        weight /= 3.0;
+        y += weight * (rest % 3) as f64;
+        rest /= 3;
+    }
+    (x - 0.5).powi(2) + (y - 0.5).powi(2) <= 0.25
+}
+
+/// Runs the job with a temporary output directory, and prints the estimate.
+pub fn run(mut job: Job, style: Style) -> Result<bool> {
+    let _signals = howdah::os::DeferredSignals::start();
+    let files = Files::new(job.conf())?;
+    let scratch = launch::scratch_directory(job.conf(), &files.qualify(&howdah::fs::Path::parse("pi")?)?)?;
+    let output = scratch.path().join("pi");
+    job.conf_mut().set(RESULT, &output);
+    job.conf_mut().set("mapreduce.output.fileoutputformat.compress", false);
+    let is_dry_run = job.conf().raw(launch::DRY_RUN).is_some();
+    let succeeded = job.run(define, style)?;
+    if succeeded && !is_dry_run {
+        let estimate = files.of(&output)?.read(&output.join("part-r-00000"))?;
+        std::io::stdout().write_all(&[b"Estimated value of Pi is ", &estimate[..]].concat())?;
+    }
+    Ok(succeeded)
+}

@@ -1,0 +1,10 @@
+//! Counts each word.
+
+use howdah::prelude::*;
+
+pub fn define(job: &mut Job) -> Result<Plan> {
+    job.lines()
+        .map(|line, out: &mut Emit<Text, Sum<u64>>| words(line).try_for_each(|word| out.emit(word, 1)))
+        .shuffle()
+        .write()
+}

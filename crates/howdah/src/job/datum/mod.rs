@@ -1,0 +1,139 @@
+//! Types that can be keys and values.
+
+mod compound;
+mod folds;
+mod scalar;
+#[cfg(test)]
+mod tests;
+mod text;
+
+pub use compound::Desc;
+pub use folds::{Max, Min, Sum};
+pub use text::Text;
+
+use crate::Result;
+use crate::wire::Type;
+
+/// A type of key or value.
+///
+/// It is there for [`Text`], `&str`, the integers, `f64`, `f32`, `bool`, `()`, `Option`, tuples, [`Desc`] and the
+/// folds [`Sum`], [`Min`] and [`Max`]. Derive it for a struct of those, which sorts field by field and prints its
+/// fields between tabs:
+///
+/// ```
+/// use howdah::prelude::*;
+///
+/// #[derive(Clone, Copy, Datum)]
+/// struct Visit<'a> {
+///     #[datum(as = Desc<u64>)]
+///     time: u64,
+///     page: &'a str,
+/// }
+///
+/// fn newest_first(job: &mut Job) -> Result<Plan> {
+///     job.lines()
+///         .map(|line, out: &mut Emit<Visit<'static>, ()>| {
+///             let [time, page] = fields(line, b' ')?;
+///             out.emit(Visit { time: parse(time)?, page: str::from_utf8(page)? }, ())
+///         })
+///         .shuffle()
+///         .write()
+/// }
+///
+/// assert_eq!(howdah::test(newest_first).run("9 /a\n10 /b")?.text, "10\t/b\n9\t/a\n");
+/// # Ok::<(), howdah::Error>(())
+/// ```
+///
+/// A struct folds when all its fields do, or by a function of your own, named as in `#[datum(fold = merge)]`, with
+/// the signature of [`fold`](Self::fold). `#[datum(print = show)]` likewise replaces [`print`](Self::print).
+pub trait Datum: 'static {
+    /// What mappers and reducers handle: a value that may borrow.
+    type Ref<'a>: Copy;
+
+    /// The Writable that stands for it in a SequenceFile. Where that is [`Type::Null`], text output leaves it out,
+    /// separator and all.
+    const WRITABLE: Type = Type::Text;
+
+    /// Whether the values of a key are [folded](Self::fold) into one, as early as in the mapper.
+    const FOLDS: bool = false;
+
+    /// Appends bytes that sort as the value does. Unless nothing follows them (`last`), they also show where they end.
+    fn encode(value: Self::Ref<'_>, last: bool, out: &mut Vec<u8>);
+
+    /// Takes what [`encode`](Self::encode) wrote.
+    fn decode<'a>(from: &mut Decoder<'a>, last: bool) -> Self::Ref<'a>;
+
+    /// Appends it as text.
+    fn print(value: Self::Ref<'_>, out: &mut Vec<u8>);
+
+    /// The `hashCode` of the matching Writable, which chooses a key's reducer.
+    fn hadoop_hash(value: Self::Ref<'_>) -> i32;
+
+    /// Appends the payload of its [`WRITABLE`](Self::WRITABLE).
+    fn write_payload(value: Self::Ref<'_>, out: &mut Vec<u8>) {
+        Self::print(value, out);
+    }
+
+    /// Its encoding in last place, if the value holds that as it is. This spares a copy.
+    #[inline(always)]
+    fn as_encoded<'a>(_value: Self::Ref<'a>) -> Option<&'a [u8]> {
+        None
+    }
+
+    /// The value, if it borrows nothing. A type that folds never borrows.
+    #[inline(always)]
+    fn detach(_value: Self::Ref<'_>) -> Option<Self::Ref<'static>> {
+        None
+    }
+
+    /// Merges `next` into `total`. The order and grouping of merges must not matter.
+    fn fold(_total: &mut Self::Ref<'static>, _next: Self::Ref<'static>) -> Result {
+        Ok(())
+    }
+}
+
+/// Encoded fields, being read.
+pub struct Decoder<'a> {
+    bytes: &'a [u8],
+    /// Room for text that cannot be lent as it is stored.
+    spare: &'a mut [u8],
+    /// All ones inside a [`Desc`], whose bytes are inverted.
+    flip: u8,
+}
+
+impl<'a> Decoder<'a> {
+    /// Takes `N` bytes.
+    #[inline(always)]
+    pub fn take<const N: usize>(&mut self) -> [u8; N] {
+        let (taken, rest) = self.bytes.split_first_chunk::<N>().expect("a record ends inside a field");
+        self.bytes = rest;
+        taken.map(|byte| byte ^ self.flip)
+    }
+}
+
+/// Decodes one whole key or value. `spare` is a buffer to reuse.
+#[inline(always)]
+pub(super) fn decode<'a, T: Datum>(bytes: &'a [u8], last: bool, spare: &'a mut Vec<u8>) -> T::Ref<'a> {
+    if spare.len() < bytes.len() {
+        std::hint::cold_path();
+        spare.resize(bytes.len(), 0);
+    }
+    T::decode(&mut Decoder { bytes, spare, flip: 0 }, last)
+}
+
+/// Encodes one whole key or value. `buffer` is a buffer to reuse.
+#[inline(always)]
+pub(super) fn encode<'a: 'b, 'b, T: Datum>(value: T::Ref<'a>, last: bool, buffer: &'b mut Vec<u8>) -> &'b [u8] {
+    if last && let Some(bytes) = T::as_encoded(value) {
+        return bytes;
+    }
+    buffer.clear();
+    T::encode(value, last, buffer);
+    buffer
+}
+
+/// A value of a type that folds, free of the record that it came from.
+#[inline(always)]
+pub(super) fn detached<T: Datum>(value: T::Ref<'_>) -> T::Ref<'static> {
+    T::detach(value).expect("a type that folds must not borrow")
+}

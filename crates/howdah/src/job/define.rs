@@ -1,0 +1,215 @@
+//! A job: its settings and operands, and what its steps share.
+
+use std::ffi::OsString;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use super::datum::Datum;
+use super::emit::{Counter, Emit};
+use super::flow::{Mapped, Source};
+use super::input::{Input, Lines, Pairs};
+use super::plan::{ARGS, Plan, SharedDraft};
+use super::run::Run;
+use super::stage::Origin;
+use crate::conf::{self, Configuration};
+use crate::fs::Path;
+use crate::launch::Style;
+use crate::{Error, Result};
+
+/// The most tasks that a job may generate.
+const MAX_GENERATED: u32 = 1_000_000;
+
+/// A job, to be defined and then submitted once.
+///
+/// A definition is a function from `&mut Job` to a [`Plan`]. On a cluster every task calls it again, with the same
+/// configuration and operands, so it must do nothing but lay out the same steps.
+pub struct Job {
+    conf: Configuration,
+    draft: SharedDraft,
+}
+
+impl Job {
+    /// A job with these settings. Unless its definition says otherwise, the operands are `IN… OUT`.
+    pub fn new(conf: Configuration, operands: impl IntoIterator<Item: Into<String>>) -> Self {
+        let draft = SharedDraft::default();
+        draft.borrow_mut().args = operands.into_iter().map(Into::into).collect();
+        Self { conf, draft }
+    }
+
+    /// A job from a command line: Hadoop's generic options, which are added to `conf`, and then the operands.
+    pub fn from_args(mut conf: Configuration, args: impl IntoIterator<Item: Into<OsString>>) -> Result<Self> {
+        let operands = conf::apply_generic_options(&mut conf, args.into_iter().map(Into::into).collect())?;
+        let text = |operand: OsString| {
+            let refuse = |operand: OsString| Error::usage(format!("the argument {} is not UTF-8", operand.display()));
+            operand.into_string().map_err(|operand| refuse(operand).with_hint("name its directory, or use a pattern"))
+        };
+        Ok(Self::new(conf, operands.into_iter().map(text).collect::<Result<Vec<_>>>()?))
+    }
+
+    /// The job's settings.
+    pub fn conf(&self) -> &Configuration {
+        &self.conf
+    }
+
+    /// The job's settings, to change: those of every step.
+    pub fn conf_mut(&mut self) -> &mut Configuration {
+        &mut self.conf
+    }
+
+    /// The operands: the arguments after the generic options.
+    pub fn args(&self) -> Vec<String> {
+        self.draft.borrow().args.clone()
+    }
+
+    /// Exactly `N` operands. `usage` names them, for the error if there are more or fewer.
+    pub fn operands<const N: usize>(&self, usage: &str) -> Result<[String; N]> {
+        self.args().try_into().map_err(|args: Vec<_>| wrong_operands(usage, &args))
+    }
+
+    /// The lines of the files that all operands but the last name. Each is a file, a directory or a pattern.
+    pub fn lines(&self) -> Source<Lines> {
+        self.lines_of(self.inputs())
+    }
+
+    /// The lines of `paths`.
+    pub fn lines_of(&self, paths: impl IntoIterator<Item: AsRef<str>>) -> Source<Lines> {
+        self.source(paths)
+    }
+
+    /// The keys and values of the files that all operands but the last name, in the input format that
+    /// `mapreduce.job.inputformat.class` names, such as `SequenceFileInputFormat`.
+    pub fn pairs(&self) -> Source<Pairs> {
+        self.pairs_of(self.inputs())
+    }
+
+    /// The keys and values of `paths`.
+    pub fn pairs_of(&self, paths: impl IntoIterator<Item: AsRef<str>>) -> Source<Pairs> {
+        self.source(paths)
+    }
+
+    /// Runs `count` map tasks that read nothing. Each calls `generate` with its number, from 0.
+    pub fn generate<K: Datum, V: Datum>(
+        &self,
+        count: u32,
+        generate: impl Fn(u32, &mut Emit<K, V>) -> Result + Send + Sync + 'static,
+    ) -> Mapped<K, V> {
+        if count > MAX_GENERATED {
+            self.refuse(Error::usage(format!("{count} map tasks are more than the limit of {MAX_GENERATED}")));
+        }
+        Mapped::new(self.draft.clone(), Origin::Generated(count), true, move |feed, out| {
+            feed.records += 1;
+            generate(feed.rank, out)
+        })
+    }
+
+    /// A counter, which mappers and reducers add to by [`Emit::count`].
+    pub fn counter(&self, group: &str, name: &str) -> Counter {
+        let counters = &mut self.draft.borrow_mut().declared.counters;
+        counters.push((group.to_owned(), name.to_owned()));
+        Counter(counters.len() - 1)
+    }
+
+    /// A file that goes with the job, and that `load` turns into a value once in each process, before its tasks start.
+    /// `-files OTHER#NAME` puts another file in its place. A byte order mark is dropped, and UTF-16 arrives as UTF-8.
+    pub fn side_file<T: Send + Sync + 'static>(
+        &self,
+        path: &str,
+        load: impl Fn(&[u8]) -> Result<T> + Send + Sync + 'static,
+    ) -> Side<T> {
+        let side = Side(Arc::default());
+        let slot = side.0.clone();
+        let loader = move |read: &dyn Fn() -> Result<Vec<u8>>| {
+            if slot.get().is_none() {
+                let value = load(&read()?)?;
+                slot.get_or_init(|| value);
+            }
+            Ok(())
+        };
+        self.draft.borrow_mut().declared.side_files.push((path.to_owned(), Box::new(loader)));
+        side
+    }
+
+    /// Defines the job and starts it, here or on the cluster that its configuration names.
+    ///
+    /// ```
+    /// use howdah::conf::Configuration;
+    /// use howdah::prelude::*;
+    ///
+    /// fn distinct(job: &mut Job) -> Result<Plan> {
+    ///     job.lines().map(|line, out: &mut Emit<Text, Sum<u64>>| out.emit(line, 1)).shuffle().write()
+    /// }
+    ///
+    /// fn main() -> Result {
+    ///     // On a cluster, this same executable runs the tasks.
+    ///     howdah::serve_tasks(distinct);
+    /// #   let dir = tempfile::tempdir()?;
+    /// #   std::env::set_current_dir(&dir)?;
+    /// #   // SAFETY: no other thread has started.
+    /// #   unsafe { std::env::set_var("HOWDAH_HOME", dir.path().join("home")) };
+    /// #   std::fs::write("visits.log", "a\nb\na\n")?;
+    ///     let run = Job::new(Configuration::load(None)?, ["visits.log", "counts"]).submit(distinct)?;
+    ///     println!("started {}", run.id());
+    ///     let status = run.wait()?;
+    ///     assert!(status.succeeded());
+    ///     assert_eq!(status.counters.get("Map-Reduce Framework", "Reduce output records"), Some(2));
+    ///     Ok(())
+    /// }
+    /// ```
+    pub fn submit(self, define: impl FnOnce(&mut Self) -> Result<Plan>) -> Result<Run> {
+        let (plan, conf) = self.define(define)?;
+        Run::start(&plan, &conf)
+    }
+
+    /// [Submits](Self::submit) the job, prints its progress and counters until it ends, and returns whether it succeeded.
+    /// A signal that ends the process first kills the job and removes its files.
+    pub fn run(self, define: impl FnOnce(&mut Self) -> Result<Plan>, style: Style) -> Result<bool> {
+        let (plan, conf) = self.define(define)?;
+        Run::in_foreground(&plan, &conf, style)
+    }
+
+    pub(super) fn define(mut self, define: impl FnOnce(&mut Self) -> Result<Plan>) -> Result<(Plan, Configuration)> {
+        let plan = define(&mut self)?;
+        self.conf.set(ARGS, serde_json::to_string(&self.args())?);
+        Ok((plan, self.conf))
+    }
+
+    fn inputs(&self) -> Vec<String> {
+        let mut args = self.args();
+        if args.len() < 2 {
+            self.refuse(wrong_operands("IN… OUT", &args));
+        }
+        args.pop();
+        args
+    }
+
+    fn source<I: Input>(&self, paths: impl IntoIterator<Item: AsRef<str>>) -> Source<I> {
+        let paths = paths.into_iter().map(|path| Path::parse(path.as_ref())).collect::<Result<_>>();
+        Source::new(self.draft.clone(), Origin::Files(paths.map_err(|error| self.refuse(error)).unwrap_or_default()))
+    }
+
+    fn refuse(&self, error: Error) {
+        self.draft.borrow_mut().error.get_or_insert(error);
+    }
+}
+
+fn wrong_operands(usage: &str, given: &[String]) -> Error {
+    Error::usage(format!("the job takes [generic options] {usage}, but was given {given:?}"))
+}
+
+/// The contents of a [side file](Job::side_file). Mappers and reducers use it as the value itself.
+pub struct Side<T>(Arc<OnceLock<T>>);
+
+impl<T> Clone for Side<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> Deref for Side<T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        self.0.get().expect("a side file can be used only inside a mapper or a reducer")
+    }
+}

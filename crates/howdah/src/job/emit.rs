@@ -1,0 +1,201 @@
+//! Where mappers and reducers put their pairs.
+
+use howdah_engine::{FoldTable, Shuffle, Writer};
+
+use super::datum::{self, Datum};
+use crate::counters::{self, Builtin, Counters};
+use crate::format::Encoder;
+use crate::wire::Type;
+use crate::{Error, Result, partition};
+
+/// Output is passed on in pieces of this size: still in the cache, and large enough to compress well.
+const CHUNK: usize = 512 << 10;
+
+/// A counter of the job's own, made by [`Job::counter`](super::Job::counter).
+#[derive(Clone, Copy, Debug)]
+pub struct Counter(pub(super) usize);
+
+/// Chooses a key's reducer, given how many there are.
+pub(super) type Partitioner<K> = dyn Fn(<K as Datum>::Ref<'_>, u32) -> u32 + Send + Sync;
+
+/// Takes the pairs of a mapper or a reducer. Naming its type, as in `out: &mut Emit<Text, Sum<u64>>`, names theirs.
+pub struct Emit<'a, K: Datum, V: Datum> {
+    to: Destination<'a, K, V>,
+    records: u64,
+    counts: Vec<i64>,
+}
+
+#[expect(clippy::large_enum_variant, reason = "a box would cost a load for every record")]
+enum Destination<'a, K: Datum, V: Datum> {
+    Shuffle(ToShuffle<'a, K, V>),
+    Part(ToPart<'a>),
+}
+
+impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
+    /// Adds a pair. It is copied, so it may borrow from the record at hand.
+    #[inline(always)]
+    pub fn emit(&mut self, key: K::Ref<'_>, value: V::Ref<'_>) -> Result {
+        self.records += 1;
+        match &mut self.to {
+            Destination::Shuffle(shuffle) => shuffle.emit(key, value),
+            Destination::Part(part) => part.emit::<K, V>(key, value),
+        }
+    }
+
+    /// Adds to a counter.
+    #[inline]
+    pub fn count(&mut self, counter: Counter, amount: i64) {
+        self.counts[counter.0] += amount;
+    }
+
+    pub(super) fn to_part(part: ToPart<'a>, counters: usize) -> Self {
+        Self { to: Destination::Part(part), records: 0, counts: vec![0; counters] }
+    }
+
+    pub(super) fn to_shuffle(shuffle: &Shuffle, routing: Routing<'a, K>, counters: usize) -> Result<Self> {
+        let (key, value, spare) = Default::default();
+        let sorter = Sorter { writer: shuffle.writer(), routing, value, spare, folded: 0 };
+        let table = V::FOLDS.then(|| shuffle.fold_table()).transpose()?;
+        let to = Destination::Shuffle(ToShuffle { table, key, sorter, bytes: 0 });
+        Ok(Self { to, records: 0, counts: vec![0; counters] })
+    }
+
+    /// Ranks the pairs that follow. Those that fold have no order, and stay together in large runs.
+    pub(super) fn begin(&mut self, source: u64) -> Result {
+        match &mut self.to {
+            Destination::Shuffle(shuffle) if !V::FOLDS => Ok(shuffle.sorter.writer.begin(source)?),
+            _ => Ok(()),
+        }
+    }
+
+    /// Moves what has been counted into `counters`, and returns how many pairs that was.
+    pub(super) fn report(&mut self, output: Builtin, names: &[(String, String)], counters: &mut Counters) -> u64 {
+        let records = std::mem::take(&mut self.records);
+        counters.count(output, records);
+        for ((group, name), count) in names.iter().zip(&mut self.counts) {
+            counters.add(group, name, std::mem::take(count));
+        }
+        if let Destination::Shuffle(shuffle) = &mut self.to {
+            counters.count(counters::MAP_OUTPUT_BYTES, std::mem::take(&mut shuffle.bytes));
+            counters.count(counters::COMBINE_INPUT_RECORDS, if V::FOLDS { records } else { 0 });
+        }
+        records
+    }
+
+    /// Passes on all that is still held.
+    pub(super) fn finish(self, counters: &mut Counters) -> Result {
+        match self.to {
+            Destination::Part(part) => (part.flush)(part.encoder),
+            Destination::Shuffle(ToShuffle { table, mut sorter, .. }) => {
+                if let Some(table) = table {
+                    table.finish(V::fold, |key, value| sorter.push_folded::<V>(key, value))?;
+                    counters.count(counters::COMBINE_OUTPUT_RECORDS, sorter.folded);
+                }
+                Ok(sorter.writer.finish()?)
+            }
+        }
+    }
+}
+
+/// How keys find their reducer and their place.
+pub(super) struct Routing<'a, K: Datum> {
+    pub reducers: u32,
+    pub partitioner: Option<&'a Partitioner<K>>,
+    /// False when values are sorted too, and so follow the key's bytes.
+    pub key_is_last: bool,
+}
+
+impl<K: Datum> Routing<'_, K> {
+    #[inline(always)]
+    fn partition(&self, key: K::Ref<'_>) -> Result<u32> {
+        match self.partitioner {
+            _ if self.reducers == 1 => Ok(0),
+            None => Ok(partition::of_hash(K::hadoop_hash(key), self.reducers)),
+            Some(choose) => match choose(key, self.reducers) {
+                chosen if chosen < self.reducers => Ok(chosen),
+                chosen => Err(illegal_partition(chosen, self.reducers)),
+            },
+        }
+    }
+}
+
+#[cold]
+fn illegal_partition(chosen: u32, reducers: u32) -> Error {
+    Error::msg(format!("Illegal partition {chosen}: the job has {reducers} reducers"))
+}
+
+struct ToShuffle<'a, K: Datum, V: Datum> {
+    table: Option<FoldTable<V::Ref<'static>>>,
+    key: Vec<u8>,
+    sorter: Sorter<'a, K>,
+    bytes: u64,
+}
+
+impl<K: Datum, V: Datum> ToShuffle<'_, K, V> {
+    #[inline(always)]
+    fn emit(&mut self, key: K::Ref<'_>, value: V::Ref<'_>) -> Result {
+        let sorter = &mut self.sorter;
+        if V::FOLDS
+            && let Some(table) = &mut self.table
+        {
+            let encoded = datum::encode::<K>(key, true, &mut self.key);
+            self.bytes += (encoded.len() + size_of::<V::Ref<'static>>()) as u64;
+            return table
+                .add(encoded, datum::detached::<V>(value), V::fold, |key, value| sorter.push_folded::<V>(key, value));
+        }
+        let partition = sorter.routing.partition(key)?;
+        let key = datum::encode::<K>(key, sorter.routing.key_is_last, &mut self.key);
+        let value = datum::encode::<V>(value, true, &mut sorter.value);
+        self.bytes += (key.len() + value.len()) as u64;
+        Ok(sorter.writer.push(partition, key, value)?)
+    }
+}
+
+struct Sorter<'a, K: Datum> {
+    writer: Writer,
+    routing: Routing<'a, K>,
+    value: Vec<u8>,
+    spare: Vec<u8>,
+    folded: u64,
+}
+
+impl<K: Datum> Sorter<'_, K> {
+    /// Takes a pair that leaves the fold table. Only now is its key hashed for a partition.
+    #[inline]
+    fn push_folded<V: Datum>(&mut self, key: &[u8], value: V::Ref<'static>) -> Result {
+        self.folded += 1;
+        let partition = self.routing.partition(datum::decode::<K>(key, true, &mut self.spare))?;
+        Ok(self.writer.push(partition, key, datum::encode::<V>(value, true, &mut self.value))?)
+    }
+}
+
+/// The way to an output file.
+pub(super) struct ToPart<'a> {
+    pub encoder: &'a mut Encoder,
+    /// Whether a later step reads the file, which then holds pairs in their encoding.
+    pub stored: bool,
+    /// Empties the encoder.
+    pub flush: &'a mut dyn FnMut(&mut Encoder) -> Result,
+}
+
+impl ToPart<'_> {
+    #[inline(always)]
+    fn emit<K: Datum, V: Datum>(&mut self, key: K::Ref<'_>, value: V::Ref<'_>) -> Result {
+        if self.encoder.is_text() {
+            let (has_key, has_value) = (K::WRITABLE != Type::Null, V::WRITABLE != Type::Null);
+            self.encoder.write_with(has_key, has_value, |out| K::print(key, out), |out| V::print(value, out));
+        } else {
+            self.emit_binary::<K, V>(key, value);
+        }
+        if self.encoder.len() < CHUNK { Ok(()) } else { (self.flush)(self.encoder) }
+    }
+
+    #[inline(never)]
+    fn emit_binary<K: Datum, V: Datum>(&mut self, key: K::Ref<'_>, value: V::Ref<'_>) {
+        if self.stored {
+            self.encoder.write_with(true, true, |out| K::encode(key, true, out), |out| V::encode(value, true, out));
+        } else {
+            self.encoder.write_with(true, true, |out| K::write_payload(key, out), |out| V::write_payload(value, out));
+        }
+    }
+}

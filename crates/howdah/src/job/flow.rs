@@ -1,0 +1,338 @@
+//! The calls that lay out a job's steps.
+
+use std::marker::PhantomData;
+
+use super::datum::Datum;
+use super::emit::Emit;
+use super::feed::Feed;
+use super::groups::{Groups, Values};
+use super::input::{Input, Records, Stored};
+use super::map::{Mapper, Mappers};
+use super::plan::{Plan, SharedDraft};
+use super::reduce::Reducer;
+use super::stage::{Origin, Stage};
+use crate::Result;
+
+/// Records that wait for a mapper.
+#[must_use]
+pub struct Source<I: Input> {
+    draft: SharedDraft,
+    origin: Origin,
+    input: PhantomData<I>,
+}
+
+impl<I: Input> Source<I> {
+    pub(super) fn new(draft: SharedDraft, origin: Origin) -> Self {
+        Self { draft, origin, input: PhantomData }
+    }
+
+    /// Calls `map` for each record, on all cores.
+    pub fn map<K: Datum, V: Datum>(
+        self,
+        map: impl Fn(I::Ref<'_>, &mut Emit<K, V>) -> Result + Send + Sync + 'static,
+    ) -> Mapped<K, V> {
+        self.map_with(|| (), move |(), record, out| map(record, out))
+    }
+
+    /// As [`map`](Self::map), with a value from `scratch` to reuse, such as a buffer. Many are made, and which records
+    /// share one is not defined.
+    ///
+    /// ```
+    /// use howdah::prelude::*;
+    ///
+    /// fn lower_case(job: &mut Job) -> Result<Plan> {
+    ///     job.lines()
+    ///         .map_with(Vec::new, |lower, line, out: &mut Emit<Text, Sum<u64>>| {
+    ///             line.clone_into(lower);
+    ///             lower.make_ascii_lowercase();
+    ///             out.emit(lower, 1)
+    ///         })
+    ///         .shuffle()
+    ///         .write()
+    /// }
+    ///
+    /// assert_eq!(howdah::test(lower_case).run("Ab\naB")?.text, "ab\t2\n");
+    /// # Ok::<(), howdah::Error>(())
+    /// ```
+    pub fn map_with<S, K: Datum, V: Datum>(
+        self,
+        scratch: impl Fn() -> S + Send + Sync + 'static,
+        map: impl Fn(&mut S, I::Ref<'_>, &mut Emit<K, V>) -> Result + Send + Sync + 'static,
+    ) -> Mapped<K, V> {
+        Mapped::new(self.draft, self.origin, false, move |feed, out| {
+            let mut scratch = scratch();
+            Records::<I>::new(feed).for_each(|record| map(&mut scratch, record, out))
+        })
+    }
+
+    /// Calls `map` once for each of Hadoop's splits, to run the loop itself: for set-up, for state that spans records,
+    /// or to know the file.
+    ///
+    /// ```
+    /// use howdah::prelude::*;
+    ///
+    /// fn without_header(job: &mut Job) -> Result<Plan> {
+    ///     job.lines()
+    ///         .map_task(|lines, out: &mut Emit<Text, ()>| {
+    ///             if lines.start() == 0 {
+    ///                 lines.next()?;
+    ///             }
+    ///             while let Some(line) = lines.next()? {
+    ///                 out.emit(line, ())?;
+    ///             }
+    ///             Ok(())
+    ///         })
+    ///         .write()
+    /// }
+    ///
+    /// assert_eq!(howdah::test(without_header).run("name\nb\na")?.text, "b\na\n");
+    /// # Ok::<(), howdah::Error>(())
+    /// ```
+    pub fn map_task<K: Datum, V: Datum>(
+        self,
+        map: impl Fn(&mut Records<I>, &mut Emit<K, V>) -> Result + Send + Sync + 'static,
+    ) -> Mapped<K, V> {
+        Mapped::new(self.draft, self.origin, true, move |feed, out| map(&mut Records::new(feed), out))
+    }
+}
+
+/// The pairs of one or more mappers, which wait to be shuffled or written.
+#[must_use]
+pub struct Mapped<K: Datum, V: Datum> {
+    draft: SharedDraft,
+    origins: Vec<Origin>,
+    mappers: Mappers<K, V>,
+    reducers: Option<u32>,
+    sorts_values: bool,
+}
+
+impl<K: Datum, V: Datum> Mapped<K, V> {
+    pub(super) fn new(
+        draft: SharedDraft,
+        origin: Origin,
+        whole_tasks: bool,
+        map: impl Fn(&mut Feed, &mut Emit<K, V>) -> Result + Send + Sync + 'static,
+    ) -> Self {
+        let mappers = Mappers { mappers: vec![Mapper { run: Box::new(map), whole_tasks }], partitioner: None };
+        Self { draft, origins: vec![origin], mappers, reducers: None, sorts_values: false }
+    }
+
+    /// Adds the pairs of another input. Under each key, the values of `self` come before those of `other`, which is
+    /// all that a join needs.
+    ///
+    /// ```
+    /// use howdah::prelude::*;
+    ///
+    /// fn join(job: &mut Job) -> Result<Plan> {
+    ///     let [users, orders, output] = job.operands("USERS ORDERS OUT")?;
+    ///     let tagged = |is_user| {
+    ///         move |line: &[u8], out: &mut Emit<Text, (bool, Text)>| {
+    ///             let (id, rest) = key_value(line, b',');
+    ///             out.emit(id, (is_user, rest))
+    ///         }
+    ///     };
+    ///     let (users, orders) = (job.lines_of([users]).map(tagged(true)), job.lines_of([orders]).map(tagged(false)));
+    ///     users
+    ///         .union(orders)
+    ///         .reduce_with(Vec::new, |name, _, rows, out: &mut Emit<Text, Text>| {
+    ///             let Some((true, user)) = rows.next()? else { return Ok(()) };
+    ///             user.clone_into(name);
+    ///             while let Some((_, order)) = rows.next()? {
+    ///                 out.emit(name, order)?;
+    ///             }
+    ///             Ok(())
+    ///         })
+    ///         .write_to(&output)
+    /// }
+    ///
+    /// let out = howdah::test(join).input("1,Ada\n2,Alan").run("2,tea\n3,jam\n1,ink\n2,bun")?;
+    /// assert_eq!(out.text, "Ada\tink\nAlan\ttea\nAlan\tbun\n");
+    /// # Ok::<(), howdah::Error>(())
+    /// ```
+    pub fn union(mut self, other: Self) -> Self {
+        self.origins.extend(other.origins);
+        self.mappers.mappers.extend(other.mappers.mappers);
+        self.mappers.partitioner = self.mappers.partitioner.or(other.mappers.partitioner);
+        Self {
+            reducers: self.reducers.or(other.reducers),
+            sorts_values: self.sorts_values || other.sorts_values,
+            ..self
+        }
+    }
+
+    /// Fixes the number of reducers, and so of parts, which `mapreduce.job.reduces` gives otherwise.
+    pub fn reducers(self, count: u32) -> Self {
+        Self { reducers: Some(count), ..self }
+    }
+
+    /// Chooses each key's reducer, from the key and the number of reducers, in place of Hadoop's hash.
+    ///
+    /// ```
+    /// use howdah::prelude::*;
+    ///
+    /// fn halves(job: &mut Job) -> Result<Plan> {
+    ///     job.lines()
+    ///         .map(|line, out: &mut Emit<u32, ()>| out.emit(parse(line)?, ()))
+    ///         .reducers(2)
+    ///         .partition_by(|number, _| u32::from(number >= 10))
+    ///         .shuffle()
+    ///         .write()
+    /// }
+    ///
+    /// assert_eq!(howdah::test(halves).run("12\n9\n10\n3")?.parts, ["3\n9\n", "10\n12\n"]);
+    /// # Ok::<(), howdah::Error>(())
+    /// ```
+    pub fn partition_by(mut self, choose: impl Fn(K::Ref<'_>, u32) -> u32 + Send + Sync + 'static) -> Self {
+        self.mappers.partitioner = Some(Box::new(choose));
+        self
+    }
+
+    /// Sorts each key's values too: a secondary sort.
+    ///
+    /// ```
+    /// use howdah::prelude::*;
+    ///
+    /// fn latest_page(job: &mut Job) -> Result<Plan> {
+    ///     job.lines()
+    ///         .map(|line, out: &mut Emit<Text, (Desc<u64>, Text)>| {
+    ///             let [user, time, page] = fields(line, b' ')?;
+    ///             out.emit(user, (parse(time)?, page))
+    ///         })
+    ///         .sort_values()
+    ///         .reduce(|user, visits, out: &mut Emit<Text, Text>| match visits.next()? {
+    ///             Some((_, page)) => out.emit(user, page),
+    ///             None => Ok(()),
+    ///         })
+    ///         .write()
+    /// }
+    ///
+    /// assert_eq!(howdah::test(latest_page).run("ada 9 /a\nal 1 /c\nada 10 /b")?.text, "ada\t/b\nal\t/c\n");
+    /// # Ok::<(), howdah::Error>(())
+    /// ```
+    pub fn sort_values(self) -> Self {
+        Self { sorts_values: !V::FOLDS, ..self }
+    }
+
+    /// Sorts the pairs by key. Values that fold become one for each key.
+    pub fn shuffle(self) -> Reduced<K, V> {
+        self.reduce(|key, values, out| {
+            while let Some(value) = values.next()? {
+                out.emit(key, value)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Calls `reduce` for each key, on all cores. The output is in key order all the same.
+    pub fn reduce<K2: Datum, V2: Datum>(
+        self,
+        reduce: impl Fn(K::Ref<'_>, &mut Values<V>, &mut Emit<K2, V2>) -> Result + Send + Sync + 'static,
+    ) -> Reduced<K2, V2> {
+        self.reduce_with(|| (), move |(), key, values, out| reduce(key, values, out))
+    }
+
+    /// As [`reduce`](Self::reduce), with a value from `scratch` to reuse, such as a buffer. Many are made, and which
+    /// keys share one is not defined.
+    pub fn reduce_with<S, K2: Datum, V2: Datum>(
+        self,
+        scratch: impl Fn() -> S + Send + Sync + 'static,
+        reduce: impl Fn(&mut S, K::Ref<'_>, &mut Values<V>, &mut Emit<K2, V2>) -> Result + Send + Sync + 'static,
+    ) -> Reduced<K2, V2> {
+        self.reduced(Some(Reducer::new(false, move |groups: &mut Groups<K, V>, out| {
+            let mut scratch = scratch();
+            while let Some((key, values)) = groups.next()? {
+                reduce(&mut scratch, key, values, out)?;
+            }
+            Ok(())
+        })))
+    }
+
+    /// Calls `reduce` once for each reducer, to run the loop itself: for the top N, numbering or totals.
+    ///
+    /// ```
+    /// use howdah::prelude::*;
+    ///
+    /// fn top_two(job: &mut Job) -> Result<Plan> {
+    ///     job.lines()
+    ///         .map(|line, out: &mut Emit<Desc<i64>, ()>| out.emit(parse(line)?, ()))
+    ///         .reduce_task(|numbers, out: &mut Emit<u32, i64>| {
+    ///             for place in 1..=2 {
+    ///                 let Some((number, _)) = numbers.next()? else { break };
+    ///                 out.emit(place, number)?;
+    ///             }
+    ///             Ok(())
+    ///         })
+    ///         .write()
+    /// }
+    ///
+    /// assert_eq!(howdah::test(top_two).run("5\n-1\n70")?.text, "1\t70\n2\t5\n");
+    /// # Ok::<(), howdah::Error>(())
+    /// ```
+    pub fn reduce_task<K2: Datum, V2: Datum>(
+        self,
+        reduce: impl Fn(&mut Groups<K, V>, &mut Emit<K2, V2>) -> Result + Send + Sync + 'static,
+    ) -> Reduced<K2, V2> {
+        self.reduced(Some(Reducer::new(true, reduce)))
+    }
+
+    /// Ends a map-only job: each split's pairs go, unsorted, to a part in the directory that the last operand names.
+    pub fn write(self) -> Result<Plan> {
+        self.reduced::<K, V>(None).write()
+    }
+
+    /// As [`write`](Self::write), to the directory `output`.
+    pub fn write_to(self, output: &str) -> Result<Plan> {
+        self.reduced::<K, V>(None).write_to(output)
+    }
+
+    fn reduced<K2: Datum, V2: Datum>(self, reducer: Option<Reducer>) -> Reduced<K2, V2> {
+        let stage = Stage {
+            origins: self.origins,
+            mappers: Box::new(self.mappers),
+            reducer,
+            reducers: self.reducers,
+            sorts_values: self.sorts_values,
+            map_types: (K::WRITABLE, V::WRITABLE),
+            types: (K2::WRITABLE, V2::WRITABLE),
+            is_stored: false,
+            declared: Default::default(),
+        };
+        Reduced { draft: self.draft, stage, pairs: PhantomData }
+    }
+}
+
+/// The pairs that a step ends with.
+#[must_use]
+pub struct Reduced<K: Datum, V: Datum> {
+    draft: SharedDraft,
+    stage: Stage,
+    pairs: PhantomData<(K, V)>,
+}
+
+impl<K: Datum, V: Datum> Reduced<K, V> {
+    /// Makes the pairs the input of another step.
+    pub fn then(self) -> Source<Stored<K, V>> {
+        let mut draft = self.draft.borrow_mut();
+        draft.stages.push(Stage { is_stored: true, ..self.stage });
+        Source::new(self.draft.clone(), Origin::Step(draft.stages.len() - 1))
+    }
+
+    /// Starts another step: short for [`then`](Self::then) and [`map`](Source::map).
+    pub fn map<K2: Datum, V2: Datum>(
+        self,
+        map: impl for<'a> Fn((K::Ref<'a>, V::Ref<'a>), &mut Emit<K2, V2>) -> Result + Send + Sync + 'static,
+    ) -> Mapped<K2, V2> {
+        self.then().map(map)
+    }
+
+    /// Ends the job: the pairs go to the directory that the last operand names, in the job's output format. By default
+    /// that is a line for each, with a tab between key and value.
+    pub fn write(self) -> Result<Plan> {
+        self.draft.borrow_mut().finish(self.stage, None)
+    }
+
+    /// As [`write`](Self::write), to the directory `output`.
+    pub fn write_to(self, output: &str) -> Result<Plan> {
+        self.draft.borrow_mut().finish(self.stage, Some(output))
+    }
+}

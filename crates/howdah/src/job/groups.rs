@@ -1,0 +1,145 @@
+//! What reducers read: keys in order, each with its values.
+
+use std::marker::PhantomData;
+
+use howdah_engine::{Merge, bytes};
+
+use super::datum::{self, Datum};
+use super::parsing::excerpt;
+use crate::task::{TaskContext, TaskKind};
+use crate::{Error, ErrorKind, Result};
+
+/// Records between two reports of progress, which also look for a kill.
+const REPORT_EVERY: u64 = 1 << 14;
+
+/// What the merge's current record is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Position {
+    /// The first of this group, not yet handed out.
+    Head,
+    /// One that has been handed out, or none yet.
+    Taken,
+    /// The first of the next group.
+    NextGroup,
+    /// There is none: this group is the last.
+    End,
+    /// There is none, and the reducer knows it.
+    Done,
+}
+
+/// The values of one key, in input order unless they were [sorted](super::Mapped::sort_values). If their type folds
+/// there is only one. They are read as they are asked for, so a key may have more of them than memory holds.
+pub struct Values<'a, 'm, V: Datum> {
+    ctx: &'a TaskContext,
+    merge: &'a mut Merge<'m>,
+    position: Position,
+    records: u64,
+    spare: Vec<u8>,
+    /// The result of a fold. It is lent from its encoding, as any other value is.
+    folded: Vec<u8>,
+    value: PhantomData<V>,
+}
+
+impl<V: Datum> Values<'_, '_, V> {
+    /// The next value, which is lent until the one after is asked for.
+    #[inline(always)]
+    #[expect(clippy::should_implement_trait, reason = "an Iterator cannot lend")]
+    pub fn next(&mut self) -> Result<Option<V::Ref<'_>>> {
+        if !self.step()? {
+            return Ok(None);
+        }
+        if !V::FOLDS {
+            return Ok(Some(self.current()));
+        }
+        let mut total = datum::detached::<V>(self.current());
+        while self.step()? {
+            V::fold(&mut total, datum::detached::<V>(self.current()))?;
+        }
+        Ok(Some(datum::decode::<V>(datum::encode::<V>(total, true, &mut self.folded), true, &mut self.spare)))
+    }
+
+    #[inline(always)]
+    fn current(&mut self) -> V::Ref<'_> {
+        datum::decode::<V>(self.merge.current().value, true, &mut self.spare)
+    }
+
+    /// Moves to the group's next record, if it has one.
+    #[inline(always)]
+    fn step(&mut self) -> Result<bool> {
+        match self.position {
+            Position::Head => self.position = Position::Taken,
+            Position::Taken if !self.merge.advance()? => self.position = Position::End,
+            Position::Taken => {
+                self.records += 1;
+                if self.records.is_multiple_of(REPORT_EVERY) {
+                    self.ctx.advance(TaskKind::Reduce, REPORT_EVERY);
+                    self.ctx.check()?;
+                }
+                if self.merge.starts_group() {
+                    self.position = Position::NextGroup;
+                }
+            }
+            Position::NextGroup | Position::End | Position::Done => {}
+        }
+        Ok(self.position == Position::Taken)
+    }
+
+    /// Passes over the values that a reducer has left.
+    #[inline(never)]
+    fn skip(&mut self) -> Result {
+        while self.step()? {}
+        Ok(())
+    }
+}
+
+/// The keys of one reduce task, in order.
+pub struct Groups<'a, 'm, K: Datum, V: Datum> {
+    values: Values<'a, 'm, V>,
+    /// A copy, since the merge moves on while the reducer holds the key.
+    key: Vec<u8>,
+    key_is_last: bool,
+    spare: Vec<u8>,
+    count: u64,
+    key_type: PhantomData<K>,
+}
+
+impl<'a, 'm, K: Datum, V: Datum> Groups<'a, 'm, K, V> {
+    pub(super) fn new(ctx: &'a TaskContext, merge: &'a mut Merge<'m>, key_is_last: bool) -> Self {
+        let (records, spare, folded) = Default::default();
+        let values = Values { ctx, merge, position: Position::Taken, records, spare, folded, value: PhantomData };
+        Self { values, key: Vec::new(), key_is_last, spare: Vec::new(), count: 0, key_type: PhantomData }
+    }
+
+    /// The next key with its values, which are lent until the one after is asked for.
+    #[inline(always)]
+    #[expect(clippy::should_implement_trait, clippy::type_complexity, reason = "an Iterator cannot lend")]
+    pub fn next(&mut self) -> Result<Option<(K::Ref<'_>, &mut Values<'a, 'm, V>)>> {
+        if matches!(self.values.position, Position::Head | Position::Taken) {
+            self.values.skip()?;
+        }
+        if self.values.position != Position::NextGroup {
+            self.values.position = Position::Done;
+            return Ok(None);
+        }
+        (self.values.position, self.count) = (Position::Head, self.count + 1);
+        self.key.clear();
+        bytes::append(&mut self.key, self.values.merge.current().key);
+        Ok(Some((datum::decode::<K>(&self.key, self.key_is_last, &mut self.spare), &mut self.values)))
+    }
+
+    /// Names, in an error of the reducer's, the key that it was given.
+    pub(super) fn blame(&mut self, error: Error) -> Error {
+        if self.count == 0 || error.kind() == ErrorKind::Cancelled || self.values.position == Position::Done {
+            return error;
+        }
+        let mut text = Vec::new();
+        K::print(datum::decode::<K>(&self.key, self.key_is_last, &mut self.spare), &mut text);
+        error.context(format!("reducing key {}", excerpt(&text)))
+    }
+
+    /// How many groups and records have been read.
+    pub(super) fn finish(self) -> (u64, u64) {
+        self.values.ctx.advance(TaskKind::Reduce, self.values.records % REPORT_EVERY);
+        (self.count, self.values.records)
+    }
+}

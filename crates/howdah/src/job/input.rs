@@ -1,0 +1,129 @@
+//! What mappers read.
+
+use std::marker::PhantomData;
+
+use super::datum::{self, Datum};
+use super::feed::Feed;
+use crate::Result;
+use crate::format::{Batch, Span};
+use crate::fs::Path;
+use crate::wire::Type;
+
+/// A kind of record that a mapper is given: [`Lines`], [`Pairs`] or [`Stored`].
+pub trait Input: 'static {
+    /// One record.
+    type Ref<'a>;
+
+    /// Lends a record of a batch.
+    #[doc(hidden)]
+    fn read<'a>(batch: Batch<'a>, span: &Span, spare: &'a mut [Vec<u8>; 2]) -> Result<Self::Ref<'a>>;
+}
+
+#[inline(always)]
+fn as_text<'a>(kind: Type, payload: &'a [u8], spare: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+    if kind == Type::Text { Ok(payload) } else { printed(kind, payload, spare) }
+}
+
+fn printed<'a>(kind: Type, payload: &[u8], spare: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+    spare.clear();
+    kind.print(payload, spare)?;
+    Ok(spare)
+}
+
+#[inline(always)]
+fn stored_key<'a>(batch: Batch<'a>, span: &Span) -> &'a [u8] {
+    &batch.bytes[span.key.0 as usize..span.key.1 as usize]
+}
+
+/// Lines without their line ends, as `&[u8]`. In another input format, each record's value as text.
+pub struct Lines;
+
+impl Input for Lines {
+    type Ref<'a> = &'a [u8];
+
+    #[inline(always)]
+    fn read<'a>(batch: Batch<'a>, span: &Span, [spare, _]: &'a mut [Vec<u8>; 2]) -> Result<&'a [u8]> {
+        as_text(batch.types.1, batch.value(span), spare)
+    }
+}
+
+/// The key and the value of each record of the job's input format, both as text. A line's key is its offset.
+pub struct Pairs;
+
+impl Input for Pairs {
+    type Ref<'a> = (&'a [u8], &'a [u8]);
+
+    #[inline(always)]
+    fn read<'a>(batch: Batch<'a>, span: &Span, [key, value]: &'a mut [Vec<u8>; 2]) -> Result<Self::Ref<'a>> {
+        let key = match batch.lines {
+            true => printed(Type::Long, batch.key(span, &mut [0; 8]), key)?,
+            false => as_text(batch.types.0, stored_key(batch, span), key)?,
+        };
+        Ok((key, as_text(batch.types.1, batch.value(span), value)?))
+    }
+}
+
+/// The pairs that an earlier step emitted.
+pub struct Stored<K, V>(PhantomData<(K, V)>);
+
+impl<K: Datum, V: Datum> Input for Stored<K, V> {
+    type Ref<'a> = (K::Ref<'a>, V::Ref<'a>);
+
+    #[inline(always)]
+    fn read<'a>(batch: Batch<'a>, span: &Span, [key, value]: &'a mut [Vec<u8>; 2]) -> Result<Self::Ref<'a>> {
+        Ok((datum::decode::<K>(stored_key(batch, span), true, key), datum::decode::<V>(batch.value(span), true, value)))
+    }
+}
+
+/// The records of one map task, in order.
+pub struct Records<'a, 'f, I: Input> {
+    feed: &'a mut Feed<'f>,
+    /// How many records the feed's batch has.
+    len: usize,
+    spare: [Vec<u8>; 2],
+    input: PhantomData<I>,
+}
+
+impl<'a, 'f, I: Input> Records<'a, 'f, I> {
+    pub(super) fn new(feed: &'a mut Feed<'f>) -> Self {
+        Self { feed, len: 0, spare: Default::default(), input: PhantomData }
+    }
+
+    /// The next record, which is lent until the one after is asked for.
+    #[inline(always)]
+    #[expect(clippy::should_implement_trait, reason = "an Iterator cannot lend")]
+    pub fn next(&mut self) -> Result<Option<I::Ref<'_>>> {
+        if self.feed.taken == self.len {
+            self.len = if self.feed.refill()? { self.feed.batch.batch().spans.len() } else { 0 };
+        }
+        if self.len == 0 {
+            return Ok(None);
+        }
+        self.feed.taken += 1;
+        let batch = self.feed.batch.batch();
+        I::read(batch, &batch.spans[self.feed.taken - 1], &mut self.spare).map(Some)
+    }
+
+    /// The file that is being read.
+    pub fn path(&self) -> Option<&'f Path> {
+        self.feed.range().map(|range| &range.path)
+    }
+
+    /// Where in that file the task's split starts. The task at 0 is the one that reads a header line.
+    pub fn start(&self) -> u64 {
+        self.feed.range().map_or(0, |range| range.start)
+    }
+
+    /// Calls `visit` for each record, in a loop that keeps the batch in registers.
+    #[inline(always)]
+    pub(super) fn for_each(mut self, mut visit: impl FnMut(I::Ref<'_>) -> Result) -> Result {
+        while self.feed.refill()? {
+            let batch = self.feed.batch.batch();
+            for (taken, span) in (1..).zip(batch.spans) {
+                self.feed.taken = taken;
+                visit(I::read(batch, span, &mut self.spare)?)?;
+            }
+        }
+        Ok(())
+    }
+}
