@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::{ATTEMPTS, CONF, COUNTERS, JOB, KILL, LOCK, LOGGER, LOGS, SPLITS};
 use super::{Description, FORMAT_VERSION, Origin, Record, Store};
-use crate::conf::Configuration;
+use crate::conf::{self, Configuration};
 use crate::counters::Counters;
 use crate::task::{AttemptId, AttemptReport, JobStatus, MapTask};
 use crate::{Context, Result, os};
@@ -56,7 +56,7 @@ impl Recorder {
             save(&dir, CONF, &conf.redacted().iter().collect::<BTreeMap<_, _>>())?;
             save(&dir, SPLITS, &tasks)?;
             let attempts = os::create_private_file(&dir.join(ATTEMPTS))?;
-            let status = JobStatus { counters: Counters::new(), ..status.clone() };
+            let status = JobStatus { counters: Counters::new(), ..masked(status) };
             let origin = Origin::current();
             let record = Record { version: FORMAT_VERSION, status, job, origin, detached: false, dir: dir.clone() };
             save(&dir, JOB, &record)?;
@@ -71,7 +71,7 @@ impl Recorder {
     /// Records the job's state, progress and counters, as far as they have changed.
     pub fn update(&self, status: &JobStatus) {
         let mut written = self.written.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut status = status.clone();
+        let mut status = masked(status);
         // Counters go first, so that whoever sees the job finished sees its final counts.
         let counters = std::mem::take(&mut status.counters);
         if counters != written.counters {
@@ -87,7 +87,8 @@ impl Recorder {
     /// Records the state of an attempt.
     pub fn attempt(&self, report: &AttemptReport) {
         let append = || {
-            let mut line = serde_json::to_vec(report)?;
+            let mut line =
+                serde_json::to_vec(&AttemptReport { failure: report.failure.as_deref().map(mask), ..report.clone() })?;
             line.push(b'\n');
             Ok((&self.attempts).write_all(&line)?)
         };
@@ -111,6 +112,15 @@ impl Recorder {
             |error: &_| log::warn!(target: LOGGER, "The record in {} is incomplete: {error}", self.dir.display());
         result.inspect_err(|error| self.warning.call_once(|| warn(error))).ok()
     }
+}
+
+/// A job's name can hold its parameters, and a failure can quote a command.
+fn masked(status: &JobStatus) -> JobStatus {
+    JobStatus { name: mask(&status.name), failure: status.failure.as_deref().map(mask), ..status.clone() }
+}
+
+fn mask(text: &str) -> String {
+    conf::redact_arguments(text.lines()).join("\n")
 }
 
 /// Readers see the old file or the new one, never a part.
