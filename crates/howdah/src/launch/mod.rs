@@ -56,7 +56,8 @@ fn announce_and_prepare(step: Step) -> Result<Submission> {
     let place = match spec.framework {
         Framework::Local => {
             let Resources { memory, workers } = Resources::from_conf(&spec.conf)?;
-            format!("on this machine (native engine, {workers} workers, {} MiB)", memory >> 20)
+            let plural = if workers == 1 { "" } else { "s" };
+            format!("on this machine (native engine, {workers} worker{plural}, {} MiB)", memory >> 20)
         }
         Framework::Yarn => "on YARN".to_owned(),
     };

@@ -146,3 +146,98 @@ impl<R: Read> Read for Metered<'_, R> {
         Ok(read)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use tar::EntryType::{self, Directory, GNULongName, Link, Regular, Symlink};
+
+    use super::*;
+
+    /// Each entry is a type, a name, and a content or link target. Names are not checked, as the crate's builder would.
+    fn tar_of(entries: &[(EntryType, &str, &str)]) -> Vec<u8> {
+        let mut builder = tar::Builder::new(Vec::new());
+        for &(kind, name, text) in entries {
+            let mut header = tar::Header::new_gnu();
+            header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
+            let (content, target) = if matches!(kind, Symlink | Link) { ("", text) } else { (text, "") };
+            header.as_old_mut().linkname[..target.len()].copy_from_slice(target.as_bytes());
+            header.set_entry_type(kind);
+            header.set_mode(0o555);
+            header.set_size(content.len() as u64);
+            header.set_cksum();
+            builder.append(&header, content.as_bytes()).unwrap();
+        }
+        builder.into_inner().unwrap()
+    }
+
+    fn zip_of(name: &str, content: &str) -> Vec<u8> {
+        let mut writer = zip::ZipWriter::new(io::Cursor::new(Vec::new()));
+        writer.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        writer.write_all(content.as_bytes()).unwrap();
+        writer.finish().unwrap().into_inner()
+    }
+
+    fn gzip(bytes: &[u8]) -> Vec<u8> {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(bytes).unwrap();
+        encoder.finish().unwrap()
+    }
+
+    /// Unpacks with a limit of 10 KiB, asserts that nothing outside changed, and returns the content of `d/f`.
+    fn unpacked(name: &str, bytes: &[u8]) -> Result<String> {
+        let root = tempfile::tempdir().unwrap();
+        let [archive, precious, into] = [name, "precious", "into"].map(|name| root.path().join(name));
+        fs::write(&archive, bytes).unwrap();
+        fs::write(&precious, "mine").unwrap();
+        let result = unpack(&archive, &into, &Configuration::from_pairs([(MAX_SIZE, "10k")]));
+        assert_eq!(fs::read_to_string(precious).unwrap(), "mine");
+        assert_eq!(fs::read_dir(root.path()).unwrap().count(), 3);
+        result.map(|()| fs::read_to_string(into.join("d/f")).unwrap())
+    }
+
+    #[test]
+    fn unpacks_each_format() {
+        let tar = tar_of(&[(Directory, "./", ""), (Directory, "d/", ""), (Regular, "d/g", "x"), (Symlink, "d/f", "g")]);
+        for (name, bytes) in [("a.TGZ", gzip(&tar)), ("a.tar", tar), ("a.jar", zip_of("d/f", "x"))] {
+            assert_eq!(unpacked(name, &bytes).unwrap(), "x");
+        }
+    }
+
+    #[test]
+    fn no_entry_escapes() {
+        for (name, bytes) in [
+            ("a.zip", zip_of("../precious", "x")),
+            ("a.tar", tar_of(&[(Regular, "../precious", "x")])),
+            ("a.tar", tar_of(&[(Symlink, "up", ".."), (Regular, "up/precious", "x")])),
+            ("a.tar", tar_of(&[(Link, "same", "../precious"), (Regular, "same", "x")])),
+        ] {
+            let error = unpacked(name, &bytes).unwrap_err();
+            assert!(error.message().contains("outside"), "{error}");
+        }
+    }
+
+    #[test]
+    fn refuses_what_is_too_large_or_damaged() {
+        let large = "x".repeat(2 << 20);
+        let mut understated = zip_of("d/f", &large);
+        let size = (large.len() as u32).to_le_bytes();
+        while let Some(at) =
+            memchr::memmem::find(&understated, &size).filter(|&at| at < 30 || at > understated.len() - 99)
+        {
+            understated[at..at + 4].copy_from_slice(&[1, 0, 0, 0]);
+        }
+        let whole = gzip(&tar_of(&[(Regular, "d/f", "x")]));
+        for (name, bytes, message) in [
+            ("a.zip", zip_of("d/f", &large), "more than 10240 bytes"),
+            ("a.zip", understated, "size"),
+            ("a.tgz", gzip(&tar_of(&[(Regular, "d/f", &large)])), "more than 10240 bytes"),
+            ("a.tgz", gzip(&tar_of(&[(GNULongName, "x", &large)])), "larger than 1 MiB"),
+            ("a.tgz", whole[..whole.len() - 4].to_vec(), "end of file"),
+        ] {
+            let error = unpacked(name, &bytes).unwrap_err();
+            assert!(error.message().contains(message), "{message:?} is not in {error}");
+        }
+    }
+}

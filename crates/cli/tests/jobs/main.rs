@@ -1,0 +1,10 @@
+//! Jobs on this machine: their output, log, side files and records, and what faults do to them.
+
+mod cluster;
+mod command;
+mod faults;
+mod log;
+mod output;
+mod side_files;
+mod stopping;
+mod support;
