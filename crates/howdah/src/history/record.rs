@@ -19,8 +19,6 @@ use crate::{Context, Error, ErrorKind, Result, os};
 /// The version of the format that this build writes, and the newest that it reads.
 pub const FORMAT_VERSION: u32 = 1;
 
-/// How many of a job's input paths `job.json` names. The configuration has them all.
-const INPUTS_SHOWN: usize = 8;
 /// How many words of its command line `job.json` keeps.
 const WORDS_KEPT: usize = 200;
 
@@ -55,7 +53,7 @@ pub struct Description {
     pub backend: Backend,
     /// Whose splits and part names it has.
     pub api: Api,
-    /// Its first few input paths or patterns, qualified.
+    /// Its input paths or patterns, qualified. A record keeps the first few.
     pub inputs: Vec<String>,
     /// Its output directory, qualified.
     pub output: Option<String>,
@@ -68,7 +66,7 @@ impl Description {
         Self {
             backend,
             api: spec.api,
-            inputs: spec.inputs.iter().take(INPUTS_SHOWN).map(qualified).collect(),
+            inputs: spec.inputs.iter().map(qualified).collect(),
             output: Some(spec.output.to_string()),
         }
     }

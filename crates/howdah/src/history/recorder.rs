@@ -16,6 +16,9 @@ use crate::counters::Counters;
 use crate::task::{AttemptId, AttemptReport, JobStatus, MapTask};
 use crate::{Context, Result, os};
 
+/// How many of a job's input paths `job.json` names. The configuration has them all.
+const INPUTS_SHOWN: usize = 8;
+
 /// Keeps the record of a job that this process runs or follows. Dropped before the job's end, it leaves a failed job,
 /// or for a cluster job a detached one.
 ///
@@ -44,10 +47,11 @@ impl Recorder {
     pub fn start_in(
         store: &Store,
         status: &JobStatus,
-        job: Description,
+        mut job: Description,
         conf: &Configuration,
         tasks: &[MapTask],
     ) -> Result<Self> {
+        job.inputs.truncate(INPUTS_SHOWN);
         let dir = store.dir_of(status.id);
         let start = || {
             os::create_private_dir(&dir)?;

@@ -18,6 +18,8 @@ pub use report::Style;
 pub use scratch::scratch_directory;
 pub use serve::serve_if_task;
 
+pub use crate::spec::DRY_RUN;
+
 use self::handle::Place;
 use crate::counters::Counters;
 use crate::local::{self, Tracker};
@@ -25,9 +27,6 @@ use crate::os::DeferredSignals;
 use crate::spec::{Framework, JobSpec, Resources, SideFileKind};
 use crate::task::{Cancel, JobId, MapTask, Step, Submission, archive};
 use crate::{Context, Error, Result, commit, split};
-
-/// The key that turns a submission into a dry run, and names the directory for its staging files.
-pub const DRY_RUN: &str = "howdah.dry-run.dir";
 
 const SUBMITTER: &str = "mapreduce.JobSubmitter";
 

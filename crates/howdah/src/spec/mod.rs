@@ -27,6 +27,8 @@ pub const REDUCES: &str = "mapreduce.job.reduces";
 pub const NAME: &str = "mapreduce.job.name";
 /// The key that chooses where jobs run.
 pub const FRAMEWORK: &str = "mapreduce.framework.name";
+/// The key that turns a submission into a dry run, and names the directory for its staging files.
+pub const DRY_RUN: &str = "howdah.dry-run.dir";
 
 /// The most reducers that a job may have: their numbers must fit the five digits of a part's name.
 pub const MAX_REDUCERS: u32 = 100_000;
