@@ -43,7 +43,7 @@ pub(super) fn chown(shell: &mut Shell, words: Vec<OsString>) -> Result {
     let text = args.take_word();
     let (owner, group) = text.split_once(':').unwrap_or((&text, ""));
     if !is_name(owner) || !is_name(group) || owner.is_empty() && group.is_empty() {
-        return Err(Error::usage(format!("'{text}' does not match the expected pattern for [owner][:group].")));
+        return Err(Error::usage(format!("'{text}' does not match expected pattern for [owner][:group].")));
     }
     change_owner(shell, &args, owner, group)
 }
@@ -52,7 +52,7 @@ pub(super) fn chgrp(shell: &mut Shell, words: Vec<OsString>) -> Result {
     let mut args = Args::parse(words, "R", 2..=MANY)?;
     let group = args.take_word();
     if !is_name(&group) || group.is_empty() {
-        return Err(Error::usage(format!("'{group}' does not match the expected pattern for group")));
+        return Err(Error::usage(format!("'{group}' does not match expected pattern for group")));
     }
     change_owner(shell, &args, "", &group)
 }

@@ -114,11 +114,7 @@ impl Item {
         if !self.is_spelt_as_dir() && self.fs.status(&self.path.join(".."))?.is_some() {
             return Ok(());
         }
-        Err(self.error(format!(
-            "No such file or directory: `{}{}'",
-            uri_start(&self.path),
-            self.path.as_std().display()
-        )))
+        Err(self.error(format!("No such file or directory: `{}'", self.path)))
     }
 
     /// Opens a file.

@@ -79,6 +79,9 @@ impl Transfer {
                 // Two sources of one name: the second must find the first in place.
                 self.copy_files(shell, &std::mem::take(&mut work.files))?;
                 target = self.target(source, to)?;
+                if self.moves {
+                    return Err(target.error("File exists"));
+                }
             }
             let mut pending = vec![Pair { source: source.clone(), target, is_borrowed: false }];
             while let Some(pair) = pending.pop() {

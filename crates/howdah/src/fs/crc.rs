@@ -28,6 +28,14 @@ pub(super) fn is_checksum_name(name: &OsStr) -> bool {
     name.as_bytes().starts_with(b".") && name.as_bytes().ends_with(b".crc")
 }
 
+/// Whether `path` is a checksum file by its content too, and so may be deleted unasked.
+pub(super) fn is_checksum_file(path: &std::path::Path) -> bool {
+    let mut magic = [0; 4];
+    path.file_name().is_some_and(is_checksum_name)
+        && path.is_file()
+        && File::open(path).and_then(|file| file.read_exact_at(&mut magic, 0)).is_ok_and(|()| magic == *MAGIC)
+}
+
 /// Whether `error` means that there is no checksum file; a name of the greatest length leaves no room for one.
 pub(super) fn is_absent(error: &io::Error) -> bool {
     use io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};

@@ -78,9 +78,7 @@ pub trait FileSystem: Send + Sync {
     fn capacity(&self, path: &Path) -> Result<Capacity>;
 
     /// Whether the user may use `path` in all the ways of `access`: 4 to read, 2 to write, 1 to enter.
-    fn permits(&self, path: &Path, access: u32) -> Result<bool> {
-        Err(unsupported(path, &format!("testing access mode {access}")))
-    }
+    fn permits(&self, path: &Path, access: u32) -> Result<bool>;
 
     /// Like [`open`](Self::open), but a file system may skip its checksums.
     fn open_unverified(&self, path: &Path) -> Result<Arc<dyn ReadFile>> {

@@ -10,7 +10,7 @@ use crate::fs::{FileStatus, Files};
 /// Pieces are packed in input order. That is Hadoop's plan for one node; on several, Hadoop groups them by node.
 pub(super) fn cut(files: &Files, conf: &Configuration, listed: &[FileStatus], draft: &mut Draft) -> Result {
     let most = Some(conf.get_size(MAX_SIZE, 0)?).filter(|&most| most > 0).unwrap_or(u64::MAX);
-    let (mut ranges, mut hosts, mut size) = (Vec::new(), Vec::new(), 0);
+    let (mut ranges, mut hosts, mut size) = (Vec::<FileRange>::new(), Vec::new(), 0);
     for file in listed {
         let located = files.of(&file.path)?.block_hosts(file)?;
         let splittable = is_splittable(&file.path);
@@ -20,14 +20,16 @@ pub(super) fn cut(files: &Files, conf: &Configuration, listed: &[FileStatus], dr
         loop {
             let left = (file.len - start).min(block_size - start % block_size);
             let length = if splittable { piece(left, most) } else { left };
-            if ranges.is_empty() {
+            if size == 0 {
                 hosts = blocks::hosts(&located, file.block_size, start, length);
             }
             ranges.push(FileRange::of(file, start, length));
             (start, size) = (start + length, size + length);
             if size >= most {
                 let reason = format!("pieces of files, until they reach {most} ({MAX_SIZE})");
-                draft.push(std::mem::take(&mut ranges), std::mem::take(&mut hosts), reason.into())?;
+                // An empty file is on no node, so Hadoop leaves it for the last split.
+                let full = ranges.extract_if(.., |range| range.length > 0).collect();
+                draft.push(full, std::mem::take(&mut hosts), reason.into())?;
                 size = 0;
             }
             if start == file.len {

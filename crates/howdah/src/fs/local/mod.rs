@@ -142,7 +142,7 @@ impl FileSystem for LocalFileSystem {
             Ok(own) if own.is_dir() && recursive => fs::remove_dir_all(target),
             // Checksum files that have lost their files do not keep a directory alive.
             Ok(own) if own.is_dir() && self.list(path)?.is_empty() => fs::read_dir(target).and_then(|entries| {
-                let mut orphans = entries.flatten().filter(|entry| crc::is_checksum_name(&entry.file_name()));
+                let mut orphans = entries.flatten().filter(|entry| crc::is_checksum_file(&entry.path()));
                 orphans.try_for_each(|orphan| fs::remove_file(orphan.path())).and_then(|()| fs::remove_dir(target))
             }),
             Ok(own) if own.is_dir() => fs::remove_dir(target),
