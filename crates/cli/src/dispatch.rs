@@ -9,7 +9,8 @@ use howdah::{Error, Result};
 
 use crate::help::{Manual, hadoop_style};
 use crate::{
-    Global, classpath, completions, example, fs, help, jar, job, new, sandbox, serve, shims, splits, streaming, version,
+    Global, classpath, completions, doctor, example, fs, help, jar, job, new, sandbox, serve, shims, splits, streaming,
+    version,
 };
 
 type Run = fn(&Global, Vec<OsString>) -> Result<ExitCode>;
@@ -31,11 +32,7 @@ pub const COMMANDS: &[Entry] = &[
         run: streaming::run,
         describe: || hadoop_style("Run a job whose mapper and reducer read and write lines", "OPTIONS"),
     },
-    Entry {
-        name: "jar",
-        run: jar::run,
-        describe: || hadoop_style("Run a Java job from a jar or a directory of classes", "JAR [MAIN CLASS] ARGS"),
-    },
+    Entry { name: "jar", run: jar::run, describe: help::jar },
     Entry { name: "example", run: example::run, describe: example::command },
     Entry { name: "splits", run: splits::run, describe: splits::command },
     Entry { name: "fs", run: fs::run, describe: help::file_shell },
@@ -43,6 +40,7 @@ pub const COMMANDS: &[Entry] = &[
     Entry { name: "new", run: new::run, describe: || clap::Command::new("new") },
     Entry { name: "serve", run: serve::run, describe: || clap::Command::new("serve") },
     Entry { name: "sandbox", run: sandbox::run, describe: sandbox::command },
+    Entry { name: "doctor", run: doctor::run, describe: doctor::command },
     Entry { name: "shims", run: shims::run, describe: shims::command },
     Entry { name: "classpath", run: classpath::run, describe: classpath::command },
     Entry { name: "version", run: version::run, describe: version::command },

@@ -55,6 +55,16 @@ fn rest(name: &'static str) -> Arg {
     Arg::new("rest").value_name(name).num_args(0..).allow_hyphen_values(true).value_hint(ValueHint::AnyPath)
 }
 
+/// `howdah jar`.
+pub fn jar() -> Command {
+    Command::new("jar")
+        .about("Run a Java job from a jar or a directory of classes")
+        .arg(Arg::new("JAR").required(true).value_hint(ValueHint::AnyPath).help("A Streaming jar runs natively"))
+        .arg(Arg::new("MAIN").help("The main class, unless the manifest names one"))
+        .arg(rest("ARGS").help("The program's arguments. A Tool takes generic options first"))
+        .after_help(GENERIC_OPTIONS)
+}
+
 /// `howdah fs`.
 pub fn file_shell() -> Command {
     // clap takes only static names.
@@ -62,7 +72,7 @@ pub fn file_shell() -> Command {
     Command::new("fs")
         .about("List, copy, move, print and delete files, here or on HDFS")
         .arg(Arg::new("COMMAND").allow_hyphen_values(true).value_parser(names.collect::<Vec<_>>()))
-        .arg(rest("ARGS"))
+        .arg(rest("ARGS").help("See `howdah fs -help COMMAND`"))
         .after_help(GENERIC_OPTIONS)
 }
 
@@ -78,9 +88,8 @@ pub fn run(global: &Global, args: Vec<OsString>) -> Result<ExitCode> {
     };
     match &*name {
         "help" | "-h" | "--help" => run(global, Vec::new()),
-        "jar" => {
-            Ok(root().find_subcommand_mut("jar").map_or(Ok(()), Command::print_help).map(|()| ExitCode::SUCCESS)?)
-        }
+        // Its first argument is a file, whatever it looks like.
+        "jar" => Ok(jar().bin_name("howdah jar").print_help().map(|()| ExitCode::SUCCESS)?),
         _ => (dispatch::entry(&name).ok_or_else(|| dispatch::unknown(&name))?.run)(global, vec!["--help".into()]),
     }
 }

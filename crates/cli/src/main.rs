@@ -3,6 +3,7 @@
 mod classpath;
 mod completions;
 mod dispatch;
+mod doctor;
 mod example;
 mod fs;
 mod global;

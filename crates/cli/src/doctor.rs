@@ -1,0 +1,115 @@
+//! `howdah doctor`: the configuration in force, where jobs would run, and what can be reached.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use howdah::conf::{Configuration, apply_generic_options};
+use howdah::fs::Files;
+use howdah::jvm::{DEFAULT_HADOOP_VERSION, Installation, Jdk};
+use howdah::spec::{FRAMEWORK, Framework, Resources, spill_directories};
+use howdah::{Context, Error, Result, history, os, remote};
+
+use crate::{Global, help, version};
+
+/// Show the configuration in force and where jobs would run, and test each connection
+///
+/// The exit code is 1 if something that jobs need does not work.
+#[derive(Parser)]
+#[command(name = "doctor", override_usage = "howdah doctor [GENERIC OPTIONS] [OPTIONS]")]
+#[command(no_binary_name = true, after_help = help::GENERIC_OPTIONS)]
+struct Arguments {
+    /// Also list every setting with the file that it comes from. Secrets are masked
+    #[arg(long)]
+    settings: bool,
+}
+
+/// The command's help and completions.
+pub fn command() -> clap::Command {
+    Arguments::command()
+}
+
+/// Runs the command.
+pub fn run(global: &Global, args: Vec<OsString>) -> Result<ExitCode> {
+    let mut conf = global.configuration()?;
+    let arguments = Arguments::parse_from(apply_generic_options(&mut conf, args)?);
+    let mut report = Report { is_healthy: true };
+    report.line("Version", Ok(format!("howdah {}, compatible with Hadoop {DEFAULT_HADOOP_VERSION}", version::OWN)))?;
+    report.line("Configuration", Ok(conf.source().into()))?;
+    report.line("Jobs run", place(&conf))?;
+    let root = Files::new(&conf).map(|files| files.default_root().to_string());
+    report.line("File system", root.map(|root| root + &set_by(&conf, "fs.defaultFS")))?;
+    report.line("Spills", spill_directories(&conf).and_then(writable))?;
+    report.line("Job records", history::home().and_then(|home| writable(vec![home])))?;
+    report.line("Java", Ok(java()))?;
+    report.line("Hadoop's jars", jars())?;
+    for check in remote::check_connections(&conf) {
+        let is_named = |error: &Error| error.message().contains(&check.address);
+        let outcome =
+            check.outcome.map_err(|error| if is_named(&error) { error } else { error.context(&check.address) });
+        report.line(check.service, outcome.map(|answer| format!("{}: {answer}", check.address)))?;
+    }
+    if arguments.settings {
+        for (key, value) in conf.redacted().iter() {
+            let origin = conf.origin(key).map(|file| format!("  ({file})")).unwrap_or_default();
+            writeln!(io::stdout(), "  {key}={}{origin}", value.escape_debug())?;
+        }
+    }
+    Ok(ExitCode::from(u8::from(!report.is_healthy)))
+}
+
+struct Report {
+    is_healthy: bool,
+}
+
+impl Report {
+    fn line(&mut self, label: &str, finding: Result<String>) -> io::Result<()> {
+        self.is_healthy &= finding.is_ok();
+        let text = finding.unwrap_or_else(|error| format!("PROBLEM: {error}"));
+        writeln!(io::stdout(), "{label:16} {}", text.replace('\n', &format!("\n{:17}", "")))
+    }
+}
+
+fn set_by(conf: &Configuration, key: &str) -> String {
+    match (conf.raw(key), conf.origin(key)) {
+        (None, _) => format!(" ({key} is not set)"),
+        (_, Some(file)) => format!(" ({key} in {file})"),
+        (_, None) => format!(" ({key} on the command line)"),
+    }
+}
+
+fn place(conf: &Configuration) -> Result<String> {
+    let why = set_by(conf, FRAMEWORK);
+    if Framework::from_conf(conf)? == Framework::Yarn {
+        return Ok(format!("on YARN{why}"));
+    }
+    let Resources { memory, workers } = Resources::from_conf(conf)?;
+    let knows_yarn = conf.iter().any(|(key, _)| key.starts_with("yarn.resourcemanager."));
+    let advice = knows_yarn.then(|| format!("\nA ResourceManager is configured; -D {FRAMEWORK}=yarn sends jobs there"));
+    Ok(format!("on this machine, with {workers} workers and {} MiB{why}{}", memory >> 20, advice.unwrap_or_default()))
+}
+
+fn writable(directories: Vec<std::path::PathBuf>) -> Result<String> {
+    for directory in &directories {
+        os::create_private_dir(directory)
+            .and_then(|()| tempfile::tempfile_in(directory))
+            .context(|| directory.display())?;
+    }
+    Ok(directories.iter().map(|directory| directory.display().to_string()).collect::<Vec<_>>().join(", "))
+}
+
+/// A machine without Java is healthy: most jobs need none.
+fn java() -> String {
+    match Jdk::find() {
+        Ok(jdk) => format!("version {} in {}", jdk.version(), jdk.home().display()),
+        Err(error) => format!("{}\nOnly Java jobs and the sandbox need it", error.message()),
+    }
+}
+
+fn jars() -> Result<String> {
+    Ok(match Installation::installed_home()? {
+        Some(home) => format!("installed in {}", home.display()),
+        None => "not installed; Maven fetches them when a Java job or the sandbox first needs them".into(),
+    })
+}
