@@ -1,21 +1,24 @@
-//! `howdah jar`.
+//! `howdah jar` and `howdah CLASSNAME`.
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use howdah::{Error, Result};
+use howdah::{Result, jvm};
 
-use crate::Global;
+use crate::{Global, streaming};
 
-/// Runs the command.
+/// Runs the command. A Streaming jar runs natively, whether it is there or not.
 pub fn run(global: &Global, args: Vec<OsString>) -> Result<ExitCode> {
-    if args.first().is_some_and(|jar| howdah::jvm::is_streaming_jar(jar.as_ref())) {
-        return crate::streaming::run(global, args[1..].to_vec());
+    match args.split_first() {
+        Some((jar, rest)) if jvm::is_streaming_jar(jar.as_ref()) => {
+            streaming::run(&Global { plain: true, ..global.clone() }, rest.to_vec())
+        }
+        _ => jvm::run_jar(&global.configuration()?, &args),
     }
-    Err(Error::usage("this build has no jar command"))
 }
 
 /// Runs `CLASSNAME ARGS`; `args` starts with the class.
-pub fn run_class(global: &Global, args: Vec<OsString>) -> Result<ExitCode> {
-    run(global, args)
+pub fn run_class(global: &Global, mut args: Vec<OsString>) -> Result<ExitCode> {
+    let class = args.remove(0);
+    jvm::run_class(&global.configuration()?, &class.to_string_lossy(), &args)
 }

@@ -66,7 +66,10 @@ fn with_path(
 fn job(global: &Global, conf: Configuration, args: Vec<OsString>) -> Result<ExitCode> {
     let run = match streaming::configure(conf.clone(), args.clone())? {
         Request::Native(run) => run,
-        Request::Java(class) => return Err(Error::usage(format!("the Java class {class} is not built in"))),
+        Request::Java(class) => {
+            log::info!(target: LOGGER, "{class} is not built in, so this job needs Java");
+            return howdah::jvm::run_streaming(&conf, args);
+        }
         Request::Help => {
             writeln!(io::stdout(), "{}\n{GENERIC_OPTIONS}", streaming::USAGE)?;
             return Ok(ExitCode::SUCCESS);

@@ -1,10 +1,11 @@
-//! Reads a user's jar: its manifest, its main classes, and the files that must be unpacked.
+//! Reads and writes jars: the manifest, the main classes, and the files that must be unpacked.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
-use zip::ZipArchive;
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::classfile;
 use crate::{Context, Error, Result};
@@ -14,7 +15,7 @@ const MAX_EXPANDED: u64 = 4 << 30;
 /// The most that is read into memory of one manifest or class.
 const MAX_IN_MEMORY: u64 = 16 << 20;
 
-pub(super) const MANIFEST: &str = "META-INF/MANIFEST.MF";
+const MANIFEST: &str = "META-INF/MANIFEST.MF";
 
 /// An open jar file.
 pub struct Jar {
@@ -70,7 +71,7 @@ impl Jar {
                 continue;
             };
             let bytes = self.read(index)?;
-            expanded = self.within_limit(expanded + bytes.len() as u64)?;
+            expanded = within_limit(&self.path, expanded + bytes.len() as u64)?;
             if classfile::has_main(&bytes) {
                 found.push(class.strip_prefix("classes/").unwrap_or(class).replace('/', "."));
             }
@@ -83,7 +84,7 @@ impl Jar {
     /// `classes/`, `lib/`, and resources, which drivers expect to be files.
     pub(super) fn unpack(&mut self, into: &Path) -> Result {
         let declared = self.archive.decompressed_size().unwrap_or(0);
-        self.within_limit(declared.try_into().unwrap_or(u64::MAX))?;
+        within_limit(&self.path, declared.try_into().unwrap_or(u64::MAX))?;
         let mut expanded = 0;
         for (index, name) in self.names()?.iter().enumerate().filter(|(_, name)| !name.ends_with('/')) {
             let loaded_in_place =
@@ -93,17 +94,9 @@ impl Jar {
                 false => Box::new(create(&into.join(name)).context(|| format!("{}: {name}", self.path.display()))?),
             };
             expanded += self.copy(index, MAX_EXPANDED - expanded + 1, &mut target)?;
-            self.within_limit(expanded)?;
+            within_limit(&self.path, expanded)?;
         }
         Ok(())
-    }
-
-    fn within_limit(&self, expanded: u64) -> Result<u64> {
-        if expanded <= MAX_EXPANDED {
-            return Ok(expanded);
-        }
-        Err(Error::msg(format!("{} expands to more than {} GiB", self.path.display(), MAX_EXPANDED >> 30))
-            .with_hint("ship large data with -files or -archives"))
     }
 }
 
@@ -111,7 +104,7 @@ impl Jar {
 /// absent or empty. Wrappers such as mrjob name one and never open it.
 pub fn is_streaming_jar(path: &Path) -> bool {
     match Jar::open(path).and_then(|mut jar| jar.manifest_main_class()) {
-        Ok(Some(class)) => class == super::STREAMING_MAIN,
+        Ok(Some(class)) => class == "org.apache.hadoop.streaming.HadoopStreaming",
         Ok(None) => false,
         Err(_) => path.file_name().map(|name| name.to_string_lossy()).is_some_and(|name| {
             name.ends_with(".jar") && name.strip_prefix("hadoop").is_some_and(|rest| rest.contains("streaming"))
@@ -119,7 +112,59 @@ pub fn is_streaming_jar(path: &Path) -> bool {
     }
 }
 
-fn create(path: &Path) -> io::Result<File> {
+/// Writes a jar of all files under `directory`, with `libraries` in its `lib/`. Nothing is compressed.
+pub(super) fn pack(directory: &Path, libraries: &[PathBuf], jar: &Path) -> Result {
+    let mut files = files_under(directory)?;
+    for (index, library) in libraries.iter().enumerate() {
+        // Two groups may have artifacts of one name, and the number keeps Maven's order.
+        let name = library.file_name().unwrap_or_default().display();
+        files.push((format!("lib/{index:04}-{name}"), library.clone()));
+    }
+    let mut zip = ZipWriter::new(BufWriter::new(File::create(jar)?));
+    let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
+    let mut packed = 0;
+    for (name, path) in files {
+        if path.is_dir() {
+            zip.add_directory(name, options)?;
+            continue;
+        }
+        let mut file = File::open(&path).context(|| path.display())?;
+        packed = within_limit(directory, packed + file.metadata()?.len())?;
+        zip.start_file(name, options)?;
+        io::copy(&mut file, &mut zip).context(|| path.display())?;
+    }
+    Ok(zip.finish()?.flush()?)
+}
+
+/// The files and directories at any depth, each with its relative name. Hidden and linked directories are left out.
+fn files_under(root: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let (mut found, mut pending) = (Vec::new(), vec![root.to_owned()]);
+    while let Some(directory) = pending.pop() {
+        for entry in fs::read_dir(&directory).context(|| directory.display())? {
+            let path = entry?.path();
+            let hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+            if path.is_dir() && !path.is_symlink() && !hidden {
+                pending.push(path.clone());
+            } else if !path.is_file() {
+                continue;
+            }
+            found.push((path.strip_prefix(root)?.to_string_lossy().into_owned(), path));
+        }
+    }
+    found.sort();
+    Ok(found)
+}
+
+fn within_limit(jar: &Path, expanded: u64) -> Result<u64> {
+    if expanded <= MAX_EXPANDED {
+        return Ok(expanded);
+    }
+    Err(Error::msg(format!("{} holds more than {} GiB", jar.display(), MAX_EXPANDED >> 30))
+        .with_hint("ship large data with -files or -archives"))
+}
+
+/// Creates a file and the directories above it.
+pub(super) fn create(path: &Path) -> io::Result<File> {
     path.parent().map(fs::create_dir_all).transpose()?;
     File::create(path)
 }
@@ -129,7 +174,7 @@ fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
 }
 
 /// `Main-Class` in a manifest's main section, where a line that starts with a space continues the one before.
-pub(super) fn main_class_in(manifest: &str) -> Option<String> {
+fn main_class_in(manifest: &str) -> Option<String> {
     let unfolded = manifest.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").replace("\n ", "");
     let mut attributes = unfolded.lines().take_while(|line| !line.is_empty()).filter_map(|line| line.split_once(':'));
     let (_, class) = attributes.find(|(name, _)| name.eq_ignore_ascii_case("Main-Class"))?;

@@ -7,12 +7,16 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::cache;
-use crate::{Error, Result};
+use crate::{Context, Error, Result};
 
 const DEPENDENCY_PLUGIN: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1";
 
 /// Hadoop 3.5.0 has no Streaming or examples artifact that resolves. These run on every supported version.
 const TOOLS_VERSION: &str = "3.4.2";
+
+/// `Lz4Codec` needs it, and Hadoop's artifacts leave it to the distribution.
+const LZ4: &str = "<dependency><groupId>at.yawk.lz4</groupId><artifactId>lz4-java</artifactId>\
+                   <version>1.10.4</version></dependency>";
 
 /// A set of Hadoop's jars.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +60,7 @@ impl Jars {
     /// The cache directory that holds this set for a version of Hadoop, fetched if need be.
     pub(super) fn directory(self, version: &str) -> Result<PathBuf> {
         let version = if self == Self::Tools { TOOLS_VERSION } else { version };
-        cache::directory(format!("hadoop-{version}/{}", self.name()), |directory| {
+        cache::directory(&format!("hadoop-{version}"), self.name(), |directory| {
             log::info!(target: "howdah.Jars", "Fetching the {} jars of Hadoop {version} with Maven, once", self.name());
             let pom = directory.with_added_extension("xml");
             fs::write(&pom, self.pom(version))?;
@@ -80,14 +84,41 @@ impl Jars {
         };
         format!(
             "<project><modelVersion>4.0.0</modelVersion><groupId>howdah</groupId><artifactId>jars</artifactId>\
-             <version>1</version><packaging>pom</packaging><dependencies>\n{}</dependencies></project>\n",
-            self.artifacts().iter().map(dependency).collect::<String>()
+             <version>1</version><packaging>pom</packaging><dependencies>\n{}{}</dependencies></project>\n",
+            self.artifacts().iter().map(dependency).collect::<String>(),
+            if self == Self::Tools { "" } else { LZ4 }
         )
     }
 }
 
+/// The libraries that the Maven project around a directory such as `target/classes` needs at run time, but for
+/// Hadoop's own. Maven is asked again only when a `pom.xml` has changed or a library has gone.
+pub(super) fn runtime_libraries(classes: &Path) -> Result<Vec<PathBuf>> {
+    const LIST: &str = "classpath";
+    let poms = classes.ancestors().skip(2).map(|directory| directory.join("pom.xml"));
+    let poms: Vec<_> = poms.take_while(|pom| pom.is_file()).collect();
+    let Some(pom) = poms.first() else { return Ok(Vec::new()) };
+    let stamps: Vec<_> = poms.iter().map(|pom| cache::stamp(pom)).collect();
+    let resolve = |directory: &Path| {
+        log::info!(target: "howdah.Jars", "Asking Maven for the libraries of {}", pom.display());
+        run_dependency_goal(pom, "build-classpath", "mdep.outputFile", &directory.join(LIST)).context(|| pom.display())
+    };
+    let entry = cache::entry("projects", stamps, resolve)?;
+    let read = || -> Vec<PathBuf> {
+        let list = fs::read_to_string(entry.path.join(LIST)).unwrap_or_default();
+        let is_hadoops = |jar: &PathBuf| jar.to_string_lossy().contains("/org/apache/hadoop/");
+        std::env::split_paths(list.trim())
+            .filter(|jar| jar.extension() == Some("jar".as_ref()) && !is_hadoops(jar))
+            .collect()
+    };
+    if !read().iter().all(|jar| jar.exists()) {
+        resolve(&entry.path)?;
+    }
+    Ok(read())
+}
+
 /// Runs a goal of Maven's dependency plug-in over the runtime scope, with `property` naming where its result goes.
-pub(super) fn run_dependency_goal(pom: &Path, goal: &str, property: &str, result: &Path) -> Result {
+fn run_dependency_goal(pom: &Path, goal: &str, property: &str, result: &Path) -> Result {
     let mut destination = OsString::from(format!("-D{property}="));
     destination.push(result);
     let output = Command::new("mvn")

@@ -2,6 +2,7 @@
 
 mod child;
 mod disk;
+mod fifo;
 mod lease;
 mod machine;
 mod orphans;
@@ -9,6 +10,7 @@ mod signals;
 
 pub(crate) use child::{ProcessGroup, exit_notice, large_pipe};
 pub use disk::{create_private_dir, create_private_file, disk_temp_dir, remove_tree, rename_no_replace};
+pub use fifo::{create_fifo, enlarge_pipe};
 pub use lease::{Lease, Pool};
 pub use machine::{cores, free_memory, host_name, now_millis, peak_memory, user_name};
 pub use orphans::{adopt_orphans, kill_orphans, reap_orphans};

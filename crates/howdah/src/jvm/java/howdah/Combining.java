@@ -1,0 +1,136 @@
+package howdah;
+
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.hadoop.io.RawComparator;
+import org.apache.hadoop.mapred.Counters;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.MapOutputCollector;
+import org.apache.hadoop.mapred.OutputCollector;
+import org.apache.hadoop.mapred.Task;
+import org.apache.hadoop.mapreduce.MRJobConfig;
+import org.apache.hadoop.mapreduce.TaskCounter;
+
+/** Holds a map's records in {@link Groups}, and runs the job's combiner over them when they fill their buffer. */
+final class Combining implements OutputCollector<Object, Object> {
+  private static final List<String> RUNS_BETWEEN_KEYS = Arrays.asList("run", "cleanup", "close");
+
+  private final Attempt attempt;
+  private final Groups groups;
+  private final Serialized keys;
+  private final Serialized values;
+  private final Task.CombinerRunner<Object, Object> runner;
+  private final Framer framer;
+  private final Counters.Counter outputRecords;
+  private final int partitions;
+  /** Null if the combiner may take the groups in any order. */
+  private final RawComparator<?> order;
+  private int partition;
+
+  /** Null for a job without a combiner. */
+  static Combining of(Attempt attempt, MapOutputCollector.Context context, Framer framer)
+      throws IOException, ClassNotFoundException {
+    Counters.Counter input = context.getReporter().getCounter(TaskCounter.COMBINE_INPUT_RECORDS);
+    Task.CombinerRunner<Object, Object> runner =
+        Task.CombinerRunner.create(context.getJobConf(), attempt.id, input, context.getReporter(), null);
+    return runner == null ? null : new Combining(attempt, context, runner, framer);
+  }
+
+  private Combining(
+      Attempt attempt, MapOutputCollector.Context context, Task.CombinerRunner<Object, Object> runner, Framer framer)
+      throws IOException {
+    JobConf conf = context.getJobConf();
+    this.attempt = attempt;
+    this.runner = runner;
+    this.framer = framer;
+    groups = attempt.worker.groups;
+    keys = new Serialized(conf, conf.getMapOutputKeyClass(), "key", groups.arena);
+    values = new Serialized(conf, conf.getMapOutputValueClass(), "value", groups.arena);
+    outputRecords = context.getReporter().getCounter(TaskCounter.COMBINE_OUTPUT_RECORDS);
+    partitions = conf.getNumReduceTasks();
+    boolean bytesDecide =
+        attempt.tasks.sorter instanceof EngineSorter
+            && conf.get(MRJobConfig.KEY_COMPARATOR) == null
+            && conf.get(MRJobConfig.COMBINER_GROUP_COMPARATOR_CLASS) == null;
+    Class<?> combiner = conf.getClass("mapred.combiner.class", conf.getClass(MRJobConfig.COMBINE_CLASS_ATTR, null));
+    order = bytesDecide && forgetsKeys(combiner) ? null : conf.getOutputKeyComparator();
+  }
+
+  /**
+   * Whether a combiner has nowhere to carry anything from one key to the next, as one does that keeps only the first
+   * ten. Its only fields are then constants, and Writables to put a result in.
+   */
+  private static boolean forgetsKeys(Class<?> combiner) {
+    for (Class<?> type = combiner; type != Object.class; type = type.getSuperclass()) {
+      if (type == org.apache.hadoop.mapreduce.Reducer.class || type == org.apache.hadoop.mapred.MapReduceBase.class) {
+        break;
+      }
+      for (Field field : type.getDeclaredFields()) {
+        if (!Statics.isConstant(field) && !Statics.isHolder(field.getType())) {
+          return false;
+        }
+      }
+      for (Method method : type.getDeclaredMethods()) {
+        if (RUNS_BETWEEN_KEYS.contains(method.getName())) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  /** Adds a record of the mapper's, and returns its serialised size. */
+  int add(Object key, Object value, int keyPartition) throws IOException {
+    int place = groups.arena.extend(Groups.GROUP_HEADER);
+    int keyLength;
+    int valueLength;
+    try {
+      keyLength = keys.write(key);
+      groups.arena.extend(Groups.RUN_HEADER);
+      valueLength = values.write(value);
+    } catch (IOException | RuntimeException refused) {
+      groups.arena.length = place;
+      throw refused;
+    }
+    groups.add(place, keyPartition, keyLength, valueLength);
+    if (groups.bytes() >= attempt.tasks.bufferBytes) {
+      flush();
+    }
+    return keyLength + valueLength;
+  }
+
+  /** Runs the combiner once for each partition, as Hadoop does for a spill. */
+  void flush() throws IOException {
+    try {
+      int[] ends = groups.arrange(partitions);
+      for (partition = 0; partition < partitions; partition++) {
+        int start = partition == 0 ? 0 : ends[partition - 1];
+        if (start < ends[partition]) {
+          combine(start, ends[partition]);
+        }
+      }
+    } catch (IOException | InterruptedException | ClassNotFoundException | RuntimeException thrown) {
+      attempt.fail(thrown);
+      throw new IOException("The combiner failed", thrown);
+    } finally {
+      groups.clear();
+    }
+  }
+
+  private void combine(int from, int to) throws IOException, InterruptedException, ClassNotFoundException {
+    if (order != null) {
+      groups.sort(from, to, order);
+    }
+    runner.combine(new GroupReader(groups, from, to), this);
+  }
+
+  /** Takes a record of the combiner's. It is sorted afresh, so the combiner may have changed its key. */
+  @Override
+  public void collect(Object key, Object value) throws IOException {
+    framer.add(key, value, partition);
+    outputRecords.increment(1);
+  }
+}

@@ -1,0 +1,93 @@
+package howdah;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import org.apache.hadoop.io.DataInputBuffer;
+import org.apache.hadoop.mapred.HostedTask;
+import org.apache.hadoop.mapred.RawKeyValueIterator;
+import org.apache.hadoop.mapred.ShuffleConsumerPlugin;
+import org.apache.hadoop.util.Progress;
+
+/** Hadoop's plug-in for the shuffle: reads one partition from the job's sorter. */
+final class Consumer implements ShuffleConsumerPlugin<Object, Object>, RawKeyValueIterator {
+  /** Hadoop prints these for every job that has reducers. */
+  private static final String[] SHUFFLE_ERRORS = {
+    "BAD_ID", "CONNECTION", "IO_ERROR", "WRONG_LENGTH", "WRONG_MAP", "WRONG_REDUCE"
+  };
+
+  private final DataInputBuffer key = new DataInputBuffer();
+  private final DataInputBuffer value = new DataInputBuffer();
+  private Context<Object, Object> context;
+  private Attempt attempt;
+  private Sorter.Source source;
+  private long bytesRead;
+  private float perByte;
+
+  /** Asked for each record, so it takes no lock. */
+  private final Progress progress =
+      new Progress() {
+        @Override
+        public float getProgress() {
+          return bytesRead * perByte;
+        }
+      };
+
+  @Override
+  public void init(Context<Object, Object> given) {
+    context = given;
+    attempt = (Attempt) HostedTask.hostOf(context.getReduceTask());
+  }
+
+  @Override
+  public RawKeyValueIterator run() throws IOException {
+    long bytes = attempt.tasks.sorter.partitionBytes.get(attempt.id.getTaskID().getId());
+    perByte = 1f / Math.max(1, bytes);
+    context.getReduceShuffleBytes().increment(bytes);
+    context.getShuffledMapsCounter().increment(attempt.tasks.splits.size());
+    context.getMergedMapOutputsCounter().increment(attempt.tasks.splits.size());
+    for (String error : SHUFFLE_ERRORS) {
+      context.getReporter().getCounter("Shuffle Errors", error);
+    }
+    source = attempt.tasks.sorter.source(attempt, context.getJobConf());
+    return this;
+  }
+
+  @Override
+  public boolean next() throws IOException {
+    attempt.advance(bytesRead * perByte);
+    try {
+      if (!source.next(key, value)) {
+        return false;
+      }
+    } catch (IOException | RuntimeException lost) {
+      attempt.fail(lost);
+      throw lost;
+    }
+    bytesRead += Framer.storedSize(key.getLength() - key.getPosition(), value.getLength() - value.getPosition());
+    return true;
+  }
+
+  @Override
+  public DataInputBuffer getKey() {
+    return key;
+  }
+
+  @Override
+  public DataInputBuffer getValue() {
+    return value;
+  }
+
+  @Override
+  public Progress getProgress() {
+    return progress;
+  }
+
+  @Override
+  public void close() {
+    try {
+      source.close();
+    } catch (IOException cause) {
+      throw new UncheckedIOException(cause);
+    }
+  }
+}

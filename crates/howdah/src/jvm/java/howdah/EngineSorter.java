@@ -1,0 +1,83 @@
+package howdah;
+
+import java.io.IOException;
+import org.apache.hadoop.io.DataInputBuffer;
+import org.apache.hadoop.mapred.JobConf;
+
+/** Leaves sorting, spilling and merging to the native engine. */
+final class EngineSorter extends Sorter {
+  private static final Json RECORDS = Json.request("records");
+
+  EngineSorter(Tasks tasks) {
+    super(tasks.conf.getNumReduceTasks());
+  }
+
+  @Override
+  Sink sink(Attempt map, JobConf conf) throws IOException {
+    Link link = map.worker.link();
+    link.call(Json.request("begin_map").put("id", map.tasks.id).put("rank", map.split.rank));
+    return new Sink() {
+      @Override
+      public void write(Bytes frame) throws IOException {
+        link.call(RECORDS, frame.data, frame.length);
+      }
+
+      @Override
+      public void finish() throws IOException {
+        link.call(Json.request("end_map"));
+      }
+    };
+  }
+
+  @Override
+  Source source(Attempt reduce, JobConf conf) throws IOException {
+    Link link = reduce.worker.link();
+    link.call(Json.request("merge").put("id", reduce.tasks.id).put("partition", reduce.id.getTaskID().getId()));
+    return new Frames(link, reduce.worker.frame);
+  }
+
+  /** Frames of records that have two lengths before each. An empty frame ends them. */
+  private static final class Frames implements Source {
+    private final Link link;
+    private final Bytes frame;
+    private int position;
+    private boolean ended;
+
+    Frames(Link link, Bytes frame) {
+      this.link = link;
+      this.frame = frame;
+      frame.length = 0;
+    }
+
+    @Override
+    public boolean next(DataInputBuffer key, DataInputBuffer value) throws IOException {
+      if (position == frame.length && !fill()) {
+        return false;
+      }
+      int keyLength = frame.getInt(position);
+      int valueLength = frame.getInt(position + Integer.BYTES);
+      int start = position + 2 * Integer.BYTES;
+      key.reset(frame.data, start, keyLength);
+      value.reset(frame.data, start + keyLength, valueLength);
+      position = start + keyLength + valueLength;
+      return true;
+    }
+
+    private boolean fill() throws IOException {
+      if (!ended) {
+        link.receive(frame);
+        position = 0;
+        ended = frame.length == 0;
+      }
+      return !ended;
+    }
+
+    /** A reducer may stop early, and the link must be clear for the next. */
+    @Override
+    public void close() throws IOException {
+      while (!ended) {
+        fill();
+      }
+    }
+  }
+}

@@ -1,0 +1,31 @@
+package howdah;
+
+import java.io.IOException;
+import java.net.URI;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSDataInputStream;
+import org.apache.hadoop.fs.LocalFileSystem;
+import org.apache.hadoop.fs.Path;
+
+/** The {@code file:} file system. It checks the {@code .crc} files that it finds, and writes none. */
+public final class LocalFiles extends LocalFileSystem {
+  /** Not registered with Hadoop, whose tasks would sum it over all threads, under a lock, twice for each record. */
+  static final Statistics STATISTICS = new Statistics("file");
+
+  /** For the service loader. */
+  public LocalFiles() {
+    super(new RawFiles());
+  }
+
+  @Override
+  public void initialize(URI name, Configuration conf) throws IOException {
+    super.initialize(name, conf);
+    setWriteChecksum(false);
+  }
+
+  /** Hadoop would move the user's file into a {@code bad_files} directory at the top of the disk. */
+  @Override
+  public boolean reportChecksumFailure(Path file, FSDataInputStream in, long at, FSDataInputStream sums, long sumsAt) {
+    return false;
+  }
+}

@@ -1,0 +1,55 @@
+package howdah;
+
+import java.io.File;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermissions;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.RawLocalFileSystem;
+import org.apache.hadoop.fs.permission.FsPermission;
+
+/** Local files without the {@code chmod} and {@code ls} processes that Hadoop starts for each. */
+final class RawFiles extends RawLocalFileSystem {
+  private static final int PLAIN_BITS = 0777;
+
+  private long blockSize;
+
+  @Override
+  public void initialize(URI uri, Configuration conf) {
+    setConf(conf);
+    statistics = LocalFiles.STATISTICS;
+    blockSize = getDefaultBlockSize(new Path(uri));
+  }
+
+  @Override
+  public FileStatus getFileStatus(Path path) throws IOException {
+    File file = pathToFile(path);
+    if (!file.exists()) {
+      throw new FileNotFoundException("File " + path + " does not exist");
+    }
+    try {
+      PosixFileAttributes found = Files.readAttributes(file.toPath(), PosixFileAttributes.class);
+      return new FileStatus(
+          found.size(), found.isDirectory(), 1, blockSize, found.lastModifiedTime().toMillis(),
+          found.lastAccessTime().toMillis(), FsPermission.valueOf("-" + PosixFilePermissions.toString(found.permissions())),
+          found.owner().getName(), found.group().getName(), makeQualified(new Path(null, null, file.getPath())));
+    } catch (NoSuchFileException removed) {
+      throw new FileNotFoundException("File " + path + " does not exist");
+    }
+  }
+
+  @Override
+  public void setPermission(Path path, FsPermission permission) throws IOException {
+    if ((permission.toShort() & ~PLAIN_BITS) != 0) {
+      super.setPermission(path, permission);
+    } else {
+      Files.setPosixFilePermissions(pathToFile(path).toPath(), PosixFilePermissions.fromString(permission.toString()));
+    }
+  }
+}

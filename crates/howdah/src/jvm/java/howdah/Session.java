@@ -1,0 +1,97 @@
+package howdah;
+
+import java.io.File;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapreduce.Counter;
+import org.apache.hadoop.mapreduce.CounterGroup;
+import org.apache.hadoop.mapreduce.Counters;
+import org.apache.hadoop.mapreduce.JobID;
+import org.apache.hadoop.mapreduce.JobStatus;
+
+/** The howdah process that started this JVM. It owns the engine and the job records. */
+final class Session {
+  /** Private to the user, and removed when the JVM has ended. */
+  static final File DIRECTORY = new File(System.getProperty("howdah.session"));
+
+  private static Link control;
+
+  private Session() {}
+
+  static synchronized Link control() throws IOException {
+    if (control == null) {
+      control = new Link(DIRECTORY, "0");
+    }
+    return control;
+  }
+
+  /** A link of its own, for work that must not hold up the others. */
+  static Link connect() throws IOException {
+    return new Link(DIRECTORY, control().call(Json.request("connect"))[0]);
+  }
+
+  /** Whether nobody has set {@code key}. */
+  static boolean isDefault(Configuration conf, String key) {
+    String[] sources = conf.getPropertySources(key);
+    return sources == null || (sources.length > 0 && sources[0].endsWith("-default.xml"));
+  }
+
+  static void setDefault(Configuration conf, String key, Object value) {
+    if (isDefault(conf, key)) {
+      conf.set(key, value.toString());
+    }
+  }
+
+  /** A request that describes a job. */
+  static Json describe(String request, JobID id, JobConf conf) {
+    Map<String, String> settings = new TreeMap<>();
+    for (Map.Entry<String, String> setting : conf) {
+      if (!isDefault(conf, setting.getKey())) {
+        settings.put(setting.getKey(), expanded(conf, setting));
+      }
+    }
+    return Json.request(request)
+        .put("id", id)
+        .put("conf", Json.of(settings))
+        .put("file_system", FileSystem.getDefaultUri(conf))
+        .put("new_api", conf.getUseNewMapper())
+        .put("maps", conf.getNumMapTasks())
+        .put("reduces", conf.getNumReduceTasks());
+  }
+
+  private static String expanded(Configuration conf, Map.Entry<String, String> setting) {
+    try {
+      return conf.get(setting.getKey(), "");
+    } catch (IllegalStateException tooDeep) {
+      return setting.getValue();
+    }
+  }
+
+  /** Records how a job stands, and returns whether somebody has asked for it to be killed. */
+  static boolean report(JobStatus status, Counters counters) throws IOException {
+    Json groups = new Json();
+    for (CounterGroup group : counters) {
+      Map<String, Long> values = new LinkedHashMap<>();
+      for (Counter counter : group) {
+        values.put(counter.getName(), counter.getValue());
+      }
+      groups.put(group.getName(), Json.of(values));
+    }
+    boolean failed = status.isJobComplete() && status.getState() != JobStatus.State.SUCCEEDED;
+    Json report =
+        Json.request("report")
+            .put("id", status.getJobID())
+            .put("state", status.getState())
+            .put("map_progress", status.getMapProgress())
+            .put("reduce_progress", status.getReduceProgress())
+            .put("tracking_url", status.getTrackingUrl())
+            .put("failure", failed ? status.getFailureInfo() : null)
+            .put("counters", groups);
+    return Boolean.parseBoolean(control().call(report)[0]);
+  }
+}

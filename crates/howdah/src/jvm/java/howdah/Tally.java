@@ -1,0 +1,67 @@
+package howdah;
+
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.Set;
+import org.apache.hadoop.mapreduce.Counters;
+import org.apache.hadoop.mapreduce.JobStatus;
+import org.apache.hadoop.mapreduce.TaskType;
+
+/** A job's progress and counters, summed over its attempts. */
+final class Tally {
+  private final int maps;
+  private final int reduces;
+  private final Set<Attempt> running = new HashSet<>();
+  private final Counters finished = new Counters();
+  private int mapsDone;
+  private int reducesDone;
+
+  Tally(int maps, int reduces) {
+    this.maps = maps;
+    this.reduces = reduces;
+  }
+
+  synchronized void begin(Attempt attempt) {
+    running.add(attempt);
+  }
+
+  synchronized void end(Attempt attempt, boolean succeeded) {
+    running.remove(attempt);
+    if (succeeded) {
+      add(attempt.counters());
+      mapsDone += attempt.type() == TaskType.MAP ? 1 : 0;
+      reducesDone += attempt.type() == TaskType.REDUCE ? 1 : 0;
+    }
+  }
+
+  synchronized void add(Counters counters) {
+    finished.incrAllCounters(counters);
+  }
+
+  synchronized Counters counters() {
+    Counters sum = new Counters();
+    sum.incrAllCounters(finished);
+    for (Attempt attempt : running) {
+      sum.incrAllCounters(attempt.counters());
+    }
+    return sum;
+  }
+
+  synchronized float progress(TaskType type, JobStatus.State state) {
+    int tasks = type == TaskType.MAP ? maps : reduces;
+    if (tasks == 0) {
+      return type == TaskType.MAP && state == JobStatus.State.SUCCEEDED ? 1 : 0;
+    }
+    float done = type == TaskType.MAP ? mapsDone : reducesDone;
+    for (Attempt attempt : running) {
+      done += attempt.type() == type ? attempt.progress() : 0;
+    }
+    return done / tasks;
+  }
+
+  synchronized void flushLogs() throws IOException {
+    for (Attempt attempt : running) {
+      attempt.log.send();
+    }
+  }
+}

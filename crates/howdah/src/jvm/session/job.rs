@@ -1,0 +1,128 @@
+//! What this process holds for one job of the JVM: its record, and for a local job its engine and files.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use howdah_engine::Options;
+
+use super::Voice;
+use super::exchange::{Exchange, Keys};
+use super::request::{Report, Submitted};
+use crate::Result;
+use crate::conf::Configuration;
+use crate::counters::{self, FILE_SYSTEM_GROUP};
+use crate::fs::{Files, Path};
+use crate::history::{Backend, Description, Recorder};
+use crate::os::{self, Lease, Pool};
+use crate::spec::{self, Resources};
+use crate::split::{self, Api};
+use crate::task::{AttemptId, AttemptReport, JobState, JobStatus};
+
+/// The most that a job's record keeps of what one attempt prints.
+const MAX_LOG_BYTES: u64 = 16 << 20;
+/// How many input paths a job's description names.
+const INPUTS_SHOWN: usize = 8;
+
+pub(super) struct Job {
+    pub conf: Configuration,
+    pub status: JobStatus,
+    pub backend: Backend,
+    pub exchange: Option<Arc<Exchange>>,
+    /// The output directory, if the job made it.
+    pub output: Option<String>,
+    /// Directories that go with the job.
+    pub litter: Vec<PathBuf>,
+    file_system: String,
+    recorder: Option<Recorder>,
+    spills: Vec<Lease>,
+}
+
+impl Job {
+    pub fn new(submitted: Submitted, backend: Backend, voice: Voice) -> Self {
+        let Submitted { id, conf, file_system, new_api, maps, reduces, staging } = submitted;
+        let conf = Configuration::from_pairs(conf);
+        let setting = |key| conf.raw(key).map(str::to_owned);
+        let mut status = JobStatus { maps, reduces, ..JobStatus::new(id, setting(spec::NAME).unwrap_or_default()) };
+        status.queue = setting("mapreduce.job.queuename").unwrap_or(status.queue);
+        status.state = if backend == Backend::Jvm { JobState::Running } else { JobState::Prep };
+        let inputs = split::parse_inputs(&setting(spec::INPUT).unwrap_or_default()).unwrap_or_default();
+        let inputs = inputs.iter().take(INPUTS_SHOWN).map(Path::to_string).collect();
+        let api = if new_api { Api::New } else { Api::Old };
+        let description = Description { backend, api, inputs, output: setting(spec::OUTPUT) };
+        let recorder = (voice == Voice::Aloud).then(|| Recorder::start(&status, description, &conf, &[])).flatten();
+        let litter = staging.into_iter().collect();
+        Self { conf, status, backend, exchange: None, output: None, litter, file_system, recorder, spills: vec![] }
+    }
+
+    /// Says where the job runs. `source` is where the site's configuration came from.
+    pub fn announce(&self, place: &str, source: &str) {
+        let root = &self.file_system;
+        log::info!(target: "howdah.Launcher", "This job {place}; default file system {root}; configuration from {source}");
+    }
+
+    /// Chooses the workers and the sorter. Returns the reply to the JVM, and a description of the choice.
+    pub fn plan(&mut self, classes: Option<(String, String)>) -> Result<(Vec<String>, String)> {
+        let Resources { memory, workers } = Resources::from_conf(&self.conf)?;
+        let workers = howdah_engine::usable_workers(memory, workers);
+        let directories = spec::spill_directories(&self.conf)?;
+        self.spills = directories.iter().map(|directory| Pool::inside(directory).lease()).collect::<Result<_>>()?;
+        let spill_dirs: Vec<_> = self.spills.iter().map(|lease| lease.path().to_owned()).collect();
+        let scratch = spill_dirs[0].to_string_lossy().into_owned();
+        let keys = classes.as_ref().and_then(|(class, comparator)| Keys::of(&self.conf, class, comparator));
+        let options = Options { memory, workers, partitions: self.status.reduces, sort_values: false, spill_dirs };
+        self.exchange = keys.map(|keys| Arc::new(Exchange::new(keys, options)));
+        let sorter = match (&self.exchange, classes) {
+            (Some(_), _) => format!(", native engine, {} MiB", memory >> 20),
+            (None, Some((class, _))) => format!(", Hadoop's sorter: only Java code can order these {class} keys"),
+            (None, None) => String::new(),
+        };
+        let reply = vec![workers.to_string(), scratch, self.exchange.is_some().to_string()];
+        Ok((reply, format!("runs on this machine (Java tasks, {workers} workers{sorter})")))
+    }
+
+    /// Records how the job stands, and returns whether somebody has asked for it to be killed.
+    pub fn report(&mut self, report: Report) -> bool {
+        let Report { state, map_progress, reduce_progress, tracking_url, failure, mut counters, .. } = report;
+        if let Some((share, bytes @ 1..)) = self.exchange.as_ref().map(|exchange| exchange.spilled()) {
+            let records = counters.value(counters::REDUCE_INPUT_RECORDS) as f64 * share;
+            counters.count(counters::SPILLED_RECORDS, records.ceil() as u64);
+            counters.add(FILE_SYSTEM_GROUP, "FILE_BYTES_WRITTEN", bytes as i64);
+        }
+        let tracking_url = tracking_url.filter(|url| !url.is_empty());
+        self.status = JobStatus { map_progress, reduce_progress, tracking_url, counters, ..self.status.clone() };
+        self.set_state(state, failure);
+        self.recorder.as_ref().is_some_and(Recorder::kill_requested)
+    }
+
+    pub fn set_state(&mut self, state: JobState, failure: Option<String>) {
+        (self.status.state, self.status.failure) = (state, failure);
+        self.status.finished = state.is_finished().then(os::now_millis);
+        self.recorder.iter().for_each(|recorder| recorder.update(&self.status));
+    }
+
+    pub fn attempt(&self, report: &AttemptReport) {
+        self.recorder.iter().for_each(|recorder| recorder.attempt(report));
+    }
+
+    /// Adds to an attempt's log, and returns whether that is full.
+    pub fn log(&self, attempt: AttemptId, text: &[u8]) -> bool {
+        let Some(mut file) = self.recorder.as_ref().and_then(|recorder| recorder.log_file(attempt)) else {
+            return true;
+        };
+        !file.write_all(text).and_then(|()| file.metadata()).is_ok_and(|file| file.len() < MAX_LOG_BYTES)
+    }
+
+    /// Removes the output of a job whose JVM could not.
+    pub fn remove_output(&self) -> Result {
+        let Some(output) = self.output.as_ref().map(Path::parse).transpose()? else { return Ok(()) };
+        Files::new(&self.conf)?.of(&output)?.delete(&output, true).map(drop)
+    }
+}
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        self.exchange.iter().for_each(|exchange| exchange.cancel());
+        self.litter.iter().for_each(|directory| drop(os::remove_tree(directory)));
+    }
+}

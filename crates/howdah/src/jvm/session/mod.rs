@@ -1,0 +1,104 @@
+//! One run of a JVM, and what this process does for it: sorting, job records, and cleaning up.
+//!
+//! The JVM asks and this process answers, over [links](link). `java/howdah/Session.java` is the other end.
+
+mod exchange;
+mod job;
+mod link;
+mod request;
+mod server;
+mod side_links;
+
+use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use self::server::Server;
+use super::bridge::option;
+use super::code::Code;
+use crate::conf::Configuration;
+use crate::os::{self, DeferredSignals, Lease, Pool};
+use crate::{Context, Error, ErrorKind, Result};
+
+/// How long a JVM gets to clean up after a signal.
+const GRACE: Duration = Duration::from_secs(15);
+
+/// Whether a session's jobs are announced and recorded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Voice {
+    Aloud,
+    Silent,
+}
+
+/// A private directory for one JVM's pipes, staging files and job jar.
+pub(super) struct Session {
+    lease: Lease,
+    conf: Configuration,
+    voice: Voice,
+}
+
+impl Session {
+    pub fn new(conf: &Configuration, voice: Voice) -> Result<Self> {
+        Ok(Self { lease: Pool::inside(&os::disk_temp_dir()).lease()?, conf: conf.clone(), voice })
+    }
+
+    pub fn directory(&self) -> &Path {
+        self.lease.path()
+    }
+
+    /// Runs `class` on `java`, whose class path has the bridge and `user_entries`, and returns the exit code.
+    /// A class that cannot be run is [`NotFound`](ErrorKind::NotFound), with Java's exception as the message.
+    pub fn run(
+        self,
+        mut java: Command,
+        code: &Code,
+        user_entries: &[PathBuf],
+        class: &str,
+        args: &[OsString],
+    ) -> Result<u8> {
+        let signals = DeferredSignals::start();
+        // Bound after the signals, so that it is removed before one is raised again.
+        let Self { lease, conf, voice } = self;
+        let server = Arc::new(Server::new(lease.path(), conf, voice, code, user_entries));
+        server.connect()?;
+        java.arg(option("-Dhowdah.session=", lease.path())).args(["howdah.Main", class]).args(args);
+        os::adopt_orphans()?;
+        let child = java.spawn().map_err(Error::msg).context(|| java.get_program().display().to_string())?;
+        let status = wait(child, &signals)?;
+        let ending = server.end(status);
+        if let Some(cause) = ending.no_main {
+            return Err(Error::new(ErrorKind::NotFound, cause));
+        }
+        let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)) as u8;
+        Ok(if code == 0 && ending.cut_short { 1 } else { code })
+    }
+}
+
+/// Waits for the JVM, and passes on a request to end.
+fn wait(mut child: Child, signals: &DeferredSignals) -> Result<ExitStatus> {
+    let pid = Pid::from_child(&child);
+    let own = [child.id()];
+    let (sender, ended) = mpsc::channel();
+    std::thread::spawn(move || sender.send(child.wait()));
+    let mut asked: Option<Instant> = None;
+    loop {
+        if let Ok(status) = ended.recv_timeout(Duration::from_millis(100)) {
+            return Ok(status?);
+        }
+        os::reap_orphans(&own);
+        // An error here means that the JVM has just ended.
+        match asked {
+            None if signals.received().is_some() => {
+                asked = Some(Instant::now());
+                let _ = kill_process(pid, Signal::TERM);
+            }
+            Some(asked) if asked.elapsed() > GRACE => drop(kill_process(pid, Signal::KILL)),
+            _ => {}
+        }
+    }
+}
