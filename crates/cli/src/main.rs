@@ -18,6 +18,7 @@ mod splits;
 mod streaming;
 mod version;
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -51,6 +52,6 @@ fn report(error: &Error) -> ExitCode {
     if error.kind() == ErrorKind::BrokenPipe && error.message().starts_with("Broken pipe") {
         return ExitCode::from(CLOSED_PIPE);
     }
-    eprintln!("howdah: {error}");
+    let _ = writeln!(io::stderr(), "howdah: {error}");
     ExitCode::from(if error.kind() == ErrorKind::Usage { 2 } else { 1 })
 }

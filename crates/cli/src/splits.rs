@@ -9,6 +9,7 @@ use howdah::Result;
 use howdah::conf::apply_generic_options;
 use howdah::format::InputFormat;
 use howdah::fs::{Files, Path};
+use howdah::spec::INPUT;
 use howdah::split::{self, Api, Plan};
 use serde::Serialize;
 
@@ -62,7 +63,11 @@ pub fn run(global: &Global, args: Vec<OsString>) -> Result<ExitCode> {
     let mut inputs = Vec::new();
     for word in &paths {
         match word.to_str() {
-            Some(list) => inputs.extend(split::parse_inputs(list)?),
+            // A job's inputs pass through its configuration, which expands `${…}` in them.
+            Some(list) => {
+                conf.set(INPUT, list);
+                inputs.extend(split::parse_inputs(&conf.get_or(INPUT, "")?)?);
+            }
             None => inputs.push(Path::parse(word)?),
         }
     }

@@ -19,6 +19,7 @@ pub mod text;
 mod transfer;
 
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use howdah::conf::apply_generic_options;
@@ -59,7 +60,7 @@ pub fn run(global: &Global, args: Vec<OsString>) -> Result<ExitCode> {
 }
 
 fn misused(before: &str, after: &str) -> ExitCode {
-    eprint!("{before}{}{after}", commands::overview());
+    let _ = write!(io::stderr(), "{before}{}{after}", commands::overview());
     ExitCode::from(USAGE)
 }
 

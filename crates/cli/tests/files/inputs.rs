@@ -96,6 +96,19 @@ fn a_name_that_is_not_utf8_is_read() {
 }
 
 #[test]
+fn a_job_reads_odd_names_through_their_directory() {
+    let scratch = Scratch::new();
+    for (name, text) in
+        [(&b"d/caf\xe9"[..], "1\n"), (b"d/10:00.log", "2\n"), (b"d/${x}", "3\n"), (b"d/a,b\\c[1]", "4\n")]
+    {
+        scratch.write(OsStr::from_bytes(name), text);
+    }
+    run(&scratch, "streaming -input d -output out -mapper cat").success();
+    assert_eq!(scratch.output("out"), "1\t\n2\t\n3\t\n4\t\n");
+    assert_eq!(plan(&scratch, "-Dx=10:00.log", "'d/${x}'"), "d/10:00.log:0+2");
+}
+
+#[test]
 fn a_name_that_is_also_a_pattern_for_another_file_is_refused() {
     let scratch = scratch_with(&["a[1]", "a1"]);
     run(&scratch, "splits a[1]").failure(1, "a[1] exists, but as a pattern it matches");
