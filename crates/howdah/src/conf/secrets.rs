@@ -24,7 +24,7 @@ fn redact(text: &str) -> String {
         result.push_str(before);
         let name = before[..at].rsplit([' ', ',', '&', '?', ';']).next().unwrap_or_default();
         let secret = match before.ends_with('=') {
-            true => is_secret(name).then(|| after.find(' ').unwrap_or(after.len())),
+            true => is_secret(name).then(|| value_length(after)),
             false if name.starts_with("//") => after.find(['@', '/', ' ']).filter(|&end| after[end..].starts_with('@')),
             false => None,
         };
@@ -32,6 +32,14 @@ fn redact(text: &str) -> String {
         rest = &after[secret.unwrap_or(0)..];
     }
     result + rest
+}
+
+/// A value may hold spaces, so it is taken to run up to the next option or assignment.
+fn value_length(text: &str) -> usize {
+    let starts_another = |word: &str| word.starts_with('-') || word.contains('=');
+    let mut words = text.split(' ');
+    let first = words.next().map_or(0, str::len);
+    first + words.take_while(|word| !starts_another(word)).map(|word| 1 + word.len()).sum::<usize>()
 }
 
 /// A command line with its secrets masked, such as that of `-D db.password=x` or `-cmdenv API_TOKEN=x`.

@@ -99,10 +99,10 @@ impl Input {
     }
 }
 
-/// Unlike an output file, a pipe gets a `BytesWritable` as it is.
+/// Unlike an output file, a pipe gets a `BytesWritable` as it is, and typed bytes are one.
 #[inline(always)]
 fn write_text(kind: Type, payload: &[u8], out: &mut Vec<u8>) -> Result {
-    if !matches!(kind, Type::Text | Type::Bytes) {
+    if !matches!(kind, Type::Text | Type::Bytes | Type::TypedBytes) {
         return kind.print(payload, out);
     }
     out.extend_from_slice(payload);

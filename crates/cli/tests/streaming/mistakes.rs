@@ -1,0 +1,90 @@
+//! The classic mistakes, and the fix that each is given.
+
+use std::os::unix::fs::PermissionsExt;
+
+use howdah_testkit::Scratch;
+
+use crate::{assert_fails, run, with_input};
+
+#[track_caller]
+fn assert_refused(scratch: &Scratch, options: &str, cause: &str, fix: &str) {
+    let log = assert_fails(scratch, options, cause).stderr;
+    assert!(log.contains(fix) && !log.contains("Running job"), "{log}");
+}
+
+#[test]
+fn programs_that_cannot_start_are_refused_before_submission() {
+    let scratch = with_input("a\n");
+    scratch.write("crlf.py", "#!/usr/bin/env python3\r\nprint(1)\r\n");
+    scratch.write("crlf.sh", "cat\r\n");
+    scratch.write("marked.py", "\u{feff}#!/usr/bin/env python3\nprint(1)\n");
+    scratch.write("old.py", "#!/usr/bin/env python1\n");
+    scratch.write("far.py", "#!/opt/nowhere/python\n");
+    let cases = [
+        ("-mapper no-such-program", "Cannot run program \"no-such-program\", the mapper", "-files"),
+        ("-mapper cat -reducer ''", "the command of -reducer is empty", ""),
+        ("-files crlf.py -mapper crlf.py", "crlf.py has CRLF", "sed -i"),
+        ("-files crlf.sh -mapper 'sh crlf.sh'", "crlf.sh has CRLF", "sed -i"),
+        ("-files marked.py -mapper marked.py", "byte order mark", "save it as UTF-8"),
+        ("-files old.py -mapper cat -combiner old.py", "needs the interpreter python1", "#!"),
+        ("-files far.py -mapper far.py", "needs the interpreter /opt/nowhere/python", "#!"),
+        ("-mapper 'python3 -u gone.py'", "script gone.py does not exist", "-files"),
+        ("-mapper 'cat | sort'", "would get | as an argument", "-mapper \"sh -c '…'\""),
+        ("-mapper cat -reducer 'cat|sort'", "Cannot run program \"cat|sort\"", "-reducer \"sh -c"),
+        ("-mapper 'cat 2>/dev/null'", "would get 2>/dev/null", "sh -c"),
+        ("-mapper python3 map.py", "unexpected argument", "needs quotes"),
+    ];
+    cases.into_iter().for_each(|(options, cause, fix)| assert_refused(&scratch, options, cause, fix));
+}
+
+#[test]
+fn settings_that_would_do_nothing_are_refused() {
+    let scratch = with_input("a\n");
+    let cases = [
+        ("@SORT=-k2,2n -mapper cat", "would do nothing", "-D stream.num.map.output.key.fields=2"),
+        ("@FIELDS=2 @PART='-k 3' -mapper cat @BY_FIELD", "would do nothing", "key.fields=3"),
+        (
+            "-D mapreduce.partition.keycomparator.options=-n -mapper cat",
+            "nothing would read it",
+            "KeyFieldBasedComparator",
+        ),
+        ("-mapper cat -D a=b", "Unrecognized option: -D", "generic options go before"),
+        ("-mapper cat -io typed", "stream.map.input", "typedbytes"),
+        ("@FIELDS=0 -mapper cat", "stream.num.map.output.key.fields", ""),
+        ("-mapper cat -numReduceTasks -1", "mapreduce.job.reduces", "from 0"),
+        ("-mapper cat -cmdenv A", "-cmdenv A", "NAME=VALUE"),
+        ("-D stream.reduce.output=rawbytes -mapper cat -combiner cat", "the combiner must write", "stream.map.output"),
+        ("-D map.output.key.value.fields.spec=a:b -mapper @SELECT", "fields.spec", "N-M"),
+    ];
+    cases.into_iter().for_each(|(options, cause, fix)| assert_refused(&scratch, options, cause, fix));
+}
+
+#[test]
+fn an_unshipped_script_runs_here_but_is_not_sent_to_a_cluster() {
+    let scratch = with_input("a\n");
+    let script = scratch.write("bin/map.sh", "#!/bin/sh\nsed -f \"$1\"\n");
+    scratch.write("edit.sed", "s/a/b/\n");
+    let options = "-mapper 'bin/map.sh edit.sed'";
+    assert_refused(
+        &scratch,
+        &format!("-D mapreduce.framework.name=yarn {options}"),
+        "not shipped",
+        "-files bin/map.sh",
+    );
+    let log = run(&scratch, options).success().stderr;
+    assert!(log.contains("WARN") && log.contains("-files bin/map.sh") && log.contains("-files edit.sed"), "{log}");
+    assert_eq!(scratch.output("out"), "b\t\n");
+    assert_eq!(script.metadata().unwrap().permissions().mode() & 0o111, 0);
+}
+
+#[test]
+fn failures_of_a_running_task_come_with_their_fix() {
+    let scratch = with_input("a\n");
+    scratch.write("stop.txt", "");
+    scratch.write("map.sh", "cat stop.txt\n");
+    assert_fails(&scratch, "-files map.sh -mapper map.sh", "-files stop.txt");
+    assert_fails(&scratch, "-mapper 'grep b'", "-D stream.non.zero.exit.is.failure=false");
+    assert_fails(&scratch, "-mapper cat -reducer aggregate", "the functions are LongValueSum");
+    assert_fails(&scratch, "-reducer cat", "use -mapper cat");
+    assert_fails(&scratch, "-D stream.map.output=typedbytes -mapper 'printf \\376'", "not a type code");
+}
