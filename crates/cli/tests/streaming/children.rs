@@ -161,7 +161,9 @@ fn the_result_does_not_depend_on_workers_memory_or_splits() {
 #[test]
 fn each_attempt_has_a_directory_of_its_own() {
     let scratch = Scratch::new();
-    ["in/a", "in/b", "in/c", "bystander"].map(|name| scratch.write(name, ""));
+    for name in ["in/a", "in/b", "in/c", "bystander"] {
+        scratch.write(name, "");
+    }
     run(&scratch, &mapper(&scratch, "ls; touch litter $TMPDIR/litter; echo $PWD $TMPDIR >> $HERE/places")).success();
     assert_eq!(scratch.output("out"), "map.sh\t\n".repeat(3));
     assert!(!scratch.join("litter").exists());
@@ -180,7 +182,9 @@ fn a_shipped_script_imports_a_shipped_module() {
 #[test]
 fn two_tasks_cannot_overwrite_one_file() {
     let scratch = Scratch::new();
-    ["in/a", "in/b"].map(|name| scratch.write(name, ""));
+    for name in ["in/a", "in/b"] {
+        scratch.write(name, "");
+    }
     let options = mapper(&scratch, "touch ${mapreduce_task_output_dir#file:}/same");
     assert_fails(&scratch, &options, "two tasks wrote an output file called same");
 }

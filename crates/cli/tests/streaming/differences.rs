@@ -55,7 +55,9 @@ fn a_huge_value_does_not_stop_the_job() {
 #[test]
 fn each_of_several_files_options_counts() {
     let scratch = with_input("");
-    ["a", "b"].map(|name| scratch.write(name, name));
+    for name in ["a", "b"] {
+        scratch.write(name, name);
+    }
     run(&scratch, "-files a -files b -mapper 'cat a b'").success();
     assert_eq!(scratch.output("out"), "ab\t\n");
 }

@@ -48,10 +48,7 @@ impl Drop for ProcessGroup {
 /// A pipe that holds `capacity` bytes, if the system allows that many.
 pub fn large_pipe(capacity: usize) -> io::Result<(PipeReader, PipeWriter)> {
     let (reader, writer) = io::pipe()?;
-    #[cfg(target_os = "linux")]
-    let _ = rustix::pipe::fcntl_setpipe_size(&writer, capacity);
-    #[cfg(not(target_os = "linux"))]
-    let _ = capacity;
+    super::enlarge_pipe(&writer, capacity);
     Ok((reader, writer))
 }
 
