@@ -9,8 +9,9 @@ mod reporter;
 mod task;
 
 use std::env;
+use std::fs::File;
 use std::net::{Ipv4Addr, TcpStream};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use self::protocol::{Downlink, Uplink};
@@ -35,11 +36,20 @@ pub fn serve(rebuild: Rebuild) -> Result<ExitCode> {
     // The JVM kills this process when the connection closes, so it stays open until the cause has been written.
     std::mem::forget(stream.try_clone()?);
     stream.set_nodelay(true)?;
+    take_over_stderr()?;
     let secret_file = variable(SECRET_FILE)?;
     let secret = std::fs::read(&secret_file).context(|| &secret_file)?;
     let (mut downlink, mut uplink) = (Downlink::new(stream.try_clone()?), Uplink::new(stream));
     let settings = downlink.open(&secret, &mut uplink)?;
     task::run(&settings, downlink, uplink, rebuild).map(|()| ExitCode::SUCCESS)
+}
+
+/// The JVM writes to the container's `stderr` at an offset of its own, over what a task has appended. So that file
+/// becomes `jvm.stderr`, and the task starts a new one.
+fn take_over_stderr() -> Result {
+    let path = PathBuf::from(variable("STDERR_LOGFILE_ENV")?);
+    std::fs::rename(&path, path.with_file_name("jvm.stderr")).context(|| path.display())?;
+    Ok(rustix::stdio::dup2_stderr(File::options().append(true).create(true).open(&path).context(|| path.display())?)?)
 }
 
 /// Hadoop 3.3 spells these variables with dots, and 3.5 with underscores.

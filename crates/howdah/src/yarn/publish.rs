@@ -7,18 +7,28 @@ use crate::Result;
 use crate::conf::Configuration;
 use crate::fs::{CreateOptions, Files};
 use crate::staging::places;
-use crate::task::JobStatus;
+use crate::task::{AttemptReport, JobStatus};
 
 /// The history server's group must be able to move the files.
 const SHARED_WITH_SERVER: u32 = 0o770;
 
-pub(super) fn history(
-    conf: &Configuration,
-    files: &Files,
-    container: &Container,
-    status: &JobStatus,
-    launched: u64,
-) -> Result {
+/// What is known of a job that has ended in this container.
+pub(super) struct Ended<'a> {
+    pub status: JobStatus,
+    /// In order of id.
+    pub attempts: Vec<AttemptReport>,
+    pub container: &'a Container,
+    pub launched: u64,
+}
+
+/// A job whose output is in place has succeeded even if its history cannot be written, so a failure is only logged.
+pub(super) fn history(conf: &Configuration, files: &Files, job: &Ended) {
+    if let Err(error) = write(conf, files, job) {
+        eprintln!("cannot write the job's history: {error}");
+    }
+}
+
+fn write(conf: &Configuration, files: &Files, Ended { status, attempts, container, launched }: &Ended) -> Result {
     let root = places::history_inbox(conf, files)?;
     let (fs, dir) = (files.of(&root)?, root.join(&status.user));
     for (dir, mode) in [(&root, 0o1777), (&dir, SHARED_WITH_SERVER)] {
@@ -29,8 +39,14 @@ pub(super) fn history(
     }
 
     let conf_path = dir.join(format!("{}_conf.xml", status.id));
-    let history =
-        History { status, container, launched, conf_path: conf_path.to_string(), acls: application::acls(conf)? };
+    let history = History {
+        status,
+        attempts,
+        container,
+        launched: *launched,
+        conf_path: conf_path.to_string(),
+        acls: application::acls(conf)?,
+    };
     // The server takes all three files once it sees the one that ends in `.jhist`.
     let draft = dir.join(history.file_name() + "_tmp");
     let parts = [

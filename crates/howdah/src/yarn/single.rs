@@ -1,29 +1,32 @@
 //! The application master that runs a whole job in its own container, as a local job runs.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::os::fd::AsFd;
 use std::process::ExitCode;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
 use super::container::Container;
+use super::publish::{self, Ended};
 use super::scheduler::{self, Scheduler};
-use super::{application, leftovers, publish};
-use crate::conf::Configuration;
+use super::{application, leftovers};
 use crate::fs::Files;
 use crate::local::{self, Tracker};
 use crate::os::{self, DeferredSignals};
 use crate::staging::Plan;
 use crate::task::{
-    self, AttemptId, AttemptReport, Cancel, FailedAttempt, JobState, JobStatus, Observer, Rebuild, Submission, TaskKind,
+    self, AttemptId, AttemptReport, Cancel, JobState, JobStatus, Observer, Rebuild, Submission, TaskKind,
 };
 use crate::{Error, ErrorKind, Result, rpc, spec};
 
 /// A NodeManager follows SIGTERM with SIGKILL after 250 ms, so signals are looked for much more often than that.
 const TICK: Duration = Duration::from_millis(25);
 const TICKS_PER_HEARTBEAT: u32 = 20;
+/// Past this many attempts the history lists only those that failed, so that writing it stays quick.
+const RECORDED_ATTEMPTS: usize = 10_000;
 
 pub(super) fn run(
     container: &Container,
@@ -59,33 +62,22 @@ pub(super) fn run(
 
     tracker.describe(&mut status);
     status.finished = Some(os::now_millis());
-    status.failure = result.as_ref().err().map(|error| attempts.blame(error));
-    match result {
-        Err(error) if error.kind() == ErrorKind::Cancelled => {
-            if container.job_was_killed(&conf) {
-                leftovers::remove(&files, &plan, false);
-                status.state = JobState::Killed;
-                record(&conf, &files, container, &status, launched);
-            }
-            return Err(error);
-        }
-        Err(error) => {
-            eprintln!("{error}");
-            status.state = JobState::Failed;
-        }
-        Ok(()) => status.state = JobState::Succeeded,
+    status.failure = result.as_ref().err().map(Error::to_string);
+    status.state = match &result {
+        Ok(()) => JobState::Succeeded,
+        Err(error) if error.kind() == ErrorKind::Cancelled => JobState::Killed,
+        Err(_) => JobState::Failed,
+    };
+    let ended = Ended { status, attempts: attempts.all().values().cloned().collect(), container, launched };
+    if ended.status.state != JobState::Killed {
+        publish::history(&conf, &files, &ended);
+        scheduler.finish(ended.status.failure.as_deref(), scheduler::history_page(&conf, plan.id)?)?;
+        leftovers::remove(&files, &plan, ended.status.succeeded());
+    } else if container.job_was_killed(&conf) {
+        leftovers::remove(&files, &plan, false);
+        publish::history(&conf, &files, &ended);
     }
-    record(&conf, &files, container, &status, launched);
-    scheduler.finish(status.failure.as_deref(), scheduler::history_page(&conf, plan.id)?)?;
-    leftovers::remove(&files, &plan, status.succeeded());
-    Ok(ExitCode::SUCCESS)
-}
-
-/// A job whose output is in place has succeeded even if its history cannot be written.
-fn record(conf: &Configuration, files: &Files, container: &Container, status: &JobStatus, launched: u64) {
-    if let Err(error) = publish::history(conf, files, container, status, launched) {
-        eprintln!("cannot write the job's history: {error}");
-    }
+    result.map(|()| ExitCode::SUCCESS)
 }
 
 /// Reports progress while the job runs, and stops the job when the cluster no longer wants it here.
@@ -117,31 +109,21 @@ impl Keeper<'_> {
     }
 }
 
-/// Splits a one-container job's diagnostics into the attempt that caused its failure, and the cause.
-pub(super) fn failed_attempt(diagnostics: &str) -> Option<FailedAttempt> {
-    let (id, cause) = diagnostics.split_once(": ")?;
-    Some(FailedAttempt { id: id.parse().ok()?, diagnostics: cause.to_owned() })
-}
-
-/// Remembers the attempt that failed last.
+/// Keeps the attempts for the job's history.
 #[derive(Default)]
-struct Attempts(Mutex<Option<AttemptId>>);
+struct Attempts(Mutex<BTreeMap<AttemptId, AttemptReport>>);
 
 impl Attempts {
-    /// The job's diagnostics, as [`failed_attempt`] reads them.
-    fn blame(&self, error: &Error) -> String {
-        let attempt = *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        attempt.map_or_else(|| error.to_string(), |id| format!("{id}: {error}"))
+    fn all(&self) -> MutexGuard<'_, BTreeMap<AttemptId, AttemptReport>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Observer for Attempts {
     fn attempt(&self, report: &AttemptReport) {
-        let mut failed = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        match report.state {
-            JobState::Failed => *failed = Some(report.id),
-            JobState::Succeeded => drop(failed.take_if(|id| id.task() == report.id.task())),
-            _ => {}
+        let mut all = self.all();
+        if all.len() < RECORDED_ATTEMPTS || all.contains_key(&report.id) || report.state == JobState::Failed {
+            all.insert(report.id, report.clone());
         }
     }
 

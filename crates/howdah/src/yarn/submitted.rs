@@ -1,11 +1,11 @@
 //! A job as the process that submitted it follows it.
 
-use std::sync::{Arc, Mutex, Once, PoisonError};
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use super::elf::Needs;
 use super::executable::REBUILD;
-use super::{leftovers, single};
+use super::leftovers;
 use crate::Result;
 use crate::remote::RemoteJob;
 use crate::spec::JobSpec;
@@ -23,27 +23,20 @@ pub(super) struct Submitted {
     spec: Arc<JobSpec>,
     plan: Plan,
     needs: Needs,
-    ended: Once,
-    /// The attempt that failed a one-container job, which has no master to ask.
-    unreported: Mutex<Option<FailedAttempt>>,
+    tidied: Once,
 }
 
 impl Submitted {
     pub fn new(job: RemoteJob, spec: Arc<JobSpec>, plan: Plan, needs: Needs) -> Self {
-        Self { job, spec, plan, needs, ended: Once::new(), unreported: Mutex::default() }
+        Self { job, spec, plan, needs, tidied: Once::new() }
     }
 }
 
 impl RunningJob for Submitted {
     fn status(&self) -> Result<JobStatus> {
         let mut status = self.job.status()?;
-        let attempt = status.failure.as_deref().filter(|_| self.plan.single).and_then(single::failed_attempt);
-        status.failure = attempt.as_ref().map(|attempt| attempt.diagnostics.clone()).or(status.failure);
         if status.state.is_finished() {
-            self.ended.call_once(|| {
-                leftovers::remove(&self.spec.files, &self.plan, status.succeeded());
-                *self.unreported.lock().unwrap_or_else(PoisonError::into_inner) = attempt;
-            });
+            self.tidied.call_once(|| leftovers::remove(&self.spec.files, &self.plan, status.succeeded()));
         }
         let never_started =
             |cause: &str| cause.contains("AM Container") && CANNOT_START.iter().any(|it| cause.contains(it));
@@ -58,9 +51,7 @@ impl RunningJob for Submitted {
     }
 
     fn failed_attempts(&self) -> Result<Vec<FailedAttempt>> {
-        let mut failed = self.job.failed_attempts()?;
-        failed.extend(self.unreported.lock().unwrap_or_else(PoisonError::into_inner).take());
-        Ok(failed)
+        self.job.failed_attempts()
     }
 
     fn kill(&self) -> Result {
