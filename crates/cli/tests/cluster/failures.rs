@@ -1,0 +1,170 @@
+//! Whatever fails or is killed, a job gives the right output or a clear failure, and leaves nothing else.
+
+use std::process::Child;
+
+use howdah_testkit::sandbox::eventually;
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::client::{Client, MANY, SINGLE, job_id};
+
+/// A job of one map task, whose mapper says who started it and then waits for the test before it copies or fails.
+struct Held {
+    client: Client,
+    process: Child,
+    id: String,
+}
+
+impl Held {
+    fn start(options: &[&str]) -> Self {
+        let client = Client::new();
+        let script = "#!/bin/sh\necho $PPID > $DIR/new; mv $DIR/new $DIR/task\n\
+            while [ -d $DIR ] && [ ! -e $DIR/go ]; do sleep 0.1; done\nexec $(cat $DIR/go)\n";
+        client.scratch.write("held.sh", script);
+        let dir = format!("DIR={}", client.scratch.path().display());
+        let job =
+            ["-input", "@/in/a.txt", "-output", "@/out", "-file", "held.sh", "-mapper", "held.sh", "-cmdenv", &dir];
+        let generic = ["streaming", "-Dmapreduce.job.maps=1", "-Dmapreduce.job.reduces=0"];
+        let (process, id) = client.start(&[&generic, options, &job].concat());
+        Self { client, process, id }
+    }
+
+    /// Waits for the next attempt, and returns the howdah process that runs it.
+    fn task(&self) -> i32 {
+        let note = self.client.scratch.join("task");
+        let pid = eventually("the mapper runs", || std::fs::read_to_string(&note).ok());
+        std::fs::remove_file(note).unwrap();
+        pid.trim().parse().unwrap()
+    }
+
+    fn release(&self, program: &str) {
+        std::fs::rename(self.client.scratch.write("draft", program), self.client.scratch.join("go")).unwrap();
+    }
+
+    fn kill_client(&mut self) {
+        self.process.kill().unwrap();
+        self.process.wait().unwrap();
+    }
+
+    /// Hadoop's application master, found among this machine's processes by the job's own log directory.
+    fn hadoops_master(&self) -> i32 {
+        let application = self.id.replace("job", "application");
+        let is_master = |pid: &i32| {
+            let line = std::fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+            let mut words = line.split_terminator('\0');
+            words.next().is_some_and(|program| program.ends_with("/java"))
+                && words.next_back().is_some_and(|class| class.ends_with("MRAppMaster"))
+                && line.contains(&application)
+        };
+        let pids =
+            std::fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+        pids.into_iter().find(is_master).expect("the job's master")
+    }
+
+    #[track_caller]
+    fn ends_with(&mut self, code: i32, message: &str) {
+        let exit = self.process.wait().unwrap();
+        let log = self.client.log();
+        assert!(exit.code() == Some(code) && log.contains(message), "{exit}\n{log}");
+        assert!(!self.client.is_staged(&self.id));
+    }
+
+    #[track_caller]
+    fn leaves(&self, names: &[&str]) {
+        eventually("only the output is left", || {
+            (!self.client.is_staged(&self.id) && self.client.list("@") == names).then_some(())
+        });
+        if names.contains(&"out") {
+            assert_eq!(self.client.list("@/out"), ["_SUCCESS", "part-00000"]);
+            assert_eq!(self.client.parts("out")["part-00000"], self.client.scratch.read("in/a.txt").as_bytes());
+        }
+    }
+}
+
+fn kill(pid: i32) {
+    kill_process(Pid::from_raw(pid).unwrap(), Signal::KILL).unwrap();
+}
+
+#[test]
+fn a_failed_task_explains_itself_and_leaves_no_output() {
+    for layout in [SINGLE, MANY] {
+        let client = Client::new();
+        client.scratch.write("boom.sh", "#!/bin/sh\necho the tea is cold >&2\nexit 7\n");
+        let generic = ["streaming", layout, "-Dmapreduce.map.maxattempts=1", "-Dmapreduce.job.maps=1"];
+        let job = ["-input", "@/in/a.txt", "-output", "@/out", "-file", "boom.sh", "-mapper", "boom.sh"];
+        let log = client.run(&[&generic[..], &job].concat()).failure(1, "_m_000000_0, Status : FAILED\n").stderr;
+        assert!(["the tea is cold", "code 7", "in/a.txt"].iter().all(|fact| log.contains(fact)), "{log}");
+        assert_eq!(client.list("@"), ["in"]);
+        assert!(!client.is_staged(&job_id(&log).unwrap()));
+    }
+}
+
+#[test]
+fn one_container_that_is_killed_starts_again() {
+    let mut job = Held::start(&[SINGLE]);
+    kill(job.task());
+    job.task();
+    job.release("cat");
+    job.ends_with(0, "completed successfully");
+    job.leaves(&["in", "out"]);
+}
+
+#[test]
+fn one_container_that_is_killed_too_often_fails_and_leaves_nothing() {
+    let mut job = Held::start(&[SINGLE, "-Dmapreduce.am.max-attempts=1"]);
+    kill(job.task());
+    job.ends_with(1, "exitCode: 137");
+    assert_eq!(job.client.list("@"), ["in"]);
+}
+
+#[test]
+fn one_container_needs_no_client_to_commit_or_to_tidy_up() {
+    for (program, left) in [("cat", &["in", "out"][..]), ("false", &["in"])] {
+        let mut job = Held::start(&[SINGLE]);
+        job.task();
+        job.kill_client();
+        job.release(program);
+        job.leaves(left);
+    }
+}
+
+#[test]
+fn a_job_killed_from_elsewhere_leaves_nothing() {
+    let mut job = Held::start(&[SINGLE]);
+    let task = job.task();
+    job.kill_client();
+    job.client.run(&["job", "-kill", &job.id]).success();
+    eventually("the container has gone", || (!std::path::Path::new(&format!("/proc/{task}")).exists()).then_some(()));
+    job.leaves(&["in"]);
+}
+
+#[test]
+fn many_containers_outlive_a_task_their_master_and_their_client() {
+    let mut job = Held::start(&[MANY]);
+    kill(job.task());
+    job.task();
+    eventually("the client reports the attempt", || job.client.log().contains("_0, Status : FAILED").then_some(()));
+    kill(job.hadoops_master());
+    job.task();
+    job.kill_client();
+    job.release("cat");
+    job.leaves(&["in", "out"]);
+}
+
+#[test]
+fn many_containers_that_fail_need_no_client_to_remove_the_output() {
+    let mut job = Held::start(&[MANY, "-Dmapreduce.map.maxattempts=1"]);
+    job.task();
+    job.kill_client();
+    job.release("false");
+    job.leaves(&["in"]);
+}
+
+#[test]
+fn an_output_that_someone_else_made_meanwhile_is_kept() {
+    let mut job = Held::start(&[SINGLE]);
+    job.task();
+    job.client.run(&["fs", "-cp", "@/in", "@/out"]).success();
+    job.release("cat");
+    job.ends_with(1, "already exists");
+    assert_eq!(job.client.list("@/out"), ["a.txt", "b c.txt"]);
+}
