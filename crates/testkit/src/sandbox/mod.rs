@@ -14,7 +14,7 @@ use std::{env, fs, thread};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::{Outcome, Scratch};
+use crate::{Outcome, Scratch, hadoop};
 pub use kerberos::Realm;
 use tether::Tethered;
 
@@ -116,6 +116,28 @@ impl Sandbox {
         let scratch = Scratch::new();
         self.run(&scratch, ["fs", "-get", directory, "copy"]).success();
         scratch.parts("copy")
+    }
+
+    /// Has Hadoop's own client submit a Streaming job over three lines, and returns the job's id without waiting.
+    /// `mapper` is a shell script, and each of `settings` is `key=value`.
+    #[track_caller]
+    pub fn submit_with_hadoop(&self, scratch: &Scratch, settings: &[&str], mapper: &str, reducers: u32) -> String {
+        const QUICK: &str = "-Xmx256m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+        scratch.write("lines", "b\na\nc\n");
+        scratch.write("mapper.sh", mapper);
+        let root = self.upload(scratch, &["lines"]);
+        let mut java = hadoop::java(scratch, &[self.conf_dir()]);
+        java.args(["org.apache.hadoop.streaming.HadoopStreaming", "-files", "mapper.sh"]);
+        java.args(["-Dmapreduce.job.maps=1", "-Dyarn.app.mapreduce.am.scheduler.heartbeat.interval-ms=100"]);
+        for key in ["yarn.app.mapreduce.am.command-opts", "mapreduce.map.java.opts", "mapreduce.reduce.java.opts"] {
+            java.arg(format!("-D{key}={QUICK}"));
+        }
+        java.args(settings.iter().map(|setting| format!("-D{setting}")));
+        java.args(["-input", &format!("{root}/lines"), "-output", &format!("{root}/out"), "-mapper", "sh mapper.sh"]);
+        java.args(["-numReduceTasks", &reducers.to_string(), "-background"]);
+        let log = Outcome::of(self.configure(&mut java)).success().stderr;
+        let id = log.split_whitespace().find(|word| word.starts_with("job_"));
+        id.unwrap_or_else(|| panic!("no job id in\n{log}")).to_owned()
     }
 
     /// The process id of a daemon, such as `nodemanager` or `resourcemanager-rm1`.

@@ -89,9 +89,9 @@ impl Connection {
 
 /// `path` as the NameNode takes it.
 pub(super) fn name(path: &Path) -> Result<&str> {
-    let text = path.as_std().to_str().ok_or_else(|| Error::usage(format!("{path}: names on HDFS must be UTF-8")))?;
+    let text = path.as_std().to_str().ok_or_else(|| Error::msg(format!("{path}: names on HDFS must be UTF-8")))?;
     if text.contains(':') {
-        return Err(Error::usage(format!("Pathname {text} from {path} is not a valid DFS filename: it holds a colon")));
+        return Err(Error::msg(format!("Pathname {text} from {path} is not a valid DFS filename: it holds a colon")));
     }
     Ok(text)
 }

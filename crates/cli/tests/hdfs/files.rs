@@ -1,0 +1,143 @@
+//! The file system.
+
+use std::io::{Read, Write};
+use std::sync::Arc;
+
+use howdah::ErrorKind;
+use howdah::fs::{CreateOptions, FileSystem, Files, Path};
+use howdah_testkit::sandbox::{self, eventually};
+use howdah_testkit::{Scratch, hadoop};
+
+const BLOCK: u64 = 1 << 20;
+const SMALL_BLOCKS: CreateOptions =
+    CreateOptions { overwrite: true, mode: None, replication: None, block_size: Some(BLOCK) };
+
+/// HDFS, and a new directory on it.
+fn hdfs() -> (Arc<dyn FileSystem>, Path) {
+    let files = Files::new(&crate::configuration()).unwrap();
+    let directory = Path::parse(sandbox::shared().upload(&Scratch::new(), &[])).unwrap();
+    (files.of(&directory).unwrap(), files.qualify(&directory).unwrap())
+}
+
+fn noise(length: u64) -> Vec<u8> {
+    let mut bytes = vec![0; length as usize];
+    fastrand::Rng::with_seed(length).fill(&mut bytes);
+    bytes
+}
+
+#[test]
+fn any_range_of_a_file_of_several_blocks_reads_back() {
+    let (hdfs, directory) = hdfs();
+    let (path, bytes) = (directory.join("noise"), noise(2 * BLOCK + 777));
+    hdfs.write(&path, &bytes, SMALL_BLOCKS).unwrap();
+    let status = hdfs.existing(&path).unwrap();
+    assert_eq!((status.len, status.block_size), (bytes.len() as u64, BLOCK));
+    assert_eq!(hdfs.block_hosts(&status).unwrap(), [["localhost"]; 3]);
+
+    let (file, end, mut random) = (hdfs.open(&path).unwrap(), status.len, fastrand::Rng::with_seed(1));
+    let edges = [0..0, 0..u64::MAX, BLOCK - 1..BLOCK + 1, BLOCK..2 * BLOCK, end - 1..end + 9, end + 1..end + 2];
+    let others = std::iter::repeat_with(|| random.u64(..end)).take(10).map(|start| start..start + 100_000);
+    for range in edges.into_iter().chain(others) {
+        let mut read = Vec::new();
+        Arc::clone(&file).stream(range.clone()).read_to_end(&mut read).unwrap();
+        assert!(read == bytes[range.start.min(end) as usize..range.end.min(end) as usize], "{range:?}");
+    }
+}
+
+#[test]
+fn a_closed_file_is_whole_and_free_for_the_next_writer() {
+    let (hdfs, directory) = hdfs();
+    for length in [0, 1, 511, BLOCK, BLOCK + 1].into_iter().chain(100..130) {
+        let (path, bytes) = (directory.join(length.to_string()), noise(length));
+        hdfs.write(&path, &bytes, SMALL_BLOCKS).unwrap();
+        assert_eq!(hdfs.existing(&path).unwrap().len, length);
+        // The NameNode refuses to append to a file that is still open.
+        for more in [&b""[..], b"more"] {
+            let mut file = hdfs.append(&path).unwrap();
+            file.write_all(more).unwrap();
+            file.close().unwrap();
+        }
+        assert!(hdfs.read(&path).unwrap() == [&bytes[..], b"more"].concat(), "{length}");
+    }
+}
+
+#[test]
+fn a_file_that_is_replaced_under_its_reader_is_not_mixed_with_the_new_one() {
+    let (hdfs, directory) = hdfs();
+    let path = directory.join("file");
+    hdfs.write(&path, b"old", SMALL_BLOCKS).unwrap();
+    let file = hdfs.open(&path).unwrap();
+    hdfs.write(&path, b"new", SMALL_BLOCKS).unwrap();
+    let error = eventually("the DataNode has dropped the old block", || {
+        let mut text = String::new();
+        Arc::clone(&file).stream(0..3).read_to_string(&mut text).inspect(|_| assert_eq!(text, "old")).err()
+    });
+    assert!(error.to_string().contains("was replaced or cut while it was being read"), "{error}");
+}
+
+#[test]
+fn failures_have_their_kind() {
+    let (hdfs, directory) = hdfs();
+    let [a, b, absent] = ["a", "b", "absent"].map(|name| directory.join(name));
+    [&a, &b].into_iter().for_each(|path| hdfs.write(path, b"x", CreateOptions::default()).unwrap());
+    assert_eq!(hdfs.write(&a, b"y", CreateOptions::default()).unwrap_err().kind(), ErrorKind::AlreadyExists);
+    assert_eq!(hdfs.rename(&a, &b).unwrap_err().kind(), ErrorKind::AlreadyExists);
+    assert_eq!(hdfs.rename(&absent, &directory.join("c")).unwrap_err().kind(), ErrorKind::NotFound);
+    assert_eq!(hdfs.read(&absent).unwrap_err().kind(), ErrorKind::NotFound);
+    assert_eq!(hdfs.list(&absent).unwrap_err().kind(), ErrorKind::NotFound);
+    assert_eq!(hdfs.status(&a.join("below")).unwrap(), None);
+    assert!(hdfs.read(&directory).unwrap_err().message().ends_with("Is a directory"));
+    assert!(hdfs.mkdirs(&directory.join("10:00"), None).unwrap_err().message().ends_with("it holds a colon"));
+    assert!(!hdfs.delete(&absent, true).unwrap());
+
+    let scratch = Scratch::new();
+    let mut stranger = sandbox::shared().howdah(&scratch, ["fs", "-rm", &a.to_string()]);
+    howdah_testkit::Outcome::of(stranger.env("HADOOP_USER_NAME", "stranger")).failure(1, "denied: user=stranger");
+}
+
+#[test]
+fn a_listing_longer_than_one_answer_is_whole_and_sorted() {
+    let (hdfs, directory) = hdfs();
+    let mut names: Vec<_> = (0..1001).map(|index| format!("{index:04}")).chain(["é".to_owned()]).collect();
+    names.iter().for_each(|name| hdfs.mkdirs(&directory.join(name), None).unwrap());
+    names.sort();
+    let listed: Vec<_> = hdfs.list(&directory).unwrap().iter().map(|entry| entry.path.name().to_owned()).collect();
+    assert_eq!(listed, names.iter().map(String::as_str).collect::<Vec<_>>());
+    assert!(hdfs.delete(&directory, true).unwrap());
+}
+
+#[test]
+fn hadoop_and_howdah_see_the_same_files() {
+    let (scratch, sandbox) = (Scratch::new(), sandbox::shared());
+    let bytes = noise(300_000);
+    scratch.write("ours é%#", &bytes);
+    scratch.write("theirs", &bytes);
+    let root = sandbox.upload(&scratch, &["ours é%#"]);
+    let [ours, theirs, first, second] = ["ours é%#", "theirs", "first", "second"].map(|name| format!("{root}/{name}"));
+    let changes: [&[&str]; 7] = [
+        &["-cp", &ours, &first],
+        &["-cp", &ours, &second],
+        &["-concat", &first, &second, &ours],
+        &["-chmod", "1640", &first],
+        &["-chown", "ann:staff", &first],
+        &["-setrep", "2", &first],
+        &["-touch", "-m", "-t", "20200102:030405", &first],
+    ];
+    changes.iter().for_each(|change| drop(sandbox.run(&scratch, [&["fs"], *change].concat()).success()));
+    sandbox.run(&scratch, ["fs", "-put", "ours é%#", &root]).success();
+
+    let questions: [&[&str]; 5] = [
+        &["fs", "-ls", "-R", &root],
+        &["fs", "-count", "-q", &root],
+        &["fs", "-cat", &first, &ours, &theirs],
+        &["fs", "-stat", "%b %o %r %a %u %g %Y", &first],
+        &["fs", "-du", &root],
+    ];
+    let put: &[&str] = &["fs", "-put", "theirs", &theirs];
+    let answers = hadoop::batch_with(&scratch, &[sandbox.conf_dir()], [put].into_iter().chain(questions));
+    assert!(answers[3].stdout == bytes.repeat(5));
+    for (question, answer) in questions.into_iter().zip(&answers[1..]) {
+        let (ours, answer) = (sandbox.run(&scratch, question).success(), answer.clone().success());
+        assert!(ours.stdout == answer.stdout, "{question:?}\n{}\n{}", ours.text(), answer.text());
+    }
+}

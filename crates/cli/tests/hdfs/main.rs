@@ -1,0 +1,12 @@
+//! HDFS and other clients' jobs, on a real sandbox, with Hadoop's own client as the oracle.
+
+mod files;
+mod following;
+mod unreachable;
+
+use howdah::conf::Configuration;
+use howdah_testkit::sandbox;
+
+fn configuration() -> Configuration {
+    Configuration::load(Some(&sandbox::shared().conf_dir())).unwrap()
+}

@@ -1,0 +1,54 @@
+//! A cluster that is not there.
+
+use std::net::{Ipv4Addr, SocketAddrV4};
+use std::os::fd::OwnedFd;
+
+use howdah::conf::Configuration;
+use howdah::remote::{Cluster, check_connections};
+use howdah_testkit::Scratch;
+use rustix::net::{AddressFamily, SocketType, bind, getsockname, socket};
+
+/// An address that refuses connections for as long as the socket is kept.
+pub fn refusing() -> (OwnedFd, String) {
+    let socket = socket(AddressFamily::INET, SocketType::STREAM, None).unwrap();
+    bind(&socket, &SocketAddrV4::new(Ipv4Addr::LOCALHOST, 0)).unwrap();
+    let address = SocketAddrV4::try_from(getsockname(&socket).unwrap()).unwrap();
+    (socket, address.to_string())
+}
+
+#[test]
+fn the_message_names_the_address_and_its_file() {
+    let (scratch, (_socket, address)) = (Scratch::new(), refusing());
+    let site = |name: &str, pairs: &[(&str, &str)]| {
+        scratch.write(format!("conf/{name}-site.xml"), Configuration::from_pairs(pairs.iter().copied()).to_xml())
+    };
+    let core = site("core", &[("fs.defaultFS", &format!("hdfs://{address}"))]);
+    let yarn = site("yarn", &[("yarn.resourcemanager.address", &address), ("mapreduce.framework.name", "yarn")]);
+    let conf = scratch.join("conf");
+    let name_node = format!("cannot reach the NameNode at {address} (fs.defaultFS in {})", core.display());
+    for command in ["-ls", "-mkdir"] {
+        scratch.run(["--config", conf.to_str().unwrap(), "fs", command, "/x"]).failure(1, &name_node);
+    }
+
+    let resource_manager =
+        format!("cannot reach the ResourceManager at {address} (yarn.resourcemanager.address in {})", yarn.display());
+    let checks = check_connections(&Configuration::load(Some(&conf)).unwrap());
+    assert_eq!(checks.len(), 2);
+    for (check, message) in checks.into_iter().zip([name_node, resource_manager]) {
+        let error = check.outcome.unwrap_err();
+        assert!(error.message().starts_with(&message), "{error}");
+    }
+}
+
+#[test]
+fn both_of_a_failover_pair_are_named() {
+    let ((_first_socket, first), (_second_socket, second)) = (refusing(), refusing());
+    let conf = Configuration::from_pairs([
+        ("yarn.resourcemanager.ha.enabled", "true"),
+        ("yarn.resourcemanager.ha.rm-ids", "a,b"),
+        ("yarn.resourcemanager.address.a", &first),
+        ("yarn.resourcemanager.address.b", &second),
+    ]);
+    let error = Cluster::connect(&conf).unwrap().jobs(true).unwrap_err();
+    assert!(error.message().contains(&first) && error.message().contains(&format!(", nor at {second}")), "{error}");
+}
