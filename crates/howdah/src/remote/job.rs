@@ -10,6 +10,7 @@ use super::messages::{ApplicationReport, ApplicationRequest, PriorityRequest};
 use super::server::JobServer;
 use super::source::Source;
 use super::{Cluster, Log, logs};
+use crate::staging::places;
 use crate::task::{AttemptId, AttemptReport, FailedAttempt, JobId, JobState, JobStatus, RunningJob};
 use crate::{Error, ErrorKind, Result, rpc};
 
@@ -207,6 +208,12 @@ impl RemoteJob {
         }
     }
 
+    fn remove_staging(&self) -> Result {
+        let (conf, files, user) = (self.cluster.conf(), self.cluster.files(), self.view().status.user.clone());
+        let directory = places::job_directory(conf, files, &user, self.id)?;
+        files.of(&directory)?.delete(&directory, true).map(drop)
+    }
+
     fn pause(&self) -> Duration {
         (self.followed_since.elapsed() / POLL_FRACTION).clamp(QUICKEST_POLL, SLOWEST_POLL)
     }
@@ -282,6 +289,10 @@ impl RunningJob for RemoteJob {
         let request = ApplicationRequest { id: self.id.into() };
         while !self.cluster.resource_manager().call::<bool>("forceKillApplication", &request)? {
             thread::sleep(self.pause());
+        }
+        // No master is left to do this, and the job's submitter may be gone too.
+        if let Err(error) = self.remove_staging() {
+            log::warn!(target: "mapreduce.Job", "cannot remove the staging files of {}: {error}", self.id);
         }
         Ok(())
     }

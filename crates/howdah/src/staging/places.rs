@@ -8,7 +8,7 @@ use crate::task::JobId;
 /// The key that names the directory under which every user's jobs are staged.
 pub(crate) const ROOT: &str = "yarn.app.mapreduce.am.staging-dir";
 
-fn root(conf: &Configuration, files: &Files) -> Result<Path> {
+pub(crate) fn root(conf: &Configuration, files: &Files) -> Result<Path> {
     files.qualify(&Path::parse(conf.get_or(ROOT, "/tmp/hadoop-yarn/staging")?.trim())?)
 }
 

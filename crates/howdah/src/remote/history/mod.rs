@@ -11,6 +11,7 @@ use super::Cluster;
 use super::source::{Attempt, Place, Source, stated, volume};
 use crate::counters::Counters;
 use crate::fs::Path;
+use crate::staging::places;
 use crate::task::{AttemptId, AttemptReport, JobId, JobState, JobStatus, Volume};
 use crate::{Context, Error, ErrorKind, Result};
 
@@ -24,13 +25,14 @@ pub(super) struct History {
 impl History {
     /// The file where the application master left it, until a history server takes it.
     pub(super) fn as_published(cluster: &Cluster, job: JobId, user: &str) -> Result<Self> {
-        let root = directory(cluster, "mapreduce.jobhistory.intermediate-done-dir", "done_intermediate")?;
+        let root = places::history_inbox(cluster.conf(), cluster.files())?;
         Self::find(cluster, job, &root.join(user))
     }
 
     /// The file in a history server's archive, which as a rule only administrators may read.
     pub(super) fn as_archived(cluster: &Cluster, job: JobId) -> Result<Self> {
-        let root = directory(cluster, "mapreduce.jobhistory.done-dir", "done")?;
+        let default = places::root(cluster.conf(), cluster.files())?.join("history/done");
+        let root = cluster.directory("mapreduce.jobhistory.done-dir", &default.to_string())?;
         Self::find(cluster, job, &root.join(format!("*/*/*/{:06}", job.sequence / 1000)))
     }
 
@@ -114,11 +116,6 @@ impl History {
         }
         Ok(())
     }
-}
-
-fn directory(cluster: &Cluster, key: &str, name: &str) -> Result<Path> {
-    let staging = cluster.conf().get_or("yarn.app.mapreduce.am.staging-dir", "/tmp/hadoop-yarn/staging")?;
-    cluster.directory(key, &format!("{}/history/{name}", staging.trim()))
 }
 
 fn line(input: &mut impl BufRead) -> Result<String> {

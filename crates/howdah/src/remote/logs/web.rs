@@ -40,7 +40,7 @@ pub(super) fn log(cluster: &Cluster, place: &Place, name: &str, limit: u64) -> R
     let contents = start.map(|start| &page[start..]);
     let contents =
         contents.ok_or_else(|| Error::new(ErrorKind::NotFound, format!("{} has no {name}", place.container)))?;
-    let end = memchr::memmem::rfind(contents, format!("\nEnd of LogType:{name}").as_bytes()).unwrap_or(contents.len());
+    let end = memchr::memmem::rfind(contents, format!("End of LogType:{name}").as_bytes()).unwrap_or(contents.len());
     Ok(contents[..end].to_vec())
 }
 
