@@ -7,19 +7,11 @@ use howdah_testkit::{Outcome, Scratch};
 
 use crate::{count_words, job_id, open_directory, streaming, take_turn};
 
-/// The web services, which serve the logs, want Kerberos too.
-const SPNEGO: [&str; 4] = [
-    "-Dhadoop.http.authentication.type=kerberos",
-    "-Dhadoop.http.filter.initializers=org.apache.hadoop.security.AuthenticationFilterInitializer",
-    "-Dhadoop.http.authentication.kerberos.principal=${dfs.web.authentication.kerberos.principal}",
-    "-Dhadoop.http.authentication.kerberos.keytab=${dfs.web.authentication.kerberos.keytab}",
-];
-
 #[test]
 fn a_cluster_with_kerberos() {
     let _turn = take_turn();
     let realm = Realm::start();
-    let sandbox = realm.sandbox(&SPNEGO);
+    let sandbox = realm.sandbox(&[]);
     let without_ticket = |command: &mut Command| _ = command.env("KRB5CCNAME", "MEMORY:empty");
     let as_bob = |command: &mut Command| {
         without_ticket(command);

@@ -85,13 +85,16 @@ impl Realm {
         self.kdc.path().join(format!("{}.keytab", if principal == SERVICE { "service" } else { principal }))
     }
 
-    /// A sandbox with Kerberos and privacy for RPC and data. Its commands run as `alice`, from a ticket cache.
+    /// A sandbox with Kerberos for RPC and the web, and privacy for RPC and data.
+    /// Its commands run as `alice`, from a ticket cache.
     pub fn sandbox(&self, options: &[&str]) -> Sandbox {
         let (root, keytab) = (self.kdc.path(), self.keytab(SERVICE));
         let (profile, cache, keytab) = (root.join("krb5.conf"), root.join("alice.cache"), keytab.display());
         let mut settings = [
             "hadoop.security.authentication=kerberos",
             "hadoop.rpc.protection=privacy",
+            "hadoop.http.authentication.type=kerberos",
+            "hadoop.http.filter.initializers=org.apache.hadoop.security.AuthenticationFilterInitializer",
             "hadoop.proxyuser.gateway.hosts=*",
             "hadoop.proxyuser.gateway.users=bob",
             "dfs.block.access.token.enable=true",
@@ -109,8 +112,10 @@ impl Realm {
             settings.push(format!("{daemon}.principal=hadoop/_HOST@{REALM}"));
             settings.push(format!("{daemon}.keytab={keytab}"));
         }
-        settings.push(format!("dfs.web.authentication.kerberos.principal=HTTP/localhost@{REALM}"));
-        settings.push(format!("dfs.web.authentication.kerberos.keytab={keytab}"));
+        for pages in ["dfs.web", "hadoop.http"] {
+            settings.push(format!("{pages}.authentication.kerberos.principal=HTTP/localhost@{REALM}"));
+            settings.push(format!("{pages}.authentication.kerberos.keytab={keytab}"));
+        }
         settings.push(format!("yarn.nodemanager.admin-env.KRB5_CONFIG={}", profile.display()));
         let settings = settings.into_iter().map(|setting| format!("-D{setting}"));
         let options: Vec<_> = settings.chain(options.iter().map(ToString::to_string)).collect();
