@@ -13,11 +13,13 @@ use howdah_testkit::{Outcome, Scratch, howdah_exe};
 
 use crate::support::{assert_nothing_runs, finish, names, signal, spawn, words};
 
-const OPTIONS: &str = "-D howdah.memory=2m -D mapreduce.cluster.local.dir=spill -D mapreduce.job.reduces=2";
+const OPTIONS: &str = "-D howdah.workers=2 -D mapreduce.cluster.local.dir=spill -D mapreduce.job.reduces=2";
 const SORT: &str = "example sort OPTIONS in results/out";
 const STREAMING: &str =
     "streaming OPTIONS -D mapreduce.job.maps=3 -input in -output results/out -mapper cat -reducer cat";
-const RECORDS: usize = 40_000;
+/// Budgets in megabytes. The small one feeds a single worker, and the wide one two.
+const SMALL: usize = 2;
+const WIDE: usize = 16;
 /// Root may write anywhere, so under root the jobs run as this user.
 const NOBODY: u32 = 65534;
 
@@ -37,7 +39,8 @@ const OTHERS: [Fault; 4] = [Fault::NoSpace, Fault::FewDescriptors, Fault::NoPerm
 struct Trial {
     scratch: Scratch,
     executable: PathBuf,
-    job: Vec<String>,
+    job: String,
+    budget: usize,
     random: fastrand::Rng,
     input: String,
     /// How long the job takes when left alone.
@@ -45,9 +48,10 @@ struct Trial {
 }
 
 impl Trial {
-    fn new(job: &str, seed: u64) -> Self {
+    fn new(job: &str, budget: usize, seed: u64) -> Self {
         let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(seed));
-        let input: String = (0..RECORDS).map(|n| format!("{:05}\t{n:093}\n", random.u32(..20_000))).collect();
+        let input: String =
+            (0..20_000 + budget * 10_000).map(|n| format!("{:05}\t{n:093}\n", random.u32(..20_000))).collect();
         scratch.write("in", &input);
         // The build directory may be closed to the user that jobs run as.
         let executable = scratch.home().with_file_name("howdah");
@@ -56,10 +60,10 @@ impl Trial {
             fs::create_dir_all(dir).unwrap();
             fs::set_permissions(dir, Permissions::from_mode(0o777)).unwrap();
         }
-        let job = words(&job.replace("OPTIONS", OPTIONS));
-        let mut trial = Self { scratch, executable, job, random, input, duration: Duration::ZERO };
+        let job = job.to_owned();
+        let mut trial = Self { scratch, executable, job, budget, random, input, duration: Duration::ZERO };
         let began = Instant::now();
-        let first = Outcome::of(&mut trial.command("")).success();
+        let first = Outcome::of(&mut trial.command("", budget)).success();
         trial.duration = began.elapsed();
         assert!(first.counter("Spilled Records") > 0, "the job must spill");
         trial.take_output(&[&trial.input]);
@@ -67,9 +71,10 @@ impl Trial {
     }
 
     /// The job, after a shell has run `setup`.
-    fn command(&self, setup: &str) -> Command {
+    fn command(&self, setup: &str, budget: usize) -> Command {
+        let job = words(&self.job.replace("OPTIONS", &format!("{OPTIONS} -D howdah.memory={budget}m")));
         let mut command = self.scratch.command("sh");
-        command.args(["-c", &format!("{setup}\nexec \"$@\""), "sh"]).arg(&self.executable).args(&self.job);
+        command.args(["-c", &format!("{setup}\nexec \"$@\""), "sh"]).arg(&self.executable).args(job);
         if rustix::process::geteuid().is_root() {
             command.uid(NOBODY).gid(NOBODY);
         }
@@ -83,7 +88,9 @@ impl Trial {
             Fault::FewDescriptors => format!("ulimit -n {}", self.random.u32(4..32)),
             _ => String::new(),
         };
-        let job = spawn(&mut self.command(&setup));
+        // A job that does not spill runs out of space in its output instead.
+        let ample = matches!(fault, Fault::NoSpace) && self.random.bool();
+        let job = spawn(&mut self.command(&setup, if ample { 256 } else { self.budget }));
         std::thread::sleep(self.duration.mul_f64(self.random.f64()));
         let victim = self.scratch.join(self.random.choice(["in", "spill", "results"]).unwrap());
         match fault {
@@ -106,7 +113,7 @@ impl Trial {
         if matches!(fault, Fault::Signal(libc::SIGTERM | libc::SIGINT) | Fault::NoSpace | Fault::ChangedInput) {
             self.assert_no_leftovers();
         }
-        Outcome::of(&mut self.command("")).success();
+        Outcome::of(&mut self.command("", self.budget)).success();
         self.take_output(&[&self.input]);
         self.assert_no_leftovers();
     }
@@ -151,24 +158,28 @@ fn sorted(input: &str) -> [Vec<u8>; 2] {
 }
 
 /// Strikes the job with each signal `signals` times, and with each other fault `others` times.
-fn suffer(job: &str, seed: u64, signals: usize, others: usize) {
-    let mut trial = Trial::new(job, seed);
+fn suffer(job: &str, budget: usize, seed: u64, signals: usize, others: usize) {
+    let mut trial = Trial::new(job, budget, seed);
     [SIGNALS.repeat(signals), OTHERS.repeat(others)].concat().into_iter().for_each(|fault| trial.strike(fault));
 }
 
 #[test]
 fn a_sort_survives_each_fault() {
-    suffer(SORT, 1, 3, 2);
+    suffer(SORT, SMALL, 1, 2, 2);
+    suffer(SORT, WIDE, 5, 1, 0);
 }
 
 #[test]
 fn a_streaming_job_survives_each_fault() {
-    suffer(STREAMING, 2, 3, 2);
+    suffer(STREAMING, SMALL, 2, 2, 2);
+    suffer(STREAMING, WIDE, 6, 1, 0);
 }
 
 #[test]
 #[ignore = "takes minutes: each job is stopped at 210 points, and suffers 100 other faults"]
 fn both_jobs_survive_hundreds_of_faults() {
-    suffer(SORT, 3, 70, 25);
-    suffer(STREAMING, 4, 70, 25);
+    for (job, seed) in [(SORT, 3), (STREAMING, 4)] {
+        suffer(job, SMALL, seed, 40, 15);
+        suffer(job, WIDE, seed, 30, 10);
+    }
 }
