@@ -6,9 +6,10 @@ use std::time::{Duration, SystemTime};
 
 use super::Store;
 use super::record::is_locked;
+use crate::task::JobId;
 use crate::{Result, os};
 
-/// A record is removed this many days after its last change.
+/// A record is removed this many days after its job.
 pub const MAX_AGE_DAYS: u64 = 30;
 /// Beyond this many records, the oldest are removed.
 pub const MAX_RECORDS: usize = 10_000;
@@ -32,13 +33,18 @@ impl Store {
 
     /// Returns how many records it removed.
     pub(super) fn prune(&self, keep: usize) -> Result<usize> {
-        let dirs = self.ids()?.into_iter().map(|id| self.dir_of(id));
-        let mut by_age: Vec<_> = dirs.filter_map(|dir| Some((age(&dir)?, dir))).collect();
+        // A local job's id holds its time, which saves a system call for each record.
+        let now = Duration::from_millis(os::now_millis());
+        let age_of = |id: JobId| match id.is_local() {
+            true => Some(now.saturating_sub(Duration::from_micros(id.cluster))),
+            false => age(&self.dir_of(id)),
+        };
+        let mut by_age: Vec<_> = self.ids()?.into_iter().filter_map(|id| Some((age_of(id)?, id))).collect();
         by_age.sort();
         let max_age = Duration::from_secs(MAX_AGE_DAYS * 24 * 3600);
         let kept = by_age.partition_point(|(age, _)| *age < max_age).min(keep);
-        let expired = by_age[kept..].iter().rev().filter(|(_, dir)| !is_locked(dir));
-        Ok(expired.take(BATCH).filter(|(_, dir)| os::remove_tree(dir).is_ok()).count())
+        let expired = by_age[kept..].iter().rev().map(|&(_, id)| self.dir_of(id)).filter(|dir| !is_locked(dir));
+        Ok(expired.take(BATCH).filter(|dir| os::remove_tree(dir).is_ok()).count())
     }
 }
 

@@ -8,8 +8,8 @@ use crate::counters::MAP_INPUT_RECORDS;
 use crate::split::Api;
 use crate::task::{JobId, JobState, JobStatus, TaskKind};
 
-fn begin(store: &Store, backend: Backend) -> (JobStatus, Recorder) {
-    let status = JobStatus { state: JobState::Running, ..JobStatus::new(JobId::fresh(), "test") };
+fn begin(store: &Store, backend: Backend, id: JobId) -> (JobStatus, Recorder) {
+    let status = JobStatus { state: JobState::Running, ..JobStatus::new(id, "test") };
     let job = Description { backend, api: Api::Old, inputs: Vec::new(), output: None };
     let recorder = Recorder::start_in(store, &status, job, &Configuration::empty(), &[]).unwrap();
     (status, recorder)
@@ -20,12 +20,16 @@ fn wait_until_unlocked(store: &Store, id: JobId) {
     File::open(store.dir_of(id).join(LOCK)).unwrap().lock_shared().unwrap();
 }
 
-fn record_of_age(store: &Store, days: u64) -> JobId {
-    let (status, recorder) = begin(store, Backend::Local);
+fn id_of_age(days: u64) -> JobId {
+    let fresh = JobId::fresh();
+    JobId { cluster: fresh.cluster - days * 24 * 3_600_000_000, ..fresh }
+}
+
+fn finished(store: &Store, id: JobId) -> JobId {
+    let (status, recorder) = begin(store, Backend::Local, id);
     recorder.update(&JobStatus { state: JobState::Succeeded, ..status.clone() });
     drop(recorder);
     wait_until_unlocked(store, status.id);
-    backdate(&store.dir_of(status.id), days);
     status.id
 }
 
@@ -67,7 +71,7 @@ fn a_job_left_running_has_failed_unless_a_cluster_runs_it() {
     let store = Store::under(home.path());
     for (backend, expected) in [(Backend::Local, (JobState::Failed, false)), (Backend::Yarn, (JobState::Running, true))]
     {
-        let (status, recorder) = begin(&store, backend);
+        let (status, recorder) = begin(&store, backend, JobId::fresh());
         let seen = || store.get(status.id).unwrap().map(|record| (record.status.state, record.detached)).unwrap();
         assert_eq!(seen(), (JobState::Running, false));
         drop(recorder);
@@ -80,7 +84,7 @@ fn a_job_left_running_has_failed_unless_a_cluster_runs_it() {
 fn a_damaged_or_newer_record_is_named_and_spoils_no_listing() {
     let home = tempfile::tempdir().unwrap();
     let store = Store::under(home.path());
-    let [good, damaged, newer] = [0; 3].map(|days| record_of_age(&store, days));
+    let [good, damaged, newer] = [0; 3].map(|days| finished(&store, id_of_age(days)));
     fs::write(store.dir_of(damaged).join(JOB), "{\"version\":1,").unwrap();
     fs::write(store.dir_of(newer).join(JOB), "{\"version\":2}").unwrap();
     assert_eq!(store.list().unwrap().iter().map(|record| record.status.id).collect::<Vec<_>>(), [good]);
@@ -92,12 +96,13 @@ fn a_damaged_or_newer_record_is_named_and_spoils_no_listing() {
 fn old_and_surplus_records_go_but_running_jobs_stay() {
     let home = tempfile::tempdir().unwrap();
     let store = Store::under(home.path());
-    let (running, _recorder) = begin(&store, Backend::Local);
-    backdate(&store.dir_of(running.id), 99);
-    let [expired, older, newer] = [31, 29, 1].map(|days| record_of_age(&store, days));
+    let (running, _recorder) = begin(&store, Backend::Local, id_of_age(99));
+    let on_cluster = finished(&store, "job_1700000000000_0001".parse().unwrap());
+    backdate(&store.dir_of(on_cluster), 31);
+    let [expired, older, newer] = [31, 29, 1].map(|days| finished(&store, id_of_age(days)));
 
     store.prune_if_due().unwrap();
-    assert_eq!(sorted_ids(&store), [running.id, expired, older, newer], "it was done within the hour");
+    assert_eq!(sorted_ids(&store), [on_cluster, running.id, expired, older, newer], "it was done within the hour");
     backdate(&store.dir.join(".pruned"), 1);
     store.prune_if_due().unwrap();
     assert_eq!(sorted_ids(&store), [running.id, older, newer]);

@@ -58,7 +58,8 @@ fn cgroup_headroom(root: &Path, membership: &str) -> Option<u64> {
             _ => return None,
         };
         let headroom = |dir: &Path| {
-            let limit = number_after(&dir.join(limit), "")?;
+            // For no limit, version 2 has a word and version 1 a huge number.
+            let limit = number_after(&dir.join(limit), "").filter(|&limit| limit < 1 << 60)?;
             let stat = |name| number_after(&dir.join("memory.stat"), &format!("{cache}{name}_file ")).unwrap_or(0);
             let used = number_after(&dir.join(usage), "")?.saturating_sub(stat("active") + stat("inactive"));
             Some(limit.saturating_sub(used))
