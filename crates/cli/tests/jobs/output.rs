@@ -138,6 +138,8 @@ fn settings_that_cannot_be_honoured_are_refused_by_name() {
         ("mapreduce.map.failures.maxpercent=5", "mapreduce.map.failures.maxpercent=5 is not supported"),
         ("mapred.output.committer.class=my.Committer", "my.Committer is not supported"),
         ("mapreduce.job.encrypted-intermediate-data=true", "not encrypted"),
+        ("mapreduce.input.pathFilter.class=my.Filter", "my.Filter is not supported"),
+        ("mapred.text.key.comparator.options=-n", "a Rust job's own code"),
         ("mapreduce.output.basename=../x", "mapreduce.output.basename"),
         ("howdah.memory=256", "at least 1m"),
         ("howdah.workers=0", "howdah.workers is 0"),
