@@ -1,0 +1,77 @@
+//! Runs again a job that was started from a shell: the same command line, with another output.
+
+use std::path::PathBuf;
+
+use howdah::fs::Path;
+use howdah::history::Record;
+use howdah::{Error, Result};
+
+use super::console::Console;
+use super::request::{Invocation, JobRequest, Program};
+use super::{catalog, runs};
+
+/// The request that would repeat a job.
+pub fn request(console: &Console, id: &str) -> Result<JobRequest> {
+    let record = record(console, id)?;
+    if let Some(request) = record.origin.tag.as_ref().and_then(|run| runs::request(console, run).ok()) {
+        return Ok(request);
+    }
+    Ok(JobRequest {
+        program: Program::Earlier { job: id.to_owned() },
+        files: Vec::new(),
+        inputs: Vec::new(),
+        output: record.job.output.clone(),
+        arguments: String::new(),
+        properties: Default::default(),
+        place: Some(catalog::place_of(&record.status)),
+    })
+}
+
+/// The command of the job `id`, writing to the output of `request`.
+pub fn invocation(console: &Console, id: &str, request: &JobRequest) -> Result<Invocation> {
+    let record = record(console, id)?;
+    let refuse = |why: &str| Error::usage(format!("{id} cannot be run again from here: {why}"));
+    let place = catalog::place_of(&record.status);
+    let JobRequest { files, inputs, arguments, properties, .. } = request;
+    if !(files.is_empty() && inputs.is_empty() && arguments.is_empty() && properties.is_empty())
+        || request.place.is_some_and(|wanted| wanted != place)
+    {
+        return Err(refuse("only its output can change"));
+    }
+    let [program, words @ ..] = &record.origin.command[..] else { return Err(refuse("it has no command line")) };
+    if words.last().is_some_and(|word| word == "…") {
+        return Err(refuse("its command line was too long to record"));
+    }
+    // The job's environment is not recorded, and it may be what chose the place.
+    let chooses = |word: &String| word == "--config" || word == "-jt" || word.contains(howdah::spec::FRAMEWORK);
+    if place != console.place && !words.iter().any(chooses) {
+        return Err(refuse("the console's configuration would send it to another place"));
+    }
+    let at = output_word(&record, words).ok_or_else(|| refuse("its output is not a word of its command line"))?;
+    let mut arguments = words.to_vec();
+    arguments[at] = request.output(console)?.ok_or_else(|| refuse("it needs an output"))?.to_string();
+    let directory = PathBuf::from(&record.origin.directory);
+    let executable = match program.as_str() {
+        "howdah" => console.howdah.clone(),
+        _ if program.contains('/') => directory.join(program),
+        _ => program.into(),
+    };
+    Ok(Invocation { executable, arguments, directory, config_dir: console.config_dir.clone() })
+}
+
+fn record(console: &Console, id: &str) -> Result<Record> {
+    console.jobs.find(id)?.record.ok_or_else(|| Error::usage(format!("{id} was not submitted from this machine")))
+}
+
+/// The position of the output: after Streaming's `-output`, or else the last word that names it.
+fn output_word(record: &Record, words: &[String]) -> Option<usize> {
+    let output = Path::parse(record.job.output.as_ref()?).ok()?;
+    let names_it = |word: &String| match Path::parse(word) {
+        Ok(path) if path.as_std().is_absolute() => path.as_std() == output.as_std(),
+        Ok(path) if output.is_local() => Path::local(record.origin.directory.as_ref()).join(path.as_std()) == output,
+        Ok(path) => output.as_std().ends_with(path.as_std()),
+        Err(_) => false,
+    };
+    let option = words.windows(2).position(|pair| pair[0] == "-output" && names_it(&pair[1]));
+    option.map(|at| at + 1).or_else(|| words.iter().rposition(names_it))
+}

@@ -1,0 +1,198 @@
+//! The one list of jobs: those on record, those on the cluster, and runs that have no job to stand for them.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Condvar, Mutex};
+use std::time::{Duration, Instant};
+
+use howdah::Result;
+use howdah::history::{Record, Store};
+use howdah::task::{JobId, JobState, JobStatus};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::console::{Console, lock};
+use super::reply::page;
+use super::request::Place;
+
+/// The cluster is asked at most this often.
+const CLUSTER_INTERVAL: Duration = Duration::from_secs(1);
+/// A listing waits this long for the cluster, and then shows its earlier answer.
+const CLUSTER_PATIENCE: Duration = Duration::from_millis(100);
+
+/// A job's state, or that of a run that waits for its turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum State {
+    Queued,
+    #[serde(untagged)]
+    Job(JobState),
+}
+
+/// A line of the list.
+#[derive(Clone, Serialize)]
+pub struct Summary {
+    pub id: String,
+    pub name: String,
+    pub user: String,
+    pub state: State,
+    pub place: Place,
+    pub progress: f32,
+    pub started: u64,
+    pub finished: Option<u64>,
+}
+
+impl From<&JobStatus> for Summary {
+    fn from(status: &JobStatus) -> Self {
+        let reduce_progress = if status.reduces == 0 { status.map_progress } else { status.reduce_progress };
+        Self {
+            id: status.id.to_string(),
+            name: status.name.clone(),
+            user: status.user.clone(),
+            state: State::Job(status.state),
+            place: place_of(status),
+            progress: (status.map_progress + reduce_progress) / 2.0,
+            started: status.started,
+            finished: status.finished,
+        }
+    }
+}
+
+/// Where a job runs.
+pub fn place_of(status: &JobStatus) -> Place {
+    if status.id.is_local() { Place::Local } else { Place::Cluster }
+}
+
+/// What is kept of a record.
+pub struct Recorded {
+    pub summary: Summary,
+    /// The run that started the job.
+    pub run: Option<String>,
+    /// Its inputs and output, for searching.
+    paths: String,
+    detached: bool,
+}
+
+impl From<Record> for Recorded {
+    fn from(Record { status, job, origin, detached, .. }: Record) -> Self {
+        let paths = job.inputs.into_iter().chain(job.output).collect::<Vec<_>>().join(" ");
+        Self { summary: (&status).into(), run: origin.tag, paths, detached }
+    }
+}
+
+/// Remembers what is slow to learn.
+pub struct Catalog {
+    store: Store,
+    /// The records of finished jobs, which no longer change.
+    finished: Mutex<HashMap<JobId, Arc<Recorded>>>,
+    cluster: Mutex<Cluster>,
+    answered: Condvar,
+}
+
+#[derive(Default)]
+struct Cluster {
+    jobs: Arc<[Summary]>,
+    problem: Option<String>,
+    asking: bool,
+    heard: Option<Instant>,
+}
+
+impl Catalog {
+    /// Reads nothing yet.
+    pub fn new(store: Store) -> Self {
+        Self { store, finished: Mutex::default(), cluster: Mutex::default(), answered: Condvar::new() }
+    }
+
+    /// Every record that can be read, in no order.
+    pub fn recorded(&self) -> Result<Vec<Arc<Recorded>>> {
+        let mut finished = lock(&self.finished);
+        let ids = self.store.ids()?;
+        let mut earlier = std::mem::replace(&mut *finished, HashMap::with_capacity(ids.len()));
+        let read = |id| {
+            let entry = earlier.remove(&id).or_else(|| Some(Arc::new(self.store.get(id).ok()??.into())))?;
+            if entry.summary.finished.is_some() {
+                finished.insert(id, entry.clone());
+            }
+            Some(entry)
+        };
+        Ok(ids.into_iter().filter_map(read).collect())
+    }
+}
+
+/// The cluster's jobs, and why they may be out of date. A cluster that does not answer delays nobody.
+fn cluster_jobs(console: &'static Console) -> (Arc<[Summary]>, Option<String>) {
+    let Catalog { cluster, answered, .. } = &console.catalog;
+    let mut known = lock(cluster);
+    if console.place == Place::Cluster && !known.asking && known.heard.is_none_or(|at| at.elapsed() > CLUSTER_INTERVAL)
+    {
+        known.asking = true;
+        std::thread::spawn(|| {
+            let answer = console.jobs.cluster_jobs(true);
+            let mut known = lock(cluster);
+            (known.asking, known.heard) = (false, Some(Instant::now()));
+            known.problem = answer.as_ref().err().map(ToString::to_string);
+            if let Ok(jobs) = answer {
+                known.jobs = jobs.iter().map(Summary::from).collect();
+            }
+            answered.notify_all();
+        });
+        let waited = answered.wait_timeout_while(known, CLUSTER_PATIENCE, |known| known.asking);
+        known = waited.unwrap_or_else(std::sync::PoisonError::into_inner).0;
+    }
+    (known.jobs.clone(), known.problem.clone())
+}
+
+/// Which jobs to list.
+#[derive(Deserialize)]
+pub struct Search {
+    /// Words that must all occur in the name, id, user or paths.
+    #[serde(default)]
+    search: String,
+    /// States, separated by commas.
+    #[serde(default)]
+    state: String,
+    #[serde(default)]
+    offset: usize,
+    limit: Option<usize>,
+}
+
+/// A page of the list, newest first.
+pub fn list(console: &'static Console, query: &Search) -> Result<Value> {
+    let state = |name: &str| {
+        serde_json::from_value(name.to_uppercase().into())
+            .map_err(|_| howdah::Error::usage(format!("{name} is not a state")))
+    };
+    let states = query.state.split_terminator(',').map(state).collect::<Result<Vec<State>>>()?;
+    let (on_cluster, problem) = cluster_jobs(console);
+    // Runs are read first: a run that had ended by then has all its jobs on record.
+    let runs = console.runs.summaries();
+    let recorded = console.catalog.recorded()?;
+
+    let mut others: HashMap<_, _> = on_cluster.iter().map(|job| (&job.id, job)).collect();
+    let mut lines: Vec<(&Summary, &str)> = Vec::with_capacity(recorded.len());
+    let (mut with_jobs, mut with_bad_jobs) = (HashSet::new(), HashSet::new());
+    for entry in &recorded {
+        let summary = others.remove(&entry.summary.id).filter(|_| entry.detached).unwrap_or(&entry.summary);
+        lines.push((summary, &entry.paths));
+        with_jobs.extend(&entry.run);
+        with_bad_jobs.extend(entry.run.iter().filter(|_| summary.state != State::Job(JobState::Succeeded)));
+    }
+    // A driver may fail after all its jobs have succeeded, which the list must not hide.
+    let is_told = |run: &&Summary| match run.state {
+        State::Job(JobState::Failed) => with_bad_jobs.contains(&run.id),
+        _ => with_jobs.contains(&run.id),
+    };
+    lines.extend(others.into_values().chain(runs.iter().filter(|run| !is_told(run))).map(|summary| (summary, "")));
+
+    let search = query.search.to_lowercase();
+    let matches = |job: &Summary, paths: &str| {
+        let text = [&job.name, &job.id, &job.user, paths].join(" ").to_lowercase();
+        search.split_whitespace().all(|word| text.contains(word))
+    };
+    lines.retain(|(job, paths)| {
+        (states.is_empty() || states.contains(&job.state)) && (search.is_empty() || matches(job, paths))
+    });
+    lines.sort_unstable_by(|(a, _), (b, _)| (b.started, &b.id).cmp(&(a.started, &a.id)));
+    let total = lines.len();
+    let jobs: Vec<_> = page(lines, query.offset, query.limit)?.map(|(job, _)| job).collect();
+    Ok(json!({ "total": total, "jobs": jobs, "cluster_problem": problem }))
+}

@@ -1,0 +1,115 @@
+//! What all requests share.
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::thread;
+use std::time::Duration;
+
+use howdah::conf::Configuration;
+use howdah::spec::Framework;
+use howdah::{Context, Error, Result, history, os};
+use serde_json::{Value, json};
+
+use super::Options;
+use super::catalog::Catalog;
+use super::download::Tickets;
+use super::places::Places;
+use super::request::Place;
+use super::runs::Runs;
+use super::text::Cursors;
+use super::upload::Uploads;
+use crate::Global;
+use crate::example::{EXAMPLES, Example};
+use crate::job::find::Jobs;
+
+/// Runs and uploads are kept for as long as job records.
+pub const KEPT_FOR: Duration = Duration::from_secs(history::MAX_AGE_DAYS * 24 * 3600);
+
+/// The running console.
+pub struct Console {
+    pub conf: Configuration,
+    /// The directory that `--config` named, which jobs must be told.
+    pub config_dir: Option<PathBuf>,
+    /// Where the configuration sends jobs.
+    pub place: Place,
+    /// This executable.
+    pub howdah: PathBuf,
+    pub places: Places,
+    pub jobs: Jobs,
+    pub catalog: Catalog,
+    pub runs: Runs,
+    pub uploads: Uploads,
+    pub tickets: Tickets,
+    pub cursors: Cursors,
+    _lock: File,
+}
+
+impl Console {
+    /// Takes over the queue that an earlier console left, and starts the threads that last as long as the process.
+    pub fn start(global: &Global, options: &Options) -> Result<&'static Self> {
+        let conf = global.configuration()?;
+        let home = history::home()?;
+        let dir = home.join("console");
+        let lock = os::create_private_dir(&dir).and_then(|()| os::create_private_file(&dir.join("lock")));
+        let lock = lock.context(|| dir.display())?;
+        lock.try_lock().map_err(|_| {
+            Error::msg(format!("another console is running on {}", home.display()))
+                .with_hint("use that one, or give this one a HOWDAH_HOME of its own")
+        })?;
+        let howdah = std::env::current_exe()?;
+        let console: &Self = Box::leak(Box::new(Self {
+            config_dir: global.config.as_deref().map(std::path::absolute).transpose()?,
+            place: if Framework::from_conf(&conf)? == Framework::Yarn { Place::Cluster } else { Place::Local },
+            places: Places::new(&conf, &options.roots, &dir)?,
+            jobs: Jobs::new(conf.clone())?,
+            catalog: Catalog::new(history::Store::under(&home)),
+            runs: Runs::open(dir.join("runs"), howdah.clone(), options.parallel.get(), options.queue.get())?,
+            uploads: Uploads::open(&dir.join("uploads"), options.upload_limit)?,
+            tickets: Tickets::default(),
+            cursors: Cursors::default(),
+            howdah,
+            conf,
+            _lock: lock,
+        }));
+        thread::spawn(|| console.runs.dispatch());
+        thread::spawn(|| console.keep_house());
+        Ok(console)
+    }
+
+    /// Reads the job records ahead of the first request, then removes old runs and uploads once an hour.
+    fn keep_house(&self) {
+        let warn = |error| log::warn!(target: "howdah.Console", "{error}");
+        self.catalog.recorded().map_or_else(warn, drop);
+        loop {
+            self.runs.prune().and_then(|()| self.uploads.prune()).unwrap_or_else(warn);
+            thread::sleep(Duration::from_secs(3600));
+        }
+    }
+
+    /// What the pages need to know first.
+    pub fn info(&self) -> Value {
+        json!({
+            "version": env!("CARGO_PKG_VERSION"),
+            "user": os::user_name(),
+            "host": os::host_name(),
+            "configuration": self.conf.source(),
+            "roots": self.places.roots().iter().map(|root| howdah::fs::Path::local(root).to_string()).collect::<Vec<_>>(),
+            "hdfs": self.places.hdfs().map(ToString::to_string),
+            "place": self.place,
+            "examples": EXAMPLES.map(|Example { name, usage, about, .. }| json!({ "name": name, "usage": usage, "about": about })),
+            "upload_limit": self.uploads.limit,
+        })
+    }
+}
+
+/// Hexadecimal digits for `N` bytes that cannot be guessed.
+pub fn random_hex<const N: usize>() -> Result<String> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).map_err(Error::msg)?;
+    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
+}
+
+/// Locks state that stays sound if a request panics while holding it.
+pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,100 @@
+//! One job, on this machine or on the cluster.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+
+use howdah::Result;
+use howdah::task::JobState;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::catalog::Summary;
+use super::console::Console;
+use super::request::quote;
+
+/// How much of the end of a log is shown, and how many logs of a job. `howdah job -logs` prints them all.
+const LOG_BYTES: usize = 64 << 10;
+const LOGS_SHOWN: usize = 50;
+
+/// The end of a log.
+#[derive(Serialize)]
+pub struct Log {
+    name: String,
+    pub text: String,
+    /// Whether its start is missing.
+    cut: bool,
+}
+
+impl Log {
+    /// Reads only the end of `file`.
+    pub fn tail_of_file(name: String, mut file: File) -> Result<Self> {
+        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(LOG_BYTES as u64 + 1)))?;
+        Self::tail(name, file)
+    }
+
+    fn tail(name: String, mut log: impl Read) -> Result<Self> {
+        let (mut bytes, mut cut) = (Vec::new(), false);
+        while log.by_ref().take(LOG_BYTES as u64).read_to_end(&mut bytes)? > 0 {
+            cut |= bytes.drain(..bytes.len().saturating_sub(LOG_BYTES)).len() > 0;
+        }
+        Ok(Self { name, text: String::from_utf8_lossy(&bytes).into_owned(), cut })
+    }
+}
+
+/// A job's summary and all else about it.
+#[derive(Serialize)]
+pub struct Detail {
+    #[serde(flatten)]
+    summary: Summary,
+    #[serde(flatten)]
+    rest: Value,
+}
+
+/// A job's progress, counters and attempts.
+pub fn show(console: &Console, id: &str) -> Result<Detail> {
+    let found = console.jobs.find(id)?;
+    let (status, record) = (&found.status, found.record.as_ref());
+    let counters = status.counters.iter();
+    let counters =
+        counters.map(|entry| json!({ "group": entry.group_label(), "name": entry.label(), "value": entry.value }));
+    let rest = json!({
+        "maps": status.maps,
+        "reduces": status.reduces,
+        "map_progress": status.map_progress,
+        "reduce_progress": status.reduce_progress,
+        "inputs": record.map_or(&[][..], |record| &record.job.inputs),
+        "output": record.and_then(|record| record.job.output.as_ref()),
+        "command": record.map(|record| quote(&record.origin.command)),
+        "run": record.and_then(|record| record.origin.tag.as_ref()).filter(|tag| console.runs.knows(tag)),
+        "tracking_url": status.tracking_url,
+        "failure": status.failure,
+        "counters": counters.collect::<Vec<_>>(),
+        // A cluster has no attempts to report between a job's end and its arrival at the history server.
+        "attempts": found.attempts().unwrap_or_default(),
+    });
+    Ok(Detail { summary: status.into(), rest })
+}
+
+/// Its settings, with secrets masked.
+pub fn configuration(console: &Console, id: &str) -> Result<BTreeMap<String, String>> {
+    let conf = console.jobs.find(id)?.configuration()?;
+    Ok(conf.iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
+}
+
+/// Its tasks' logs, those of failed attempts first.
+pub fn logs(console: &Console, id: &str) -> Result<Vec<Log>> {
+    let found = console.jobs.find(id)?;
+    let attempts = found.attempts().unwrap_or_default().into_iter();
+    let failed: Vec<_> =
+        attempts.filter(|each| each.state == JobState::Failed).map(|each| each.id.to_string()).collect();
+    let mut logs = found.logs(None)?;
+    logs.sort_by_cached_key(|log| !failed.iter().any(|attempt| log.name.starts_with(attempt)));
+    logs.into_iter().take(LOGS_SHOWN).map(|log| Log::tail(log.name.clone(), log.open()?)).collect()
+}
+
+/// Stops it, unless it has ended.
+pub fn kill(console: &Console, id: &str) -> Result {
+    let found = console.jobs.find(id)?;
+    if found.status.state.is_finished() { Ok(()) } else { found.into_running().kill() }
+}

@@ -1,0 +1,121 @@
+//! Keeps requests under the roots on this machine, and on the configured cluster elsewhere.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use howdah::conf::Configuration;
+use howdah::fs::{FileStatus, FileSystem, Files, Node, Path};
+use howdah::{Context, Error, ErrorKind, Result};
+
+/// The files that the console may touch.
+pub struct Places {
+    pub files: Files,
+    /// Without symbolic links.
+    roots: Vec<PathBuf>,
+    /// The console's own directory, which holds the secrets of waiting jobs, and may lie under a root.
+    private: PathBuf,
+}
+
+impl Places {
+    /// Fails if a root is not a directory.
+    pub fn new(conf: &Configuration, roots: &[PathBuf], private: &std::path::Path) -> Result<Self> {
+        let real = |root: &PathBuf| root.join("").canonicalize().context(|| format!("--root {}", root.display()));
+        let roots = roots.iter().map(real).collect::<Result<_>>()?;
+        Ok(Self { files: Files::new(conf)?, roots, private: private.canonicalize()? })
+    }
+
+    /// The local directories.
+    pub fn roots(&self) -> &[PathBuf] {
+        &self.roots
+    }
+
+    /// The root of the cluster's file system, if one is configured.
+    pub fn hdfs(&self) -> Option<&Path> {
+        Some(self.files.default_root()).filter(|root| !root.is_local())
+    }
+
+    /// Reads a path as the command line would. It need not exist, but wherever its links lead must be allowed.
+    pub fn resolve(&self, text: &str) -> Result<Path> {
+        let path = self.qualify(text)?;
+        if self.allows(&path) { Ok(path) } else { Err(self.refusal(text)) }
+    }
+
+    /// Like [`resolve`](Self::resolve), for something that exists and can be read from end to end.
+    pub fn readable(&self, text: &str) -> Result<(Arc<dyn FileSystem>, FileStatus)> {
+        let path = self.resolve(text)?;
+        let system = self.files.of(&path)?;
+        match system.existing(&path)? {
+            FileStatus { node: Node::Special, .. } => Err(Error::usage(format!("{path} is a pipe or a device"))),
+            FileStatus { node: Node::BrokenLink, .. } => Err(self.refusal(text)),
+            status => Ok((system, status)),
+        }
+    }
+
+    /// Reads the path of a name to be removed or renamed. If it is a link, that is what changes, not its target.
+    pub fn resolve_name(&self, text: &str) -> Result<Path> {
+        let path = self.qualify(text)?;
+        let is_link = path.is_local() && path.as_std().is_symlink();
+        let holds_more = || {
+            let real = real_path(path.as_std()).unwrap_or_default();
+            self.roots.iter().chain([&self.private]).any(|kept| kept.starts_with(&real))
+        };
+        match path.parent() {
+            Some(parent) if self.allows(&parent) && (is_link || !path.is_local()) => Ok(path),
+            Some(parent) if self.allows(&parent) && self.allows(&path) && !holds_more() => Ok(path),
+            _ if self.allows(&path) => Err(Error::new(
+                ErrorKind::PermissionDenied,
+                format!("the console needs {path}, and leaves it in place"),
+            )),
+            _ => Err(self.refusal(text)),
+        }
+    }
+
+    /// Reads a job's input, which may be a pattern. All that it matches must be allowed.
+    pub fn resolve_pattern(&self, text: &str) -> Result<Path> {
+        let pattern = self.qualify(text)?;
+        let matches = self.files.glob(&pattern).unwrap_or_default();
+        if matches.is_empty() {
+            return self.resolve(text);
+        }
+        if matches.iter().all(|found| self.allows(&found.path)) { Ok(pattern) } else { Err(self.refusal(text)) }
+    }
+
+    /// Whether a qualified path is allowed.
+    pub fn allows(&self, path: &Path) -> bool {
+        if !path.is_local() {
+            return path.same_file_system(self.files.default_root());
+        }
+        let inside =
+            |real: PathBuf| self.roots.iter().any(|root| real.starts_with(root)) && !real.starts_with(&self.private);
+        real_path(path.as_std()).is_ok_and(inside)
+    }
+
+    /// The error for a path that is not allowed. It does not tell whether anything is there.
+    pub fn refusal(&self, text: &str) -> Error {
+        let roots = self.roots.iter().map(|root| root.display().to_string());
+        let allowed: Vec<_> = roots.chain(self.hdfs().map(Path::to_string)).collect();
+        Error::new(ErrorKind::PermissionDenied, format!("{text} leads outside the console's directories"))
+            .with_hint(format!("they are {}; howdah serve --root DIR adds one", allowed.join(", ")))
+    }
+
+    /// Qualifying may connect to a NameNode, so any but the configured one is refused first.
+    fn qualify(&self, text: &str) -> Result<Path> {
+        let path = Path::parse(text)?;
+        if path.scheme() == Some("hdfs") && path.authority().is_some() && !self.allows(&path) {
+            return Err(self.refusal(text));
+        }
+        self.files.qualify(&path)
+    }
+}
+
+/// `path` with its links resolved, as far as it exists.
+fn real_path(path: &std::path::Path) -> io::Result<PathBuf> {
+    for existing in path.ancestors() {
+        match existing.canonicalize() {
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {}
+            real => return Ok(real?.join(path.strip_prefix(existing).map_err(io::Error::other)?)),
+        }
+    }
+    Err(io::ErrorKind::NotFound.into())
+}

@@ -1,0 +1,66 @@
+//! What a request would do, without doing it.
+
+use howdah::format::InputFormat;
+use howdah::fs::Path;
+use howdah::split::{self, Api, Splitting};
+use howdah::{Error, Result};
+use serde_json::{Value, json};
+
+use super::browse::refuse_existing;
+use super::console::Console;
+use super::request::{JobRequest, Program};
+
+const SPLITS_SHOWN: usize = 50;
+const REASONS_SHOWN: usize = 3;
+
+/// The command line, the splits, and the first thing that would stop the job.
+pub fn preview(console: &Console, request: &JobRequest) -> Result<Value> {
+    let invocation = request.invocation(console)?;
+    let inputs = request.inputs(console)?;
+    let input = (!inputs.is_empty()).then(|| splits(console, request, &inputs)).transpose();
+    let vacant = |output: Path| refuse_existing(&*console.places.files.of(&output)?, &output);
+    let output =
+        request.output(console)?.map_or(Ok(()), vacant).map_err(|error| error.with_hint("choose a new output"));
+    let warning = input.as_ref().err().cloned().or(output.err()).or(invocation.refuse_masks().err());
+    Ok(json!({
+        "command": request.command_line(console, &invocation),
+        "warning": warning.as_ref().map(Error::to_string),
+        "input": input.ok(),
+    }))
+}
+
+fn splits(console: &Console, request: &JobRequest, inputs: &[Path]) -> Result<Value> {
+    let mut conf = console.conf.clone();
+    request.settings(console)?.into_iter().for_each(|(key, value)| conf.set(key, value));
+    let mut reasons = Vec::new();
+    let (api, splitting) = match request.program {
+        Program::Streaming { .. } => (Api::Old, InputFormat::from_conf(&conf)?.splitting()),
+        Program::Example { .. } => (Api::New, InputFormat::from_conf(&conf)?.splitting()),
+        _ => (Api::New, Splitting::Blocks),
+    };
+    if matches!(request.program, Program::Jar { .. } | Program::Executable { .. })
+        || request.arguments.contains("-input")
+    {
+        reasons.push("This is the plan for lines of text. A job that names another input format may differ.");
+    }
+    let plan = split::plan(&howdah::fs::Files::new(&conf)?, &conf, inputs, api, splitting)?;
+    if !plan.files.iter().all(|file| console.places.allows(&file.path)) {
+        return Err(console.places.refusal("a link in the input"));
+    }
+    for reason in &plan.reasons {
+        if reasons.len() < REASONS_SHOWN && !reasons.contains(&&**reason) {
+            reasons.push(reason);
+        }
+    }
+    let shown = plan.splits.iter().take(SPLITS_SHOWN).filter_map(|split| {
+        let first = split.ranges.first()?;
+        Some(json!({ "path": first.path.to_string(), "start": first.start, "length": split.length(), "hosts": split.hosts }))
+    });
+    Ok(json!({
+        "files": plan.files.len(),
+        "bytes": plan.files.iter().map(|file| file.len).sum::<u64>(),
+        "maps": plan.splits.len(),
+        "reasons": reasons,
+        "splits": shown.collect::<Vec<_>>(),
+    }))
+}

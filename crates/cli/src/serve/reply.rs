@@ -1,0 +1,54 @@
+//! Turns results and errors into HTTP responses.
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use howdah::{Error, ErrorKind};
+use serde::Serialize;
+use serde_json::json;
+
+/// What a request gives: a value, or a refusal.
+pub type Answer<T> = Result<T, Refusal>;
+
+/// An error and its HTTP status.
+pub struct Refusal(pub StatusCode, pub Error);
+
+impl<E: Into<Error>> From<E> for Refusal {
+    fn from(error: E) -> Self {
+        let error = error.into();
+        let status = match error.kind() {
+            ErrorKind::Usage => StatusCode::BAD_REQUEST,
+            ErrorKind::PermissionDenied => StatusCode::FORBIDDEN,
+            ErrorKind::NotFound => StatusCode::NOT_FOUND,
+            ErrorKind::AlreadyExists => StatusCode::CONFLICT,
+            _ => StatusCode::UNPROCESSABLE_ENTITY,
+        };
+        Self(status, error)
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        (self.0, Json(json!({ "error": self.1.message(), "hint": self.1.hint() }))).into_response()
+    }
+}
+
+/// Does `work` on a thread that may block.
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Answer<T> + Send + 'static) -> Answer<T> {
+    let done = tokio::task::spawn_blocking(work).await;
+    done.map_err(|panic| Refusal(StatusCode::INTERNAL_SERVER_ERROR, panic.into()))?
+}
+
+/// Does `work` on a thread that may block, and answers with its result as JSON.
+pub async fn reply<T: Serialize, E: Into<Refusal>>(work: impl FnOnce() -> Result<T, E> + Send + 'static) -> Response {
+    blocking(|| work().map(|value| Json(value).into_response()).map_err(Into::into)).await.into_response()
+}
+
+/// The part of `items` that a request for a page of a list asks for.
+pub fn page<T>(items: Vec<T>, offset: usize, limit: Option<usize>) -> howdah::Result<impl Iterator<Item = T>> {
+    const MOST: usize = 1000;
+    match limit.unwrap_or(100) {
+        limit @ ..=MOST => Ok(items.into_iter().skip(offset).take(limit)),
+        _ => Err(Error::usage(format!("limit is at most {MOST}")).with_hint("ask for more pages with offset")),
+    }
+}

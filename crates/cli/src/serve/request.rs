@@ -1,0 +1,234 @@
+//! A job as the API describes it, and the command line that runs it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use howdah::conf::{self, Configuration};
+use howdah::fs::Path;
+use howdah::spec::FRAMEWORK;
+use howdah::{Error, Result, split};
+use serde::{Deserialize, Serialize};
+
+use super::console::Console;
+use super::{again, upload};
+
+/// Where a job runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Place {
+    Local,
+    Cluster,
+}
+
+/// What to run.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase", deny_unknown_fields)]
+pub enum Program {
+    Example {
+        name: String,
+    },
+    Jar {
+        path: String,
+        main: Option<String>,
+    },
+    Streaming {
+        mapper: String,
+        reducer: Option<String>,
+        combiner: Option<String>,
+    },
+    Executable {
+        path: String,
+    },
+    /// The command line of a job that was started from a shell.
+    Earlier {
+        job: String,
+    },
+}
+
+/// A job to run or to plan.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct JobRequest {
+    pub program: Program,
+    /// What `-files` ships.
+    #[serde(default)]
+    pub files: Vec<String>,
+    #[serde(default)]
+    pub inputs: Vec<String>,
+    pub output: Option<String>,
+    /// More words for the end of the command line, quoted as for a shell. Nothing in them is expanded.
+    #[serde(default)]
+    pub arguments: String,
+    #[serde(default)]
+    pub properties: BTreeMap<String, String>,
+    /// By default, where the console's configuration sends jobs.
+    pub place: Option<Place>,
+}
+
+/// A command, ready to start. No shell reads it.
+#[derive(Serialize, Deserialize)]
+pub struct Invocation {
+    pub executable: PathBuf,
+    pub arguments: Vec<String>,
+    pub directory: PathBuf,
+    /// Its `HADOOP_CONF_DIR`, where it does not inherit that.
+    pub config_dir: Option<PathBuf>,
+}
+
+impl JobRequest {
+    /// Reads a request's body, whatever type it claims to have.
+    pub fn parse(body: &[u8]) -> Result<Self> {
+        serde_json::from_slice(body).map_err(|error| Error::usage(format!("the job's description: {error}")))
+    }
+
+    /// The inputs, qualified and checked.
+    pub fn inputs(&self, console: &Console) -> Result<Vec<Path>> {
+        self.inputs.iter().map(|input| console.places.resolve_pattern(input)).collect()
+    }
+
+    /// The output, qualified and checked.
+    pub fn output(&self, console: &Console) -> Result<Option<Path>> {
+        self.output.as_deref().map(|output| console.places.resolve(output)).transpose()
+    }
+
+    /// The properties, and the one that sends the job elsewhere than the configuration would.
+    pub fn settings(&self, console: &Console) -> Result<BTreeMap<String, String>> {
+        if let Some(key) = self.properties.keys().find(|key| key.is_empty() || key.contains('=') || *key == FRAMEWORK) {
+            let hint = if key == FRAMEWORK { "choose the place instead" } else { "a key is a name without =" };
+            return Err(Error::usage(format!("{key:?} cannot be set as a property")).with_hint(hint));
+        }
+        let mut settings = self.properties.clone();
+        match (self.place, console.place) {
+            (Some(Place::Local), Place::Cluster) => drop(settings.insert(FRAMEWORK.into(), "local".into())),
+            (Some(Place::Cluster), Place::Local) => {
+                return Err(Error::usage(format!("no cluster is configured ({})", console.conf.source())).with_hint(
+                    "start the console with HADOOP_CONF_DIR or --config naming the cluster's configuration",
+                ));
+            }
+            _ => {}
+        }
+        Ok(settings)
+    }
+
+    /// Checks the request, and gives its command.
+    pub fn invocation(&self, console: &Console) -> Result<Invocation> {
+        let text = |path: &str| upload::resolve(console, path).map(|path| path.to_string_lossy().into_owned());
+        let (executable, mut words): (_, Vec<String>) = match &self.program {
+            Program::Example { name } => (None, vec!["example".into(), name.clone()]),
+            Program::Jar { path, main } => {
+                (None, ["jar".into(), text(path)?].into_iter().chain(main.clone()).collect())
+            }
+            Program::Streaming { .. } => (None, vec!["streaming".into()]),
+            Program::Executable { path } => (Some(upload::resolve(console, path)?), Vec::new()),
+            Program::Earlier { job } => return again::invocation(console, job, self)?.checked(),
+        };
+        for (key, value) in self.settings(console)? {
+            words.extend(["-D".into(), format!("{key}={value}")]);
+        }
+        let files = self.files.iter().map(|file| text(file)).collect::<Result<Vec<_>>>()?;
+        if let Some(file) = files.iter().find(|file| file.contains([',', '#'])) {
+            return Err(Error::usage(format!("{file} cannot be shipped, as its path holds a comma or a #")));
+        }
+        if !files.is_empty() {
+            words.extend(["-files".into(), files.join(",")]);
+        }
+        let (inputs, output) = (self.inputs(console)?, self.output(console)?.map(|path| path.to_string()));
+        if let Program::Streaming { mapper, reducer, combiner } = &self.program {
+            let inputs = inputs.into_iter().map(|input| ("-input", Some(split::format_inputs(&[input]))));
+            let commands =
+                [("-mapper", Some(mapper.clone())), ("-combiner", combiner.clone()), ("-reducer", reducer.clone())];
+            let options = inputs.chain([("-output", output)]).chain(commands);
+            words.extend(options.filter_map(|(option, value)| Some([option.to_owned(), value?])).flatten());
+        } else {
+            words.extend(inputs.iter().map(Path::to_string).chain(output));
+        }
+        words
+            .extend(shlex::split(&self.arguments).ok_or_else(|| Error::usage("the arguments have an unclosed quote"))?);
+        let executable = executable.unwrap_or_else(|| console.howdah.clone());
+        let (directory, config_dir) = (std::env::current_dir()?, console.config_dir.clone());
+        Invocation { executable, arguments: words, directory, config_dir }.checked()
+    }
+
+    /// Its `invocation` for a shell, with secrets masked.
+    pub fn command_line(&self, console: &Console, invocation: &Invocation) -> String {
+        let Invocation { executable, arguments, directory, config_dir } = invocation;
+        // The site may name secret properties of its own.
+        let masked = self.redacted(&console.conf).properties;
+        let mask = |word: &String| match word.split_once('=').and_then(|(key, _)| masked.get_key_value(key)) {
+            Some((key, value)) if value.contains(conf::MASK) => format!("{key}={value}"),
+            _ => word.clone(),
+        };
+        let path = |path: &PathBuf| quote(&[path.to_string_lossy().into_owned()]);
+        let moves = std::env::current_dir().is_ok_and(|here| here != *directory);
+        let parts = [
+            moves.then(|| format!("cd {} &&", path(directory))),
+            config_dir.as_ref().map(|dir| format!("HADOOP_CONF_DIR={}", path(dir))),
+            Some(if *executable == console.howdah { "howdah".into() } else { path(executable) }),
+            Some(quote(&conf::redact_arguments(arguments.iter().map(mask)))),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+
+    /// A name for the list of jobs, until the job has given its own.
+    pub fn name(&self) -> String {
+        let file = |path: &str| path.rsplit('/').next().unwrap_or(path).to_owned();
+        match &self.program {
+            _ if let Some(name) = self.properties.get("mapreduce.job.name") => name.clone(),
+            Program::Example { name } => name.clone(),
+            Program::Jar { path, main } => main.clone().unwrap_or_else(|| file(path)),
+            Program::Streaming { .. } => "streaming".into(),
+            Program::Executable { path } => file(path),
+            Program::Earlier { job } => format!("{job} again"),
+        }
+    }
+
+    /// A copy with its secrets masked, which may be kept and shown.
+    pub fn redacted(&self, site: &Configuration) -> Self {
+        let mut conf = site.clone();
+        self.properties.iter().for_each(|(key, value)| conf.set(key, value));
+        let (conf, mut copy) = (conf.redacted(), self.clone());
+        for (key, value) in &mut copy.properties {
+            if let Some(masked) = conf.raw(key).filter(|masked| masked.contains(conf::MASK)) {
+                masked.clone_into(value);
+            }
+        }
+        let words = shlex::split(&self.arguments).unwrap_or_default();
+        let masked = conf::redact_arguments(&words);
+        if masked != words {
+            copy.arguments = quote(&masked);
+        }
+        if let Program::Streaming { mapper, reducer, combiner } = &mut copy.program {
+            for command in [Some(mapper), reducer.as_mut(), combiner.as_mut()].into_iter().flatten() {
+                *command = conf::redact_arguments([&command]).concat();
+            }
+        }
+        copy
+    }
+}
+
+impl Invocation {
+    fn checked(self) -> Result<Self> {
+        if self.arguments.iter().any(|word| word.contains('\0')) {
+            return Err(Error::usage("a command line cannot hold a NUL character"));
+        }
+        Ok(self)
+    }
+
+    /// Fails if a secret of an earlier job, which was never kept, has not been typed again.
+    pub fn refuse_masks(&self) -> Result {
+        match self.arguments.iter().find(|word| word.contains(conf::MASK)) {
+            Some(word) => Err(Error::usage(format!("{word} stands for a secret")).with_hint("enter its value again")),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Words as a shell reads them.
+pub fn quote(words: &[String]) -> String {
+    let quoter = shlex::Quoter::new().allow_nul(true);
+    let is_bare =
+        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "=,:/._-+@%".contains(c));
+    let quoted =
+        words.iter().map(|word| if is_bare(word) { word.into() } else { quoter.quote(word).unwrap_or_default() });
+    quoted.collect::<Vec<std::borrow::Cow<str>>>().join(" ")
+}

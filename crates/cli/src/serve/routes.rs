@@ -1,0 +1,89 @@
+//! Which code answers which request. `openapi.yaml` describes the same.
+
+use axum::Router;
+use axum::body::{Body, Bytes};
+use axum::extract::{Path, Query, Request};
+use axum::http::StatusCode;
+use axum::middleware::{self, Next};
+use axum::routing::{MethodRouter, get, post, put};
+use howdah::Result;
+use serde::{Deserialize, Serialize};
+
+use super::console::Console;
+use super::guard::Guard;
+use super::reply::{Answer, reply};
+use super::request::JobRequest;
+use super::{again, browse, catalog, download, jobs, pages, plan, runs, text, upload};
+
+/// The query of a request about one file or directory.
+#[derive(Deserialize)]
+struct Target {
+    path: String,
+}
+
+/// The whole site.
+pub fn router(console: &'static Console, guard: Guard) -> Router {
+    let guard: &Guard = Box::leak(Box::new(guard));
+    Router::new()
+        .route("/api/info", get(move || reply(|| Result::<_>::Ok(console.info()))))
+        .merge(submitting(console))
+        .merge(following(console))
+        .merge(files(console))
+        .fallback_service(get(pages::serve))
+        .layer(middleware::from_fn(move |request: Request, next: Next| guard.filter(request, next)))
+}
+
+fn submitting(console: &'static Console) -> Router {
+    let store = move |Path(name): Path<String>, body: Body| reply(move || upload::program(console, &name, body));
+    let classes = move |Query(jar): Query<Target>| reply(move || upload::main_classes(console, &jar.path));
+    let preview = move |body: Bytes| reply(move || plan::preview(console, &JobRequest::parse(&body)?));
+    let submit = async move |body: Bytes| {
+        let mut response = reply(move || -> Answer<_> { runs::submit(console, &JobRequest::parse(&body)?) }).await;
+        if response.status().is_success() {
+            *response.status_mut() = StatusCode::ACCEPTED;
+        }
+        response
+    };
+    Router::new()
+        .route("/api/uploads/{name}", put(store))
+        .route("/api/main-classes", get(classes))
+        .route("/api/plan", post(preview))
+        .route("/api/runs", post(submit))
+}
+
+fn following(console: &'static Console) -> Router {
+    fn read<T: Serialize + 'static>(console: &'static Console, work: fn(&Console, &str) -> Result<T>) -> MethodRouter {
+        get(move |Path(id): Path<String>| reply(move || work(console, &id)))
+    }
+    let kill =
+        |work: fn(&Console, &str) -> Result| post(move |Path(id): Path<String>| reply(move || work(console, &id)));
+    Router::new()
+        .route("/api/runs/{id}", read(console, runs::show))
+        .route("/api/runs/{id}/logs", read(console, runs::logs))
+        .route("/api/runs/{id}/request", read(console, runs::request))
+        .route("/api/runs/{id}/kill", kill(runs::kill))
+        .route("/api/jobs", get(move |Query(search)| reply(move || catalog::list(console, &search))))
+        .route("/api/jobs/{id}", read(console, jobs::show))
+        .route("/api/jobs/{id}/configuration", read(console, jobs::configuration))
+        .route("/api/jobs/{id}/logs", read(console, jobs::logs))
+        .route("/api/jobs/{id}/request", read(console, again::request))
+        .route("/api/jobs/{id}/kill", kill(jobs::kill))
+}
+
+fn files(console: &'static Console) -> Router {
+    let list = move |Query(query)| reply(move || browse::list(console, &query));
+    let delete = move |Query(target): Query<Target>| reply(move || browse::delete(console, &target.path));
+    let create = move |Query(target): Query<Target>| reply(move || browse::make_directory(console, &target.path));
+    let fetch = move |Query(target): Query<Target>| download::send(console, target.path);
+    let store =
+        move |Query(target): Query<Target>, body: Body| reply(move || upload::file(console, &target.path, body));
+    let ticket = move |Query(target): Query<Target>| reply(move || download::ticket(console, target.path));
+    Router::new()
+        .route("/api/files", get(list).delete(delete))
+        .route("/api/files/text", get(move |Query(query)| reply(move || text::page(console, &query))))
+        .route("/api/files/content", get(fetch).put(store))
+        .route("/api/files/directory", post(create))
+        .route("/api/files/rename", post(move |Query(query)| reply(move || browse::rename(console, &query))))
+        .route("/api/tickets", post(ticket))
+        .route("/downloads/{ticket}", get(move |Path(ticket)| download::redeem(console, ticket)))
+}

@@ -1,0 +1,172 @@
+//! One run's directory, private to its owner.
+//!
+//! | File | Holds |
+//! | --- | --- |
+//! | `run.json` | The [`Description`], without secrets |
+//! | `command.json` | The [`Invocation`], secrets included, until the run starts |
+//! | `log` | What the command prints. A run that has one has been started |
+//! | `lock` | Locked for as long as the supervisor lives |
+//! | `kill` | Asks the supervisor to end the command |
+//! | `ending.json` | The [`Ending`] |
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use howdah::task::JobState;
+use howdah::{Context, Error, Result, os};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::serve::catalog::{State, Summary};
+use crate::serve::jobs::Log;
+use crate::serve::request::{Invocation, JobRequest, Place};
+
+/// The version of the format that this build reads and writes.
+pub const VERSION: u32 = 1;
+
+const DESCRIPTION: &str = "run.json";
+const COMMAND: &str = "command.json";
+const LOG: &str = "log";
+const LOCK: &str = "lock";
+const KILL: &str = "kill";
+const ENDING: &str = "ending.json";
+
+/// What was asked for.
+#[derive(Serialize, Deserialize)]
+pub struct Description {
+    pub version: u32,
+    pub id: String,
+    pub name: String,
+    pub place: Place,
+    pub started: u64,
+    pub command: String,
+    pub request: JobRequest,
+}
+
+/// How a run ended.
+#[derive(Serialize, Deserialize)]
+pub struct Ending {
+    pub state: JobState,
+    pub at: u64,
+    /// A sentence.
+    pub how: String,
+}
+
+/// A run, as its directory tells it.
+pub struct Run {
+    pub dir: PathBuf,
+    pub description: Description,
+    ending: OnceLock<Ending>,
+}
+
+impl Run {
+    /// Makes the directory. The description goes last, so a directory that has one is whole.
+    pub fn create(dir: PathBuf, description: Description, invocation: &Invocation) -> Result<Self> {
+        os::create_private_dir(&dir).context(|| dir.display())?;
+        let saved = save(&dir, COMMAND, invocation).and_then(|()| save(&dir, DESCRIPTION, &description));
+        saved.inspect_err(|_| drop(os::remove_tree(&dir)))?;
+        Ok(Self { dir, description, ending: OnceLock::new() })
+    }
+
+    /// Reads the directory.
+    pub fn open(dir: PathBuf) -> Result<Self> {
+        match load::<Description>(&dir, DESCRIPTION)? {
+            description if description.version == VERSION => Ok(Self { dir, description, ending: OnceLock::new() }),
+            _ => Err(Error::msg(format!("{}: another version of howdah wrote this run", dir.display()))),
+        }
+    }
+
+    /// Whether it waits for its turn.
+    pub fn is_waiting(&self) -> bool {
+        self.ending().is_none() && !self.dir.join(LOG).exists()
+    }
+
+    /// Marks the run as started, so that it never starts twice, and gives the locked lock and the log.
+    pub fn claim(&self) -> Result<(File, File)> {
+        let lock = os::create_private_file(&self.dir.join(LOCK))?;
+        lock.lock()?;
+        Ok((lock, os::create_private_file(&self.dir.join(LOG))?))
+    }
+
+    /// Reads the command, and removes it and its secrets from the disk.
+    pub fn take_invocation(&self) -> Result<Invocation> {
+        let invocation = load(&self.dir, COMMAND)?;
+        fs::remove_file(self.dir.join(COMMAND))?;
+        Ok(invocation)
+    }
+
+    /// Asks the supervisor to end the command.
+    pub fn request_kill(&self) -> Result {
+        Ok(os::create_private_file(&self.dir.join(KILL)).map(drop)?)
+    }
+
+    /// Whether that has been asked.
+    pub fn kill_requested(&self) -> bool {
+        self.dir.join(KILL).exists()
+    }
+
+    /// Records the end. If the disk refuses that, this process still remembers it.
+    pub fn end(&self, state: JobState, how: impl ToString) {
+        let ending = self.ending.get_or_init(|| Ending { state, at: os::now_millis(), how: how.to_string() });
+        drop(fs::remove_file(self.dir.join(COMMAND)));
+        save(&self.dir, ENDING, ending).unwrap_or_else(|error| log::warn!(target: "howdah.Console", "{error}"));
+    }
+
+    /// How it ended, if it has. A run whose supervisor has died has failed.
+    pub fn ending(&self) -> Option<&Ending> {
+        if self.ending.get().is_none() {
+            let is_free = |lock: File| lock.try_lock_shared().is_ok();
+            // The lock is looked at first, as the supervisor writes the ending before it lets go.
+            let orphaned = self.dir.join(LOG).exists() && File::open(self.dir.join(LOCK)).is_ok_and(is_free);
+            match load(&self.dir, ENDING) {
+                Ok(ending) => drop(self.ending.set(ending)),
+                Err(_) if orphaned => self.end(JobState::Failed, "The process that watched the command died."),
+                Err(_) => {}
+            }
+        }
+        self.ending.get()
+    }
+
+    /// The end of what the command has printed, if it has printed anything.
+    pub fn log(&self) -> Result<Option<Log>> {
+        match File::open(self.dir.join(LOG)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            file => Ok(Some(Log::tail_of_file("The command".into(), file?)?).filter(|log| !log.text.is_empty())),
+        }
+    }
+
+    /// Its line in the list of jobs. It counts as starting for as long as it runs; its jobs tell the rest.
+    pub fn summary(&self) -> Summary {
+        let Description { id, name, place, started, .. } = &self.description;
+        let waiting = self.is_waiting();
+        let ending = self.ending();
+        let state = ending.map_or(JobState::Prep, |ending| ending.state);
+        Summary {
+            id: id.clone(),
+            name: name.clone(),
+            user: os::user_name().to_owned(),
+            state: if waiting && ending.is_none() { State::Queued } else { State::Job(state) },
+            place: *place,
+            progress: f32::from(state == JobState::Succeeded),
+            started: *started,
+            finished: ending.map(|ending| ending.at),
+        }
+    }
+}
+
+/// Readers see all of the file or none.
+fn save(dir: &Path, name: &str, value: &impl Serialize) -> Result {
+    let write = || -> Result {
+        let mut file = tempfile::NamedTempFile::new_in(dir)?;
+        file.write_all(&serde_json::to_vec(value)?)?;
+        Ok(file.persist(dir.join(name)).map(drop)?)
+    };
+    write().context(|| dir.join(name).display().to_string())
+}
+
+fn load<T: DeserializeOwned>(dir: &Path, name: &str) -> Result<T> {
+    let path = dir.join(name);
+    serde_json::from_slice(&fs::read(&path).context(|| path.display())?).context(|| path.display())
+}

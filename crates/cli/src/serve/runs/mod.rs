@@ -1,0 +1,113 @@
+//! Runs: the commands that the console starts. A run submits any number of jobs, which carry its id as their tag.
+//!
+//! All that is known of a run is in its directory, and its process is not the console's to lose, so a console that
+//! starts again goes on where the last one stopped.
+
+mod directory;
+mod queue;
+mod supervisor;
+
+use std::time::{Duration, Instant};
+
+use howdah::task::JobState;
+use howdah::{Result, os};
+use serde::Serialize;
+
+use self::directory::Description;
+pub use self::queue::Runs;
+pub use self::supervisor::supervise;
+use super::catalog::{State, Summary};
+use super::console::{Console, random_hex};
+use super::jobs::{self, Log};
+use super::reply::Answer;
+use super::request::JobRequest;
+
+/// How many lines of a failed command's log are shown as its cause.
+const CAUSE_LINES: usize = 40;
+/// How long a request to kill waits for the command to end.
+const KILL_PATIENCE: Duration = Duration::from_secs(10);
+
+/// A run and its jobs.
+#[derive(Serialize)]
+pub struct Detail {
+    #[serde(flatten)]
+    summary: Summary,
+    command: String,
+    failure: Option<String>,
+    /// Oldest first.
+    jobs: Vec<Summary>,
+}
+
+/// Checks a request and puts it in the queue.
+pub fn submit(console: &Console, request: &JobRequest) -> Answer<Detail> {
+    let invocation = request.invocation(console)?;
+    invocation.refuse_masks()?;
+    let started = os::now_millis();
+    let description = Description {
+        version: directory::VERSION,
+        id: format!("run_{started}_{}", random_hex::<4>()?),
+        name: request.name(),
+        place: request.place.unwrap_or(console.place),
+        started,
+        command: request.command_line(console, &invocation),
+        request: request.redacted(&console.conf),
+    };
+    let run = console.runs.add(description, &invocation)?;
+    Ok(Detail { summary: run.summary(), command: run.description.command.clone(), failure: None, jobs: Vec::new() })
+}
+
+/// One run.
+pub fn show(console: &Console, id: &str) -> Result<Detail> {
+    let run = console.runs.get(id)?;
+    let mut summary = run.summary();
+    let recorded = console.catalog.recorded()?;
+    let own = recorded.iter().filter(|job| job.run.as_deref() == Some(id));
+    let mut jobs: Vec<_> = own.map(|job| job.summary.clone()).collect();
+    jobs.sort_by(|a, b| (a.started, &a.id).cmp(&(b.started, &b.id)));
+    let mut failure = None;
+    match (summary.state, jobs.last()) {
+        (State::Job(JobState::Prep), Some(job)) => {
+            (summary.state, summary.progress) = (State::Job(JobState::Running), job.progress)
+        }
+        (State::Job(JobState::Failed), Some(job)) if job.state == State::Job(JobState::Killed) => {
+            summary.state = job.state
+        }
+        (State::Job(JobState::Failed), _) => {
+            let log = run.log()?.map(|log| log.text).unwrap_or_default();
+            failure = run.ending().map(|ending| cause(&log, &ending.how));
+        }
+        _ => {}
+    }
+    Ok(Detail { summary, command: run.description.command.clone(), failure, jobs })
+}
+
+/// The end of a failed command's log, without the routine messages and their indented lines, such as counters.
+fn cause(log: &str, ending: &str) -> String {
+    let mut routine = false;
+    let telling = log.lines().filter(|line| {
+        routine = line.split(' ').nth(2) == Some("INFO") || routine && line.starts_with('\t');
+        !routine
+    });
+    let lines: Vec<_> = telling.chain([ending]).collect();
+    lines[lines.len().saturating_sub(CAUSE_LINES)..].join("\n")
+}
+
+/// What the command has printed.
+pub fn logs(console: &Console, id: &str) -> Result<Vec<Log>> {
+    Ok(console.runs.get(id)?.log()?.into_iter().collect())
+}
+
+/// The request, with its secrets masked.
+pub fn request(console: &Console, id: &str) -> Result<JobRequest> {
+    Ok(console.runs.get(id)?.description.request.clone())
+}
+
+/// Ends the command first, so that it submits nothing more, and then the jobs that it left on the cluster.
+pub fn kill(console: &Console, id: &str) -> Result {
+    let run = console.runs.kill(id)?;
+    let asked = Instant::now();
+    while run.ending().is_none() && asked.elapsed() < KILL_PATIENCE {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    show(console, id)?.jobs.iter().filter(|job| job.finished.is_none()).try_for_each(|job| jobs::kill(console, &job.id))
+}

@@ -1,0 +1,137 @@
+//! Starts runs in the order that they came, so many at a time.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::{Child, Command};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::Duration;
+
+use axum::http::StatusCode;
+use howdah::task::JobState;
+use howdah::{Context, Error, ErrorKind, Result, os};
+
+use super::directory::{Description, Run};
+use crate::serve::catalog::Summary;
+use crate::serve::console::{KEPT_FOR, lock};
+use crate::serve::guard::TOKEN_VARIABLE;
+use crate::serve::reply::{Answer, Refusal};
+use crate::serve::request::Invocation;
+
+/// How often the queue looks for a free place while any run is unfinished.
+const TICK: Duration = Duration::from_millis(25);
+
+/// All runs.
+pub struct Runs {
+    dir: PathBuf,
+    howdah: PathBuf,
+    parallel: usize,
+    capacity: usize,
+    lists: Mutex<Lists>,
+    added: Condvar,
+}
+
+#[derive(Default)]
+struct Lists {
+    all: BTreeMap<String, Arc<Run>>,
+    /// Oldest first.
+    waiting: Vec<Arc<Run>>,
+    started: Vec<Arc<Run>>,
+}
+
+impl Runs {
+    /// Reads what earlier consoles left in `dir`. A run that cannot be read is left out, with a warning.
+    pub fn open(dir: PathBuf, howdah: PathBuf, parallel: usize, capacity: usize) -> Result<Self> {
+        let mut lists = Lists::default();
+        for entry in os::create_private_dir(&dir).and_then(|()| dir.read_dir()).context(|| dir.display())? {
+            match Run::open(entry?.path()) {
+                Ok(run) => drop(lists.all.insert(run.description.id.clone(), Arc::new(run))),
+                Err(error) => log::warn!(target: "howdah.Console", "{error}"),
+            }
+        }
+        let unfinished = lists.all.values().filter(|run| run.ending().is_none());
+        (lists.waiting, lists.started) = unfinished.cloned().partition(|run| run.is_waiting());
+        Ok(Self { dir, howdah, parallel, capacity, lists: Mutex::new(lists), added: Condvar::new() })
+    }
+
+    /// Puts a run on the disk and at the end of the queue.
+    pub(super) fn add(&self, description: Description, invocation: &Invocation) -> Answer<Arc<Run>> {
+        let mut lists = lock(&self.lists);
+        if lists.waiting.len() + lists.started.len() >= self.capacity.saturating_add(self.parallel) {
+            let error = Error::msg(format!("the queue is full: {} jobs are waiting", self.capacity));
+            return Err(Refusal(
+                StatusCode::TOO_MANY_REQUESTS,
+                error.with_hint("try later, or raise howdah serve --queue"),
+            ));
+        }
+        let run = Arc::new(Run::create(self.dir.join(&description.id), description, invocation)?);
+        lists.all.insert(run.description.id.clone(), run.clone());
+        lists.waiting.push(run.clone());
+        self.added.notify_one();
+        Ok(run)
+    }
+
+    pub(super) fn get(&self, id: &str) -> Result<Arc<Run>> {
+        lock(&self.lists)
+            .all
+            .get(id)
+            .cloned()
+            .ok_or_else(|| Error::new(ErrorKind::NotFound, format!("there is no run {id}")))
+    }
+
+    /// Whether `id` is one of the runs.
+    pub fn knows(&self, id: &str) -> bool {
+        lock(&self.lists).all.contains_key(id)
+    }
+
+    /// Every run's line for the list of jobs.
+    pub fn summaries(&self) -> Vec<Summary> {
+        lock(&self.lists).all.values().map(|run| run.summary()).collect()
+    }
+
+    /// Takes a run out of the queue, or asks its supervisor to end it.
+    pub(super) fn kill(&self, id: &str) -> Result<Arc<Run>> {
+        let run = self.get(id)?;
+        let mut lists = lock(&self.lists);
+        match lists.waiting.iter().position(|waiting| Arc::ptr_eq(waiting, &run)) {
+            Some(at) => lists.waiting.remove(at).end(JobState::Killed, "It was killed before it started."),
+            None => run.request_kill()?,
+        }
+        Ok(run)
+    }
+
+    /// Removes the runs that ended more than [`KEPT_FOR`] ago.
+    pub fn prune(&self) -> Result {
+        let oldest = os::now_millis().saturating_sub(KEPT_FOR.as_millis() as u64);
+        let is_old = |_: &String, run: &mut Arc<Run>| run.ending().is_some_and(|ending| ending.at < oldest);
+        let expired: Vec<_> = lock(&self.lists).all.extract_if(.., is_old).collect();
+        expired.iter().try_for_each(|(_, run)| os::remove_tree(&run.dir).context(|| run.dir.display()))
+    }
+
+    /// Starts runs as places become free, for ever.
+    pub fn dispatch(&self) -> ! {
+        let mut children: Vec<Child> = Vec::new();
+        let mut lists = lock(&self.lists);
+        loop {
+            children.retain_mut(|child| matches!(child.try_wait(), Ok(None)));
+            lists.started.retain(|run| run.ending().is_none());
+            while lists.started.len() < self.parallel && !lists.waiting.is_empty() {
+                let run = lists.waiting.remove(0);
+                match self.start(&run) {
+                    Ok(child) => children.push(child),
+                    Err(error) => run.end(JobState::Failed, error),
+                }
+                lists.started.push(run);
+            }
+            let pause = if lists.started.is_empty() && children.is_empty() { Duration::MAX } else { TICK };
+            lists = self.added.wait_timeout(lists, pause).unwrap_or_else(PoisonError::into_inner).0;
+        }
+    }
+
+    /// The supervisor inherits the lock as its standard input, so there is no moment at which nobody holds it.
+    fn start(&self, run: &Run) -> Result<Child> {
+        let (lock, log) = run.claim()?;
+        let mut supervisor = Command::new(&self.howdah);
+        supervisor.args(["serve", "--supervise"]).arg(&run.dir).env_remove(TOKEN_VARIABLE);
+        supervisor.stdin(lock).stdout(log.try_clone()?).stderr(log).spawn().context(|| self.howdah.display())
+    }
+}

@@ -1,0 +1,167 @@
+//! Pages of a file's text, as `howdah fs -text` would print it.
+
+use std::io::{self, Cursor, Read};
+use std::sync::Mutex;
+
+use howdah::fs::FileStatus;
+use howdah::{Context, Error, Result};
+use serde::{Deserialize, Serialize};
+
+use super::console::{Console, lock};
+use crate::fs::text::Text;
+
+const PAGE_BYTES: usize = 32 << 10;
+/// A compressed file has to be decoded from its start, so a jump into it is limited. Paging forward is not.
+const LONGEST_JUMP: u64 = 1 << 30;
+/// How many decoders are kept. Each holds its codec's window.
+const CURSORS: usize = 4;
+
+type Stream = Box<dyn Read + Send>;
+
+/// Decoders that stand at the end of a page that was read lately, so that the next page costs no more than the first.
+#[derive(Default)]
+pub struct Cursors(Mutex<Vec<Position>>);
+
+struct Position {
+    file: FileStatus,
+    offset: u64,
+    /// What has been decoded from `offset` on.
+    ahead: Vec<u8>,
+    stream: Stream,
+}
+
+impl Cursors {
+    fn take(&self, file: &FileStatus, offset: u64) -> Option<Position> {
+        let same =
+            |other: &FileStatus| (&other.path, other.len, other.modified) == (&file.path, file.len, file.modified);
+        lock(&self.0).extract_if(.., |kept| same(&kept.file) && kept.offset == offset).next()
+    }
+
+    fn keep(&self, position: Position) {
+        let mut kept = lock(&self.0);
+        kept.insert(0, position);
+        kept.truncate(CURSORS);
+    }
+}
+
+/// Which page of which file.
+#[derive(Deserialize)]
+pub struct Query {
+    path: String,
+    #[serde(default)]
+    offset: u64,
+    /// Whether to start at the first line that begins after `offset`.
+    #[serde(default)]
+    align: bool,
+}
+
+/// A page. It ends at a line's end, unless one line fills it.
+#[derive(Serialize)]
+pub struct Page {
+    text: String,
+    offset: u64,
+    next: Option<u64>,
+    /// Whether offsets are those of the file itself, so that any can be reached at once.
+    seekable: bool,
+    binary: bool,
+}
+
+/// Reads one page.
+pub fn page(console: &Console, query: &Query) -> Result<Page> {
+    let (system, file) = console.places.readable(&query.path)?;
+    if file.is_dir {
+        return Err(Error::usage(format!("{} is a directory", file.path)));
+    }
+    let (mut seekable, mut encoding) = (false, Encoding::Utf8);
+    let mut at = match console.cursors.take(&file, query.offset) {
+        Some(position) => position,
+        None => {
+            let source = system.open(&file.path)?;
+            let Text { mut stream, is_decoded } =
+                Text::decode(&console.places.files, &file, source.clone().stream(0..u64::MAX))?;
+            let mut mark = Vec::new();
+            stream.by_ref().take(2).read_to_end(&mut mark).context(|| &file.path)?;
+            (seekable, encoding) = (!is_decoded, Encoding::of(&mark));
+            let offset = query.offset - query.offset % encoding.newline().len() as u64;
+            let stream = match is_decoded {
+                true => skip(Box::new(Cursor::new(mark).chain(stream)), offset).context(|| &file.path)?,
+                false => source.stream(offset.min(file.len)..u64::MAX),
+            };
+            Position { file, offset, ahead: Vec::new(), stream }
+        }
+    };
+    let wanted = (PAGE_BYTES + 1 - at.ahead.len()) as u64;
+    at.stream.by_ref().take(wanted).read_to_end(&mut at.ahead).context(|| &at.file.path)?;
+    let has_more = at.ahead.len() > PAGE_BYTES;
+    let end = if has_more { encoding.cut(&at.ahead) } else { at.ahead.len() };
+    let start = encoding.line_ends(&at.ahead[..end]).next().filter(|_| query.align && at.offset > 0).unwrap_or(0);
+    let text = encoding.decode(&at.ahead[start..end]);
+    let (offset, next) = (at.offset + start as u64, at.offset + end as u64);
+    if has_more && !seekable && encoding == Encoding::Utf8 {
+        at.ahead.drain(..end);
+        console.cursors.keep(Position { offset: next, ..at });
+    }
+    Ok(Page { binary: text.contains('\0'), text, offset, next: has_more.then_some(next), seekable })
+}
+
+fn skip(mut stream: Stream, bytes: u64) -> Result<Stream> {
+    if bytes > LONGEST_JUMP {
+        let error = Error::usage(format!("a compressed file can be entered at most {LONGEST_JUMP} bytes in"));
+        return Err(error.with_hint("page forward from there, or download it"));
+    }
+    io::copy(&mut stream.by_ref().take(bytes), &mut io::sink())?;
+    Ok(stream)
+}
+
+/// As for a job's input, text is UTF-8 unless a byte order mark says otherwise.
+#[derive(Clone, Copy, PartialEq)]
+enum Encoding {
+    Utf8,
+    Utf16Le,
+    Utf16Be,
+}
+
+impl Encoding {
+    fn of(mark: &[u8]) -> Self {
+        match mark {
+            [0xff, 0xfe] => Self::Utf16Le,
+            [0xfe, 0xff] => Self::Utf16Be,
+            _ => Self::Utf8,
+        }
+    }
+
+    fn newline(self) -> &'static [u8] {
+        match self {
+            Self::Utf8 => b"\n",
+            Self::Utf16Le => b"\n\0",
+            Self::Utf16Be => b"\0\n",
+        }
+    }
+
+    /// The offset after each line's end.
+    fn line_ends(self, bytes: &[u8]) -> impl DoubleEndedIterator<Item = usize> {
+        let newline = self.newline();
+        let units = bytes.chunks_exact(newline.len()).enumerate();
+        units.filter(move |(_, unit)| *unit == newline).map(move |(n, _)| (n + 1) * newline.len())
+    }
+
+    /// Where a full page ends: after its last line, or else between two characters.
+    fn cut(self, bytes: &[u8]) -> usize {
+        let starts_character = |&at: &usize| match self {
+            Self::Utf8 => bytes[at] & 0xc0 != 0x80,
+            Self::Utf16Le => at % 2 == 0 && bytes[at - 1] & 0xfc != 0xd8,
+            Self::Utf16Be => at % 2 == 0 && bytes[at - 2] & 0xfc != 0xd8,
+        };
+        let line = self.line_ends(&bytes[..PAGE_BYTES]).next_back();
+        line.or_else(|| (PAGE_BYTES - 3..=PAGE_BYTES).rfind(starts_character)).unwrap_or(PAGE_BYTES)
+    }
+
+    fn decode(self, bytes: &[u8]) -> String {
+        let unit = match self {
+            Self::Utf8 => return String::from_utf8_lossy(bytes).into_owned(),
+            Self::Utf16Le => u16::from_le_bytes,
+            Self::Utf16Be => u16::from_be_bytes,
+        };
+        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    }
+}

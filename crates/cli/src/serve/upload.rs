@@ -1,0 +1,117 @@
+//! Streams request bodies into files.
+
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use axum::body::{Body, HttpBody};
+use axum::http::StatusCode;
+use futures::StreamExt;
+use howdah::fs::{CreateOptions, NewFile, Path};
+use howdah::jvm::Jar;
+use howdah::{Context, Error, Result, os};
+use serde_json::{Value, json};
+
+use super::browse::Entry;
+use super::console::{Console, KEPT_FOR, random_hex};
+use super::reply::{Answer, Refusal};
+
+/// An upload that sends nothing for this long is given up.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// The programs that have been uploaded, each in a directory of its own so that it keeps its name.
+pub struct Uploads {
+    dir: PathBuf,
+    /// The most bytes in one upload.
+    pub limit: u64,
+}
+
+impl Uploads {
+    /// Makes `dir` if it is missing.
+    pub fn open(dir: &std::path::Path, limit: u64) -> Result<Self> {
+        Ok(Self {
+            dir: os::create_private_dir(dir).and_then(|()| dir.canonicalize()).context(|| dir.display())?,
+            limit,
+        })
+    }
+
+    /// Removes the uploads that no job has used for [`KEPT_FOR`].
+    pub fn prune(&self) -> Result {
+        for entry in fs::read_dir(&self.dir)? {
+            let entry = entry?;
+            if entry.metadata()?.modified()?.elapsed().is_ok_and(|age| age > KEPT_FOR) {
+                os::remove_tree(&entry.path())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Reads the path of a program or of a file that goes with one: an upload, or a file under a root.
+pub fn resolve(console: &Console, text: &str) -> Result<PathBuf> {
+    let path = Path::parse(text)?;
+    if matches!(path.scheme(), None | Some("file"))
+        && let Some(holder) = path.as_std().parent().filter(|holder| holder.parent() == Some(&console.uploads.dir))
+    {
+        let renew = || fs::File::open(holder)?.set_modified(std::time::SystemTime::now());
+        let renewed = fs::metadata(path.as_std()).and_then(|_| renew()).context(|| text);
+        return renewed.map(|()| path.as_std().to_owned()).map_err(|error| error.with_hint("upload it again"));
+    }
+    // As on the command line, a program without a scheme is on this machine whatever the default file system.
+    let text = if path.scheme().is_none() { Path::local(path.as_std()).to_string() } else { text.to_owned() };
+    match console.places.readable(&text)?.1.path {
+        path if path.is_local() => Ok(path.as_std().to_owned()),
+        path => Err(Error::usage(format!("{path} is not on the console's machine")).with_hint("upload it")),
+    }
+}
+
+/// Stores a jar, a script or an executable.
+pub fn program(console: &Console, name: &str, body: Body) -> Answer<Entry> {
+    if name.contains(['/', ',', '#']) || name.contains(char::is_control) || [".", ".."].contains(&name) {
+        let error = Error::usage(format!("{name:?} cannot be the name of a job's file"));
+        return Err(error.with_hint("Hadoop gives / , and # a meaning there; rename the file").into());
+    }
+    let holder = console.uploads.dir.join(random_hex::<6>()?);
+    os::create_private_dir(&holder)?;
+    store(console, &Path::local(&holder.join(name)), Some(0o700), body).inspect_err(|_| drop(os::remove_tree(&holder)))
+}
+
+/// Stores a new file at a path of the user's choice.
+pub fn file(console: &Console, path: &str, body: Body) -> Answer<Entry> {
+    store(console, &console.places.resolve(path)?, None, body)
+}
+
+/// The classes of a jar that can be run.
+pub fn main_classes(console: &Console, path: &str) -> Result<Value> {
+    let mut jar = Jar::open(&resolve(console, path)?)?;
+    Ok(json!({ "manifest": jar.manifest_main_class()?, "classes": jar.main_classes()? }))
+}
+
+fn store(console: &Console, path: &Path, mode: Option<u32>, body: Body) -> Answer<Entry> {
+    let system = console.places.files.of(path)?;
+    within(body.size_hint().lower(), console.uploads.limit)?;
+    let mut file = NewFile::create(system.clone(), path, CreateOptions { mode, ..CreateOptions::default() })?;
+    receive(body, console.uploads.limit, &mut file)?;
+    file.commit()?;
+    Ok(system.existing(path)?.into())
+}
+
+fn receive(body: Body, limit: u64, file: &mut impl Write) -> Answer<()> {
+    let (runtime, mut chunks, mut size) = (tokio::runtime::Handle::current(), body.into_data_stream(), 0);
+    while let Some(chunk) = runtime.block_on(tokio::time::timeout(PATIENCE, chunks.next())).context(|| "the upload")? {
+        let chunk = chunk.context(|| "the upload was cut off")?;
+        size += chunk.len() as u64;
+        within(size, limit)?;
+        file.write_all(&chunk)?;
+    }
+    Ok(())
+}
+
+fn within(size: u64, limit: u64) -> Answer<()> {
+    if size <= limit {
+        return Ok(());
+    }
+    let error = Error::msg(format!("the upload is larger than the limit of {limit} bytes"));
+    Err(Refusal(StatusCode::PAYLOAD_TOO_LARGE, error.with_hint("howdah serve --upload-limit SIZE raises it")))
+}

@@ -1,0 +1,8 @@
+//! `howdah serve`, through its API and in a browser.
+
+mod browser;
+mod files;
+mod guards;
+mod jobs;
+mod queue;
+mod server;

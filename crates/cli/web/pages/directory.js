@@ -1,0 +1,103 @@
+// A directory's entries, as the file browser and the file picker both show them.
+
+/** @import { Entry, Info, Listing } from "./types.js" */
+/** @import { Child } from "./dom.js" */
+import { get } from "./api.js";
+import { fill, h } from "./dom.js";
+import { baseName, bytes, child, filesLink, time } from "./format.js";
+import { newest, nothing, pager, problem, table, textInput } from "./widgets.js";
+
+const COLUMNS = ["Name", "Size:number", "Owner:extra tight", "Modified:extra tight"];
+
+/** @typedef {(path: string, label: string, entry?: Entry) => HTMLAnchorElement} Link */
+
+/** @type {Link} */
+export const pageLink = (path, label) => h("a", { href: filesLink(path) }, label);
+
+/**
+ * The places where browsing starts.
+ * @param {Info} info
+ * @param {string} current
+ * @param {Link} link
+ */
+export function places(info, current, link) {
+  const starts = info.roots.map((root) => [root, baseName(root) || "/"]);
+  if (info.hdfs) starts.push([info.hdfs, "HDFS"]);
+  const links = starts.map(([path, label]) =>
+    Object.assign(link(path, label), { title: path, ariaCurrent: path === top(info, current) ? "true" : null }),
+  );
+  return starts.length > 1 && h("div", "segments", ...links);
+}
+
+/**
+ * The highest directory above `path` that may be browsed.
+ * @param {Info} info
+ * @param {string} path
+ */
+function top(info, path) {
+  return [...info.roots, info.hdfs].find((root) => root && child(path, "").startsWith(child(root, ""))) ?? path;
+}
+
+/**
+ * Links to `path` and each directory above it.
+ * @param {Info} info
+ * @param {string} path
+ * @param {Link} link
+ */
+export function breadcrumbs(info, path, link) {
+  let above = top(info, path);
+  const crumbs = [link(above, above.replace(/\/$/, ""))];
+  for (const name of path.slice(above.length).split("/").filter(Boolean)) {
+    above = child(above, name);
+    crumbs.push(link(above, name));
+  }
+  return h("div", "crumbs", ...crumbs);
+}
+
+/**
+ * A directory's pages, and a box that filters them.
+ * @param {Listing} first
+ * @param {Link} link
+ * @param {(entry: Entry, path: string) => Child} [actions]
+ */
+export function directory(first, link, actions) {
+  const query = { path: first.path, filter: "", offset: 0, limit: 100 };
+  const list = h("div", "card flush entries");
+  /** @param {Entry} entry */
+  const row = (entry) => {
+    const name = entry.path
+      ? link(entry.path, entry.name, entry)
+      : h("span", { title: "Its name is not UTF-8" }, entry.name);
+    const cells = [
+      h("div", entry.directory ? "folder" : "file", name),
+      entry.directory ? "" : bytes(entry.size),
+      entry.owner,
+      time(entry.modified),
+    ];
+    return actions ? [...cells, entry.path && actions(entry, entry.path)] : cells;
+  };
+  /** @param {Partial<typeof query>} [change] */
+  const reload = (change) => {
+    Object.assign(query, change);
+    return load();
+  };
+  /** @param {Listing} listing */
+  const show = ({ entries, total }) => {
+    const none = nothing(query.filter ? "No name matches." : "This directory is empty.");
+    const rows = entries.length ? table(actions ? [...COLUMNS, ":number"] : COLUMNS, entries.map(row)) : none;
+    fill(
+      list,
+      rows,
+      pager(query, total, (offset) => reload({ offset })),
+    );
+  };
+  const load = newest(
+    () => get("files", query),
+    show,
+    (error) => fill(list, problem(error)),
+  );
+  const filter = textInput({ type: "search", placeholder: "Filter by name", ariaLabel: "Filter" });
+  filter.oninput = () => reload({ filter: filter.value, offset: 0 });
+  show(first);
+  return { filter, list, reload };
+}
