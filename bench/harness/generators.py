@@ -55,14 +55,18 @@ def long_words(rng: Random, size: int) -> Iterator[bytes]:
     return prose(rng, letters(rng, max(size // 2000, 1), 200))
 
 
+def scattered(numbers: Integers) -> Matrix:
+    """Nine digits for each number, in no order. The factor is prime to ten, so no two numbers get the same."""
+    return digits(numbers * 387_420_489 % 10**9, 9)
+
+
 def sales_of(customers: Callable[[Random, int, int], Integers]) -> Generator:
     """CSV rows of id, date, customer, amount and note. `customers` is told the first row and the row count."""
 
     def generate(rng: Random, size: int) -> Iterator[bytes]:
         dates = table([f"2026-{month:02}-{day:02}" for month in range(1, 13) for day in range(1, 29)])
         for first in count(0, ROWS):
-            # Multiplying by a number prime to ten scatters the customers without making two of them one.
-            customer = digits(customers(rng, first, size // SALE_BYTES) * 387_420_489 % 10**9, 9)
+            customer = scattered(customers(rng, first, size // SALE_BYTES))
             amount = digits(rng.integers(1, 100_000, ROWS), 5, padded=False)
             note = cut(letters(rng, ROWS, 37, LOWER), rng.integers(19, 38, ROWS))
             row = digits(np.arange(first, first + ROWS), 9)
@@ -104,6 +108,30 @@ def urls(rng: Random, size: int) -> Iterator[bytes]:
         yield text(place, b"/item?id=", letters(rng, ROWS, 12), b"\t", length, b"\n")
 
 
+def customer_names(rng: Random, size: int) -> Iterator[bytes]:
+    """CSV rows of customer and name. A tenth of the sales' size covers all their customers."""
+    for first in count(0, ROWS):
+        name = cut(letters(rng, ROWS, 24, LOWER), rng.integers(10, 25, ROWS))
+        yield text(b"C", scattered(first + np.arange(ROWS)), b",", name, b"\n")
+
+
+def visits(rng: Random, size: int) -> Iterator[bytes]:
+    """User, time and page: about ten visits a user, at times that are all different and in no order."""
+    topics = vocabulary(rng, 5000)
+    for first in count(0, ROWS):
+        user, time = scattered(rng.integers(size // 600 + 1, size=ROWS)), scattered(first + np.arange(ROWS))
+        topic = topics.take(zipf(rng, ROWS, 5000), axis=0)
+        yield text(b"U", user, b"\t1790", time, b"\t/catalog/", topic, b"/item?id=", letters(rng, ROWS, 8), b"\n")
+
+
+def texts(rng: Random, size: int) -> Iterator[bytes]:
+    """Numbered documents of fifty words, one a line."""
+    spaced, rows = join(vocabulary(rng, VOCABULARY), b" "), ROWS // 50
+    for first in count(0, rows):
+        drawn = spaced.take(zipf(rng, rows * 50, VOCABULARY), axis=0).reshape(rows, -1)
+        yield text(digits(first + np.arange(rows), 9, padded=False), b"\t", drawn[:, :-1], b"\n")
+
+
 GENERATORS: dict[str, Generator] = {
     "words": words,
     "non-latin": non_latin,
@@ -120,4 +148,7 @@ GENERATORS: dict[str, Generator] = {
     "long-keys": records_of(lambda rng, first, rows: letters(rng, ROWS, 200), length=220),
     "large-values": records_of(lambda rng, first, rows: letters(rng, 4, 10), length=1_000_012),
     "urls": urls,
+    "customers": customer_names,
+    "visits": visits,
+    "texts": texts,
 }

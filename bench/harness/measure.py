@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 from . import inputs
 from .context import OUT, Bench, shell
@@ -22,6 +23,11 @@ def digest(bench: Bench, show: str) -> str:
     if process.returncode or not length:
         sys.exit(f"no output to compare: `{show}` failed or printed nothing")
     return f"{state.hexdigest()} ({length} bytes)"
+
+
+def peak_kibibytes(pid: int) -> int:
+    """The most memory that a living process has had resident."""
+    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0])
 
 
 def run_once(bench: Bench, case: Case, contender: Contender, result: Result) -> None:
@@ -43,7 +49,7 @@ def run_once(bench: Bench, case: Case, contender: Contender, result: Result) -> 
         result.failure = f"exit status {status}\n" + (scratch / "stderr").read_text(errors="replace")[-1500:]
         print(f"  {contender.name}: {result.failure}", file=sys.stderr)
         return
-    peak = int((scratch / "peak").read_text()) * 1024
+    peak = 1024 * (peak_kibibytes(contender.server) if contender.server else int((scratch / "peak").read_text()))
     print(f"  {contender.name}: {seconds:.3f} s, {peak / 2**20:.0f} MiB", file=sys.stderr)
     result.times.append(seconds)
     result.peak_bytes = max(result.peak_bytes, peak)

@@ -23,6 +23,8 @@ class Contender:
     slow: bool = False
     #: Failing is a result, as when a peer cannot work within a memory budget.
     may_fail: bool = False
+    #: The process that does the work, and whose memory counts, where the command is only its client.
+    server: int | None = None
 
 
 @dataclass

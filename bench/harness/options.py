@@ -20,6 +20,8 @@ SUITES = {
     "codecs": "compressed input and output",
     "scaling": "one worker against two",
     "cluster": "HDFS and YARN on `howdah sandbox`, against Hadoop's client",
+    "jobs": "a join, a secondary sort and an inverted index on the Rust API, against DuckDB",
+    "console": "`howdah serve` with many records, many files, many submissions and a large upload",
 }
 PEERS = ("duckdb", "polars", "sort", "spark", "hadoop", "copy")
 

@@ -1,6 +1,7 @@
 """The work that howdah's examples and the peers all do: text in, one key-sorted text file out."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,10 +39,10 @@ def example(
     return bench.job(program, [source, OUT, *fields], *settings, name=name, show=show)
 
 
-def duckdb(bench: Bench, query: str, source: Path, mebibytes: int | None = None) -> list[Contender]:
+def duckdb(bench: Bench, query: str, sources: Sequence[Path], mebibytes: int | None = None) -> list[Contender]:
     """DuckDB, within a memory budget if one is given."""
-    budget = [f"{mebibytes}MiB"] if mebibytes else []
-    command = [sys.executable, str(BENCH / "peers" / "run_duckdb.py"), query, str(source), OUT, *budget]
+    budget = [f"--memory={mebibytes}MiB"] if mebibytes else []
+    command = [sys.executable, str(BENCH / "peers" / "run_duckdb.py"), *budget, query, *map(str, sources), OUT]
     return [Contender("DuckDB", command, SHOW_FILE, may_fail=bool(budget))] if bench.wants("duckdb") else []
 
 
@@ -84,4 +85,4 @@ def plain_copy(bench: Bench, source: Path) -> list[Contender]:
 
 def native_peers(bench: Bench, query: str, source: Path) -> list[Contender]:
     """The peers that need no JVM."""
-    return [*duckdb(bench, query, source), *polars(bench, query, source), *gnu_sort(bench, query, source)]
+    return [*duckdb(bench, query, [source]), *polars(bench, query, source), *gnu_sort(bench, query, source)]

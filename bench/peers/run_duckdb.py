@@ -1,11 +1,11 @@
-"""`run_duckdb.py QUERY IN OUT [MEMORY]`: one of the benchmark's queries in DuckDB."""
+"""`run_duckdb.py [--memory SIZE] QUERY IN… OUT`: one of the benchmark's queries in DuckDB."""
 
-import sys
+import argparse
 from pathlib import Path
 
 import duckdb
 
-SALE = {"id": "VARCHAR", "day": "VARCHAR", "customer": "VARCHAR", "amount": "BIGINT", "note": "VARCHAR"}
+SALE = {"id": "BIGINT", "day": "VARCHAR", "customer": "VARCHAR", "amount": "BIGINT", "note": "VARCHAR"}
 
 
 def read(source: Path, columns: dict[str, str], separator: str) -> str:
@@ -16,26 +16,42 @@ def read(source: Path, columns: dict[str, str], separator: str) -> str:
     return f"read_csv('{literal}', columns={columns}, delim='{separator}', {options})"
 
 
-def select(query: str, source: Path) -> str:
+def select(query: str, sources: list[Path]) -> str:
     """The query's SQL."""
+    source = sources[-1]
     lines = read(source, {"line": "VARCHAR"}, "\x01")
     pairs = read(source, {"k": "VARCHAR", "v": "VARCHAR"}, "\t")
     words = f"SELECT unnest(string_split(line, ' ')) AS word FROM {lines}"
+    sales = read(source, SALE, ",")
+    customers = read(sources[0], {"customer": "VARCHAR", "name": "VARCHAR"}, ",")
+    visits = read(source, {"visitor": "VARCHAR", "time": "BIGINT", "page": "VARCHAR"}, "\t")
+    texts = read(source, {"document": "INTEGER", "body": "VARCHAR"}, "\t")
+    postings = f"SELECT document, unnest(string_split(body, ' ')) AS word FROM {texts}"
+    documents = "array_to_string(list_sort(list_distinct(list(document))), ',')"
     return {
         "wordcount": f"SELECT word, count(*) FROM ({words}) GROUP BY word ORDER BY word",
-        "sum": f"SELECT customer, sum(amount)::BIGINT FROM {read(source, SALE, ',')} GROUP BY 1 ORDER BY 1",
+        "sum": f"SELECT customer, sum(amount)::BIGINT FROM {sales} GROUP BY 1 ORDER BY 1",
         "sort": f"SELECT k, v FROM {pairs} ORDER BY k",
         "stable-sort": f"SELECT k, v FROM (SELECT *, row_number() OVER () AS n FROM {pairs}) ORDER BY k, n",
+        "join": f"SELECT customer, name, amount FROM {sales} JOIN {customers} USING (customer) ORDER BY customer, id",
+        "latest": f"SELECT visitor, arg_max(page, time) FROM {visits} GROUP BY 1 ORDER BY 1",
+        "index": f"SELECT word, {documents} FROM ({postings}) GROUP BY 1 ORDER BY 1",
     }[query]
 
 
-def main(query: str, source: str, target: str, memory: str | None = None) -> None:
+def main() -> None:
     """Writes the query's rows as tab-separated text."""
-    connection = duckdb.connect(config={"memory_limit": memory} if memory else {})
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--memory")
+    parser.add_argument("query")
+    parser.add_argument("sources", type=Path, nargs="+")
+    parser.add_argument("target")
+    args = parser.parse_args()
+    connection = duckdb.connect(config={"memory_limit": args.memory} if args.memory else {})
     connection.execute("SET enable_progress_bar = false")
     options = "FORMAT csv, HEADER false, DELIMITER '\t', QUOTE '', ESCAPE ''"
-    connection.execute(f"COPY ({select(query, Path(source))}) TO '{target}' ({options})")
+    connection.execute(f"COPY ({select(args.query, args.sources)}) TO '{args.target}' ({options})")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

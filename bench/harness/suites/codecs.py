@@ -45,7 +45,7 @@ def reading(bench: Bench, codec: Codec) -> Case:
         example(bench, "wordcount", source),
         example(bench, "wordcount", plain, name=PLAIN),
         Contender(ALONE, [codec.program, "--test", source], None, slow=True),
-        *(duckdb(bench, "wordcount", source) if codec.program != "bzip2" else []),
+        *(duckdb(bench, "wordcount", [source]) if codec.program != "bzip2" else []),
     ]
     goal = no_slower(CORES if codec.splittable else 1)
     return Case(f"Word count of {codec.program}", [plain, source], contenders, [goal])

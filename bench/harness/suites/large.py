@@ -26,7 +26,7 @@ def tenfold(bench: Bench, workload: Workload) -> Case:
     contenders = [
         example(bench, query, source, "howdah.memory=2g"),
         example(bench, query, small, "howdah.memory=200m", name=TENTH, show=None),
-        *(replace(peer, slow=True) for peer in duckdb(bench, query, source, 2048)),
+        *(replace(peer, slow=True) for peer in duckdb(bench, query, [source], 2048)),
         *plain_copy(bench, source),
     ]
     goal = Goal("time per byte, against the small run or a copy", growth, 1.5, at_most=True)

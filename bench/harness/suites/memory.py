@@ -11,7 +11,7 @@ def same_budget(bench: Bench, workload: Workload) -> Case:
     query, source = workload.query, bench.input(workload.generator)
     contenders = [
         example(bench, query, source, "howdah.memory=256m"),
-        *duckdb(bench, query, source, 256),
+        *duckdb(bench, query, [source], 256),
         *polars(bench, query, source, 256),
         *gnu_sort(bench, query, source, 256),
     ]
