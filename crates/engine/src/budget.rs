@@ -2,6 +2,7 @@
 
 use memmap2::MmapMut;
 use std::io;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -11,7 +12,7 @@ const WORKER_FLOOR: usize = 8 << 20;
 /// The most working memory that a worker can use well.
 const WORKER_CEILING: usize = 128 << 20;
 
-const HUGE_PAGE: usize = 2 << 20;
+pub(crate) const HUGE_PAGE: usize = 2 << 20;
 
 /// How many of `workers` can run within `memory` without starving.
 pub fn usable_workers(memory: usize, workers: usize) -> usize {
@@ -71,6 +72,25 @@ pub(crate) fn map(bytes: usize) -> io::Result<MmapMut> {
         let _ = memory.advise(memmap2::Advice::HugePage);
     }
     Ok(memory)
+}
+
+/// Gives the system back the whole huge pages in `range`, and returns where they end.
+///
+/// Output that is written next can then go into pages that are still warm, and a sort needs memory for
+/// its data once and not twice.
+///
+/// # Safety
+///
+/// Nothing may use the contents of `range` again.
+pub(crate) unsafe fn release(memory: &MmapMut, range: Range<usize>) -> usize {
+    let (start, end) = (range.start.next_multiple_of(HUGE_PAGE), range.end / HUGE_PAGE * HUGE_PAGE);
+    if start >= end {
+        return range.start;
+    }
+    // SAFETY: the pages stay mapped, and the caller vouches that nothing sees them change. If the call
+    // fails, they are only freed later.
+    let _ = unsafe { memory.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, start, end - start) };
+    end
 }
 
 #[cfg(test)]

@@ -3,13 +3,14 @@
 //! A large table misses the cache on nearly every probe. So records wait in a batch while their
 //! slots are fetched, and are folded in afterwards.
 
-use crate::budget::{self, Budget, Loan};
+use crate::budget::{self, Budget, HUGE_PAGE, Loan};
 use crate::bytes;
 use memmap2::MmapMut;
 use std::hash::BuildHasher;
 use std::io;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::sync::Arc;
 
 const BATCH: usize = 128;
@@ -319,7 +320,8 @@ impl<S: Copy> FoldTable<S> {
         if hits < records / 4 {
             self.bypass = 16 * self.len;
         }
-        self.drain(spill)?;
+        self.slots.compact();
+        self.drain(0..self.len, spill)?;
         self.slots.all().fill(Slot { key: [0; 2], state: MaybeUninit::uninit() });
         (self.len, self.keys_len) = (0, 0);
         Ok(())
@@ -343,8 +345,9 @@ impl<S: Copy> FoldTable<S> {
         Ok(true)
     }
 
-    fn drain<E>(&mut self, mut spill: impl FnMut(&[u8], S) -> Result<(), E>) -> Result<(), E> {
-        let (slots, store) = (self.slots.compact(), &self.keys.memory);
+    /// Spills some of the slots, which have been compacted.
+    fn drain<E>(&mut self, which: Range<usize>, mut spill: impl FnMut(&[u8], S) -> Result<(), E>) -> Result<(), E> {
+        let (slots, store) = (&mut self.slots.all()[which], &self.keys.memory);
         for at in 0..slots.len() {
             if let Some(later) = slots.get(at + 16).filter(|later| later.key[1] >= LONG) {
                 bytes::prefetch(store.as_ptr().wrapping_add((later.key[1] & !LONG) as usize));
@@ -362,6 +365,17 @@ impl<S: Copy> FoldTable<S> {
         mut spill: impl FnMut(&[u8], S) -> Result<(), E>,
     ) -> Result<(), E> {
         self.settle(fold, &mut spill)?;
-        self.drain(spill)
+        self.slots.compact();
+        // The table shrinks from its end as the runs grow, so that they can have its pages.
+        let (slot, mut kept) = (size_of::<Slot<S>>(), self.slots.lent.memory.len());
+        while self.len > 0 {
+            // SAFETY: the slots past `len` are free or spilled, and the table ends with this call.
+            unsafe { budget::release(&self.slots.lent.memory, self.len * slot..kept) };
+            kept = kept.min((self.len * slot).next_multiple_of(HUGE_PAGE));
+            let rest = self.len.saturating_sub(HUGE_PAGE.div_ceil(slot));
+            self.drain(rest..self.len, &mut spill)?;
+            self.len = rest;
+        }
+        Ok(())
     }
 }

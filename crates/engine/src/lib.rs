@@ -45,6 +45,8 @@ mod store;
 
 mod sorted;
 
+mod sequencer;
+
 mod ranges;
 
 mod shuffle;
@@ -52,8 +54,8 @@ mod shuffle;
 pub use budget::usable_workers;
 pub use fold::FoldTable;
 pub use merge::Merge;
-pub use ranges::Turn;
 pub use record::{MAX_RECORD, Record};
+pub use sequencer::Turn;
 pub use shuffle::{Options, Shuffle, Writer};
 pub use sort::SortBuffer;
 pub use sorted::Sorted;

@@ -1,12 +1,13 @@
 //! A run: sorted records, in memory or in a spill file.
 
-use crate::budget::Loan;
+use crate::budget::{self, Loan};
 use crate::bytes;
 use crate::index::Index;
 use crate::record::{Header, LONG_HEADER, PADDING};
+use memmap2::MmapMut;
 use std::fs::File;
 use std::io;
-use std::ops::{DerefMut, Range};
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -15,7 +16,26 @@ use std::sync::Arc;
 const WRITE_BUFFER: usize = 256 << 10;
 
 /// The memory of a resident run.
-pub(crate) type Memory = Box<dyn DerefMut<Target = [u8]> + Send + Sync>;
+pub(crate) enum Memory {
+    Heap(Vec<u8>),
+    Mapped(MmapMut),
+}
+
+impl Memory {
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Heap(bytes) => bytes,
+            Self::Mapped(bytes) => bytes,
+        }
+    }
+
+    fn bytes_mut(&mut self) -> &mut [u8] {
+        match self {
+            Self::Heap(bytes) => bytes,
+            Self::Mapped(bytes) => bytes,
+        }
+    }
+}
 
 /// An unlinked file, which vanishes with the process however that ends.
 pub(crate) struct SpillFile {
@@ -88,7 +108,7 @@ impl RunWriter {
         };
         match storage {
             Storage::Resident { memory, .. } => {
-                let memory: &mut [u8] = memory;
+                let memory = memory.bytes_mut();
                 for (record, header, column) in records {
                     let to = &mut memory[note(record, header) as usize..];
                     bytes::copy(to, &record[..header.end]);
@@ -122,11 +142,29 @@ impl RunWriter {
 }
 
 impl Run {
+    /// The stretch between two marks that is read to find `key`.
+    pub fn around(&self, key: &[u8]) -> Range<u64> {
+        let rank = self.index.rank(key);
+        let start = rank.checked_sub(1).and_then(|before| self.index.offset(before)).unwrap_or(0);
+        start..self.index.offset(rank).unwrap_or(self.len)
+    }
+
+    /// Frees what it can of a resident run from `start` to `key`, and returns the next `start`.
+    ///
+    /// # Safety
+    ///
+    /// No cursor may read from `start` up to the stretch [`around`](Self::around) `key` again.
+    pub unsafe fn release(&self, start: u64, key: &[u8]) -> u64 {
+        let Storage::Resident { memory: Memory::Mapped(memory), .. } = &self.storage else { return start };
+        // SAFETY: the caller vouches for it.
+        unsafe { budget::release(memory, start as usize..self.around(key).start as usize) as u64 }
+    }
+
     /// The offset of the first record whose key is not below `key`, which is no longer than a mark.
     pub fn locate<'a>(&'a self, key: &[u8], cursor: &mut Cursor<'a>) -> io::Result<u64> {
-        let rank = self.index.rank(key);
-        let mut offset = rank.checked_sub(1).and_then(|before| self.index.offset(before)).unwrap_or(0);
-        cursor.open(self, offset..self.index.offset(rank).unwrap_or(self.len));
+        let around = self.around(key);
+        let mut offset = around.start;
+        cursor.open(self, around);
         while cursor.advance()? && cursor.record()[cursor.header.key..cursor.header.value] < *key {
             offset += cursor.header.end as u64;
         }
@@ -159,7 +197,9 @@ impl<'a> Cursor<'a> {
     pub fn open(&mut self, run: &'a Run, range: Range<u64>) {
         self.header = Header::default();
         (self.window, self.unread) = match &run.storage {
-            Storage::Resident { memory, .. } => (&memory[range.start as usize..range.end as usize + PADDING], None),
+            Storage::Resident { memory, .. } => {
+                (&memory.bytes()[range.start as usize..range.end as usize + PADDING], None)
+            }
             Storage::Spilled { file, start } => {
                 (&[0; PADDING][..], Some((&**file, start + range.start..start + range.end)))
             }

@@ -71,7 +71,7 @@ impl Shuffle {
     /// Ends the shuffle, once every writer has finished.
     pub fn finish(&self) -> io::Result<Sorted> {
         lock(&self.idle).clear();
-        Ok(Sorted { runs: self.store.finish(self.workers)?, store: self.store.clone() })
+        Ok(Sorted::new(self.store.clone(), self.store.finish(self.workers)?))
     }
 }
 

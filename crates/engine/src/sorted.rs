@@ -4,17 +4,43 @@ use crate::merge::Merge;
 use crate::record;
 use crate::run::Run;
 use crate::store::Store;
+use crate::threads::lock;
+use std::collections::HashSet;
 use std::io;
-use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 /// All records of a shuffle, ready to be merged. As many merges as it had workers fit its budget.
 pub struct Sorted {
     pub(crate) store: Arc<Store>,
     pub(crate) runs: Vec<Run>,
+    /// The partitions that have been read.
+    reads: Mutex<HashSet<u32>>,
+    reads_once: AtomicBool,
 }
 
 impl Sorted {
+    pub(crate) fn new(store: Arc<Store>, runs: Vec<Run>) -> Self {
+        Self { store, runs, reads: Mutex::default(), reads_once: false.into() }
+    }
+
+    /// Promises that no partition is read twice, which lets [`in_order`](Self::in_order) free memory as it goes.
+    pub fn read_once(&self) {
+        self.reads_once.store(true, Relaxed);
+    }
+
+    /// Notes a read of `partitions`, and returns whether it is their only one ever.
+    pub(crate) fn start_reading(&self, partitions: Range<u32>) -> io::Result<bool> {
+        let mut reads = lock(&self.reads);
+        let once = self.reads_once.load(Relaxed);
+        if once && partitions.clone().any(|partition| reads.contains(&partition)) {
+            return Err(io::Error::other("a partition that was to be read once is being read again"));
+        }
+        reads.extend(partitions);
+        Ok(once)
+    }
+
     /// The stored key at which `partition` ends, unless it is the last.
     pub(crate) fn end_of(&self, partition: u32) -> Option<Vec<u8>> {
         let layout = self.store.layout;
@@ -23,6 +49,7 @@ impl Sorted {
 
     /// The records of one partition, in order.
     pub fn merge(&self, partition: u32) -> io::Result<Merge<'_>> {
+        self.start_reading(partition..partition + 1)?;
         let mut merge = self.store.merge(&self.runs);
         merge.open(&self.store.layout.start_of(partition), self.end_of(partition).as_deref())?;
         Ok(merge)

@@ -57,8 +57,8 @@ impl Store {
         let size = len as usize + PADDING;
         let storage = match self.budget.lend(if size < SMALL_RUN { size } else { budget::mapped_size(size) }) {
             Some(_loan) => {
-                let memory: Memory =
-                    if size < SMALL_RUN { Box::new(vec![0; size]) } else { Box::new(budget::map(size)?) };
+                let memory =
+                    if size < SMALL_RUN { Memory::Heap(vec![0; size]) } else { Memory::Mapped(budget::map(size)?) };
                 Storage::Resident { memory, _loan }
             }
             None => {

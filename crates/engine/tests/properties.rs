@@ -4,6 +4,7 @@ use fastrand::Rng;
 use howdah_engine::{Options, Shuffle, SortBuffer, Sorted};
 use std::collections::BTreeMap;
 use std::io;
+use std::ops::Range;
 
 type Row = (u32, Vec<u8>, Vec<u8>);
 
@@ -60,10 +61,10 @@ fn push(shuffle: &Shuffle, workers: usize, rows: &[Row]) -> Sorted {
     shuffle.finish().unwrap()
 }
 
-fn read_in_order(sorted: &Sorted, partitions: u32, threads: usize) -> Vec<(Row, bool)> {
+fn read_in_order(sorted: &Sorted, partitions: Range<u32>, threads: usize) -> Vec<(Row, bool)> {
     let mut all = Vec::new();
     let result: io::Result<_> = sorted.in_order(
-        0..partitions,
+        partitions,
         threads,
         Vec::new,
         |chunk, merge, turn| {
@@ -104,7 +105,7 @@ fn equals_a_stable_sort_at_any_budget_and_worker_count() {
         let expected = with_groups(&expected);
         for (memory, workers) in [(1 << 30, 1), (1 << 30, 3), (1 << 20, 2), (100 << 10, 3)] {
             let sorted = push(&shuffle(memory, workers, partitions, sort_values), workers, &rows);
-            assert!(read_in_order(&sorted, partitions, workers) == expected, "seed {seed}, {memory} bytes");
+            assert!(read_in_order(&sorted, 0..partitions, workers) == expected, "seed {seed}, {memory} bytes");
             spilled += usize::from(sorted.spilled_bytes() > sorted.bytes());
         }
     }
@@ -134,7 +135,7 @@ fn blocks_carry_a_partition_to_another_shuffle() {
             sorted.blocks(partition, 4096, |block| writer.push_block(partition, block).map(drop)).unwrap();
         }
         writer.finish().unwrap();
-        assert!(read_in_order(&copy.finish().unwrap(), 2, 1) == read_in_order(&sorted, 2, 1));
+        assert!(read_in_order(&copy.finish().unwrap(), 0..2, 1) == read_in_order(&sorted, 0..2, 1));
     }
     let error = shuffle(1 << 20, 1, 1, false).writer().push_block(0, b"\0\x09\0\0cut").unwrap_err();
     assert_eq!(error.to_string(), "a shuffled block ends inside a record");
@@ -149,7 +150,7 @@ fn an_abandoned_source_leaves_nothing() {
     (0..50_000).for_each(|_| writer.push(0, b"lost", b"").unwrap());
     writer.abandon();
     writer.finish().unwrap();
-    assert_eq!(read_in_order(&shuffle.finish().unwrap(), 1, 1), [((0, b"kept".to_vec(), vec![]), true)]);
+    assert_eq!(read_in_order(&shuffle.finish().unwrap(), 0..1, 1), [((0, b"kept".to_vec(), vec![]), true)]);
 }
 
 #[test]
@@ -197,4 +198,35 @@ fn folding_equals_a_map_at_any_budget() {
         assert!(got == expected, "seed {seed}, {memory} bytes");
         assert!(memory < 1 << 30 || spills <= expected.len(), "with ample memory a key leaves once");
     }
+}
+
+#[test]
+fn memory_that_is_freed_while_reading_is_not_missed() {
+    let shuffle = shuffle(1 << 30, 1, 3, false);
+    let mut writer = shuffle.writer();
+    let key = |i: u32| i.wrapping_mul(0x9e37_79b9).to_be_bytes();
+    (0..200_000).for_each(|i| writer.push(i % 3, &key(i), &[i as u8; 200]).unwrap());
+    writer.finish().unwrap();
+    let sorted = shuffle.finish().unwrap();
+    sorted.read_once();
+    for partition in [1, 0, 2] {
+        let mut expected: Vec<_> = (partition..200_000).step_by(3).map(|i| (key(i).to_vec(), i as u8)).collect();
+        expected.sort();
+        let got = read_in_order(&sorted, partition..partition + 1, 3);
+        assert!(got.into_iter().map(|((_, key, value), _)| (key, value[199])).eq(expected));
+    }
+    assert!(sorted.merge(1).is_err());
+}
+
+#[test]
+fn a_large_table_of_distinct_keys_is_bypassed_and_loses_nothing() {
+    let (mut table, mut totals) = (shuffle(1 << 30, 1, 1, false).fold_table().unwrap(), vec![0u8; 1 << 21]);
+    let mut spill = |key: &[u8], count: u8| {
+        totals[u32::from_le_bytes(key.try_into().unwrap()) as usize] += count;
+        io::Result::Ok(())
+    };
+    let fold = |_: &mut u8, _| panic!("every key is distinct");
+    (0..1u32 << 21).for_each(|key| table.add(&key.to_le_bytes(), 1, fold, &mut spill).unwrap());
+    table.finish(fold, &mut spill).unwrap();
+    assert!(totals.iter().all(|&count| count == 1));
 }

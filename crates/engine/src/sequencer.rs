@@ -1,0 +1,152 @@
+//! Puts the output of key ranges, which threads finish in any order, back in key order.
+
+use crate::threads::lock;
+use std::collections::VecDeque;
+use std::io;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+/// One key range's place in the output. See [`Sorted::in_order`](crate::Sorted::in_order).
+pub struct Turn<'a, C, E> {
+    sequencer: &'a Sequencer<'a, C, E>,
+    range: usize,
+}
+
+impl<C: Default, E: From<io::Error>> Turn<'_, C, E> {
+    /// The partition that the range lies in.
+    pub fn partition(&self) -> u32 {
+        self.sequencer.partitions[self.range]
+    }
+
+    /// Passes on a chunk that holds `bytes` of memory, and leaves in its place one to refill: a new
+    /// one, or one as `consume` left it. Waits while too much output is queued.
+    pub fn emit(&mut self, chunk: &mut C, bytes: usize) -> Result<(), E> {
+        let full = std::mem::take(chunk);
+        *chunk = self
+            .sequencer
+            .submit(self.range, |lane| lane.chunks.push_back((full, bytes)))?
+            .spare
+            .pop()
+            .unwrap_or_default();
+        Ok(())
+    }
+}
+
+type Consumer<'a, C, E> = &'a mut (dyn FnMut(u32, &mut C) -> Result<(), E> + Send);
+
+/// Orders the chunks. No thread is set aside to consume: whichever finds chunks ready does it.
+pub(crate) struct Sequencer<'a, C, E> {
+    /// The partition of each range.
+    partitions: Vec<u32>,
+    /// The most bytes that may wait.
+    limit: usize,
+    queue: Mutex<Queue<'a, C, E>>,
+    changed: Condvar,
+}
+
+struct Queue<'a, C, E> {
+    /// The waiting output of the ranges from `head` on.
+    lanes: VecDeque<Lane<C>>,
+    head: usize,
+    bytes: usize,
+    spare: Vec<C>,
+    /// Absent while a thread is consuming.
+    consume: Option<Consumer<'a, C, E>>,
+    stopped: bool,
+    error: Option<E>,
+}
+
+struct Lane<C> {
+    chunks: VecDeque<(C, usize)>,
+    done: bool,
+}
+
+impl<'a, C, E: From<io::Error>> Sequencer<'a, C, E> {
+    pub fn new(partitions: Vec<u32>, limit: usize, consume: Consumer<'a, C, E>) -> Self {
+        let (lanes, head, bytes, spare, stopped, error) = Default::default();
+        let queue = Mutex::new(Queue { lanes, head, bytes, spare, consume: Some(consume), stopped, error });
+        Self { partitions, limit, queue, changed: Condvar::new() }
+    }
+
+    pub fn turn(&'a self, range: usize) -> Turn<'a, C, E> {
+        Turn { sequencer: self, range }
+    }
+
+    /// Ends a range, and returns the first whose output has not all been consumed.
+    pub fn finish(&self, range: usize) -> Result<usize, E> {
+        Ok(self.submit(range, |lane| lane.done = true)?.head)
+    }
+
+    /// Changes a range's lane, consumes what is ready, and waits until there is room for more.
+    fn submit(&self, range: usize, change: impl FnOnce(&mut Lane<C>)) -> Result<MutexGuard<'_, Queue<'a, C, E>>, E> {
+        let mut queue = lock(&self.queue);
+        let at = range - queue.head;
+        let lanes = queue.lanes.len().max(at + 1);
+        queue.lanes.resize_with(lanes, || Lane { chunks: VecDeque::new(), done: false });
+        let queued = queue.lanes[at].chunks.len();
+        change(&mut queue.lanes[at]);
+        queue.bytes += queue.lanes[at].chunks.range(queued..).map(|&(_, bytes)| bytes).sum::<usize>();
+        if let Some(consume) = queue.consume.take() {
+            queue = self.consume_ready(queue, consume)?;
+        }
+        // The head range waits only for its own chunks: the others wait for it.
+        let crowded = |queue: &mut Queue<C, E>| {
+            let free = range < queue.head || range == queue.head && queue.lanes[0].chunks.is_empty();
+            !queue.stopped && queue.bytes > self.limit && !free
+        };
+        let queue = self.changed.wait_while(queue, crowded).unwrap_or_else(PoisonError::into_inner);
+        if queue.stopped { Err(io::Error::other("another range failed").into()) } else { Ok(queue) }
+    }
+
+    fn consume_ready<'s>(
+        &'s self,
+        mut queue: MutexGuard<'s, Queue<'a, C, E>>,
+        consume: Consumer<'a, C, E>,
+    ) -> Result<MutexGuard<'s, Queue<'a, C, E>>, E> {
+        while !queue.stopped
+            && let Some(lane) = queue.lanes.front_mut()
+        {
+            if let Some((mut chunk, bytes)) = lane.chunks.pop_front() {
+                let partition = self.partitions[queue.head];
+                drop(queue);
+                consume(partition, &mut chunk)?;
+                queue = lock(&self.queue);
+                queue.bytes -= bytes;
+                queue.spare.push(chunk);
+            } else if lane.done {
+                queue.lanes.pop_front();
+                queue.head += 1;
+            } else {
+                break;
+            }
+            self.changed.notify_all();
+        }
+        queue.consume = Some(consume);
+        Ok(queue)
+    }
+}
+
+impl<C, E> Sequencer<'_, C, E> {
+    /// The error that stopped it, if any did.
+    pub fn take_error(&self) -> Option<E> {
+        lock(&self.queue).error.take()
+    }
+
+    pub fn stop(&self, error: Option<E>) {
+        let mut queue = lock(&self.queue);
+        if !std::mem::replace(&mut queue.stopped, true) {
+            queue.error = error;
+        }
+        self.changed.notify_all();
+    }
+}
+
+/// Frees the other threads, which would wait for ever for a range whose thread has panicked.
+pub(crate) struct StopOnPanic<'s, 'a, C, E>(pub &'s Sequencer<'a, C, E>);
+
+impl<C, E> Drop for StopOnPanic<'_, '_, C, E> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.0.stop(None);
+        }
+    }
+}
