@@ -19,19 +19,15 @@ pub fn define(job: &mut Job) -> Result<Plan> {
             return Err(Error::usage(format!("the separator {} is not one ASCII character", excerpt(other))));
         }
     };
+    let columns = Columns { key, value, separator };
     job.lines_of([input])
-        .map(move |line, out: &mut Emit<Text, Decimal>| {
-            let (mut name, mut amount, mut count) = (&line[..0], &line[..0], 0);
-            for field in split(line, separator).take(key.max(value) + 1) {
-                name = if count == key { field } else { name };
-                amount = if count == value { field } else { amount };
-                count += 1;
-            }
-            match Decimal::parse(amount) {
-                Some(amount) if count > key => out.emit(name, amount),
-                _ => explain(line, separator, (key, value), amount),
-            }
-        })
+        .map_with(
+            move || Quoted::new(separator),
+            move |quoted, line, out: &mut Emit<Text, Decimal>| match split(line, b'"').nth(1) {
+                None => columns.emit(line, split(line, separator), out),
+                Some(_) => columns.emit(line, quoted.fields(line), out),
+            },
+        )
         .shuffle()
         .write_to(&output)
 }
@@ -41,17 +37,61 @@ fn field_index(number: &str) -> Result<usize> {
     index.ok_or_else(|| Error::usage(format!("{number:?} is not a field number: they count from 1")))
 }
 
-/// Says what is wrong with a row, unless it is only empty.
-#[cold]
-fn explain(line: &[u8], separator: u8, (key, value): (usize, usize), amount: &[u8]) -> Result {
-    let (count, wanted) = (split(line, separator).count(), key.max(value) + 1);
-    if split(line, separator).all(|field| field.trim_ascii().is_empty()) {
-        Ok(())
-    } else if count < wanted {
-        let cause =
-            format!("{} has {count} of {wanted} fields separated by {:?}", excerpt(line), char::from(separator));
-        Err(Error::msg(cause).with_hint("the last argument names the separator"))
-    } else {
-        Err(Error::msg(format!("field {} is not a number: {}", value + 1, excerpt(amount))))
+#[derive(Clone, Copy)]
+struct Columns {
+    key: usize,
+    value: usize,
+    separator: u8,
+}
+
+impl Columns {
+    #[inline(always)]
+    fn emit<'a>(self, line: &[u8], fields: impl Iterator<Item = &'a [u8]>, out: &mut Emit<Text, Decimal>) -> Result {
+        let (mut name, mut amount, mut count): (&[u8], &[u8], _) = (b"", b"", 0);
+        for field in fields.take(self.key.max(self.value) + 1) {
+            name = if count == self.key { field } else { name };
+            amount = if count == self.value { field } else { amount };
+            count += 1;
+        }
+        match Decimal::parse(amount) {
+            Some(amount) if count > self.key => out.emit(name, amount),
+            _ => self.explain(line, count, amount),
+        }
+    }
+
+    /// Says what is wrong with a row, unless it is only empty.
+    #[cold]
+    fn explain(self, line: &[u8], count: usize, amount: &[u8]) -> Result {
+        let (wanted, separator) = (self.key.max(self.value) + 1, char::from(self.separator));
+        if split(line, self.separator).all(|field| matches!(field.trim_ascii(), b"" | b"\"\"")) {
+            Ok(())
+        } else if count < wanted {
+            let cause = format!("{} has {count} of {wanted} fields separated by {separator:?}", excerpt(line));
+            Err(Error::msg(cause).with_hint("the last argument names the separator, and a row must be one line"))
+        } else {
+            Err(Error::msg(format!("field {} is not a number: {}", self.value + 1, excerpt(amount))))
+        }
+    }
+}
+
+/// Reads a line in which fields may be quoted, as in CSV.
+struct Quoted {
+    reader: csv_core::Reader,
+    text: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Quoted {
+    fn new(separator: u8) -> Self {
+        Self { reader: csv_core::ReaderBuilder::new().delimiter(separator).build(), text: Vec::new(), ends: Vec::new() }
+    }
+
+    fn fields(&mut self, line: &[u8]) -> impl Iterator<Item = &[u8]> {
+        self.reader.reset();
+        self.text.resize(line.len() + 1, 0);
+        self.ends.resize(line.len() + 2, 0);
+        let (.., written, ended) = self.reader.read_record(line, &mut self.text, &mut self.ends[1..]);
+        self.ends[1 + ended] = written;
+        self.ends[..ended + 2].windows(2).map(|field| &self.text[field[0]..field[1]])
     }
 }

@@ -175,6 +175,10 @@ impl Job {
 
     fn inputs(&self) -> Vec<String> {
         let mut args = self.args();
+        // Read as a path, it would name an input or, worse, the output.
+        if let Some(late) = args.iter().find(|operand| conf::is_generic_option(operand)) {
+            self.refuse(Error::usage(format!("{late} must come before the paths")));
+        }
         if args.len() < 2 {
             self.refuse(wrong_operands("IN… OUT", &args));
         }

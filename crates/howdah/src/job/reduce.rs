@@ -53,6 +53,7 @@ impl Reducer {
     }
 
     pub fn run(&self, stage: &Stage, ctx: &TaskContext, sorted: &Sorted, partitions: Range<u32>) -> Result {
+        sorted.read_once();
         // With many partitions each worker has files of its own to write, and none waits for its turn.
         if !self.whole_tasks && partitions.len() < 8 * ctx.workers() {
             return self.run_ranges(stage, ctx, sorted, partitions);

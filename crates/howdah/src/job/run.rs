@@ -4,13 +4,13 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::plan::Plan;
-use crate::Result;
 use crate::commit::{self, TempDir};
 use crate::conf::Configuration;
 use crate::fs::Files;
 use crate::launch::{self, JobHandle, Style};
 use crate::os::DeferredSignals;
 use crate::task::{JobId, JobState, JobStatus, Step};
+use crate::{Result, spec};
 
 /// The steps that have yet to start, and the directory for the files between steps.
 pub(super) struct Chain {
@@ -51,6 +51,10 @@ impl Run {
         while let Some(step) = chain.steps.pop_front() {
             if !launch::submit_in_foreground(step)?.wait_and_print(style)?.succeeded() {
                 return Ok(false);
+            }
+            // A later step cannot be planned without this one's output.
+            if conf.raw(spec::DRY_RUN).is_some() {
+                break;
             }
         }
         Ok(true)

@@ -1,0 +1,59 @@
+//! A job that cannot work names the file and the cause, and leaves nothing.
+
+use std::io::Write;
+
+use howdah_testkit::Scratch;
+
+#[track_caller]
+fn fails(scratch: &Scratch, command: &str, code: i32, messages: &[&str]) {
+    let names = || std::fs::read_dir(scratch.path()).unwrap().count();
+    let before = names();
+    let outcome = scratch.run(command.split(' '));
+    messages.iter().for_each(|message| drop(outcome.clone().failure(code, message)));
+    assert_eq!(names(), before);
+}
+
+#[test]
+fn before_it_starts() {
+    let scratch = Scratch::new();
+    scratch.write("in.txt", "a\n");
+    scratch.write("taken/mine", "kept");
+    scratch.write("bad.xml", "<configuration>\n<property>");
+    fails(&scratch, "example wordcount nope.txt out", 1, &["Input path does not exist: file:", "nope.txt"]);
+    fails(&scratch, "example wordcount in.txt taken", 1, &["taken already exists"]);
+    fails(&scratch, "example grep in.txt taken a", 1, &["taken already exists"]);
+    fails(&scratch, "example wordcount -conf bad.xml in.txt out", 2, &["bad.xml"]);
+    fails(&scratch, "example wordcount in.txt", 2, &["IN… OUT"]);
+    fails(&scratch, "example wordcount in.txt out -D a=b", 2, &["-D", "before"]);
+    fails(&scratch, "example sum in.txt out 0 1", 2, &["count from 1"]);
+    fails(&scratch, "example grep in.txt out (", 2, &["unclosed group"]);
+    fails(&scratch, "example nonesuch", 2, &["nonesuch"]);
+    assert_eq!(scratch.read("taken/mine"), "kept");
+}
+
+#[test]
+fn a_cut_gzip_file() {
+    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(1));
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    (0..200_000).for_each(|_| writeln!(gzip, "{}", random.u64(..)).unwrap());
+    let whole = gzip.finish().unwrap();
+    for len in [5, 1000, whole.len() - 3] {
+        scratch.write("in.gz", &whole[..len]);
+        fails(&scratch, "example wordcount in.gz out", 1, &["in.gz", "Unexpected end of input stream"]);
+    }
+}
+
+#[test]
+fn sum_names_the_line_of_a_bad_value_in_any_split() {
+    let scratch = Scratch::new();
+    scratch.write("in.csv", ["a,1\n".repeat(700_000), "b,n/a\n".into(), "a,1\n".repeat(10)].concat());
+    let cause = "in.csv, line 700001: field 2 is not a number: \"n/a\"";
+    fails(&scratch, "example sum in.csv out 1 2 ,", 1, &[cause]);
+    fails(
+        &scratch,
+        "example sum -D mapreduce.input.fileinputformat.split.maxsize=100001 in.csv out 1 2 ,",
+        1,
+        &[cause],
+    );
+    fails(&scratch, "example sum in.csv out 1 2 ;", 1, &["has 1 of 2 fields separated by ';'"]);
+}

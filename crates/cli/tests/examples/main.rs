@@ -1,0 +1,5 @@
+//! The built-in jobs, run as a user runs them.
+
+mod failures;
+mod oracle;
+mod results;

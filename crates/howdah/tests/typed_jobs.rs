@@ -1,0 +1,222 @@
+//! Typed jobs against naive references, through every path: workers, budgets, split sizes and codecs.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::fmt::Write as _;
+use std::io::Write as _;
+
+use howdah::prelude::*;
+
+/// Lines of `key number`, where a few keys are hot and some are long.
+fn rows(count: usize) -> Vec<(String, u32)> {
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut key = || {
+        let bits = random.u32(1..20);
+        let id = random.u32(..1 << bits);
+        format!("{}{id}", "long-".repeat(id as usize % 5))
+    };
+    (0..count as u32).map(|row| (key(), row.wrapping_mul(0x9e37_79b9) >> 12)).collect()
+}
+
+fn text<'a>(rows: impl IntoIterator<Item = &'a (String, u32)>, separator: char) -> String {
+    rows.into_iter().fold(String::new(), |mut text, (key, number)| {
+        writeln!(text, "{key}{separator}{number}").unwrap();
+        text
+    })
+}
+
+fn pair<V: for<'a> Datum<Ref<'a> = u32>>(line: &[u8], out: &mut Emit<Text, V>) -> Result {
+    let [key, number] = fields(line, b' ')?;
+    out.emit(key, parse(number)?)
+}
+
+#[track_caller]
+fn on_every_path(define: fn(&mut Job) -> Result<Plan>, input: &str, expected: &str, spills: bool) {
+    let mut spilled = false;
+    for (workers, memory, split) in [(1, "1g", "1g"), (3, "1g", "700001"), (1, "8m", "1g"), (2, "16m", "250007")] {
+        let test = howdah::test(define).set("howdah.workers", workers).set("howdah.memory", memory);
+        let out = test.set("mapreduce.input.fileinputformat.split.maxsize", split).run(input).unwrap();
+        assert!(out.text == expected, "{workers} workers, {memory}, splits of {split}");
+        spilled |= out.counter("Map-Reduce Framework", "Spilled Records") > 0;
+    }
+    assert!(spilled || !spills);
+}
+
+#[test]
+fn values_arrive_in_input_order() {
+    let mut rows = rows(250_000);
+    let input = text(&rows, ' ');
+    rows.sort_by(|a, b| a.0.cmp(&b.0));
+    on_every_path(|job| job.lines().map(pair::<u32>).shuffle().write(), &input, &text(&rows, '\t'), true);
+    rows.sort();
+    on_every_path(|job| job.lines().map(pair::<u32>).sort_values().shuffle().write(), &input, &text(&rows, '\t'), true);
+}
+
+#[test]
+fn folds_equal_a_map() {
+    let rows = rows(250_000);
+    let mut greatest = BTreeMap::new();
+    for (key, number) in &rows {
+        greatest.entry(key.clone()).and_modify(|most: &mut u32| *most = *number.max(most)).or_insert(*number);
+    }
+    let expected = text(&Vec::from_iter(greatest), '\t');
+    on_every_path(|job| job.lines().map(pair::<Max<u32>>).shuffle().write(), &text(&rows, ' '), &expected, true);
+}
+
+#[test]
+fn workers_that_share_a_gzip_file_keep_its_order() {
+    let (mut rows, dir) = (rows(250_000), tempfile::tempdir().unwrap());
+    let path = dir.path().join("rows.gz");
+    let mut gzip = flate2::write::GzEncoder::new(std::fs::File::create(&path).unwrap(), flate2::Compression::fast());
+    gzip.write_all(text(&rows, ' ').as_bytes()).unwrap();
+    gzip.finish().unwrap();
+    rows.sort_by(|a, b| a.0.cmp(&b.0));
+    let define = |job: &mut Job| job.lines_of([path.to_str().unwrap()]).map(pair::<u32>).shuffle().write();
+    let out = howdah::test(define).set("howdah.workers", 3).set("howdah.memory", "32m").run("").unwrap();
+    assert!(out.text == text(&rows, '\t'));
+    assert_eq!(out.counter("Map-Reduce Framework", "Map input records"), 250_000);
+}
+
+#[test]
+fn one_key_may_be_larger_than_memory() {
+    let define = |job: &mut Job| {
+        job.lines()
+            .map(|line, out: &mut Emit<(), (u64, Text)>| (0..20_000).try_for_each(|n| out.emit((), (n, line))))
+            .reduce(|(), values, out: &mut Emit<u64, ()>| {
+                let mut count = 0;
+                while let Some((n, _)) = values.next()? {
+                    assert_eq!(n, count % 20_000);
+                    count += 1;
+                }
+                out.emit(count, ())
+            })
+            .write()
+    };
+    let input = format!("{}\n", "x".repeat(1000)).repeat(3);
+    assert_eq!(howdah::test(define).set("howdah.memory", "8m").run(input).unwrap().text, "60000\n");
+}
+
+#[test]
+fn many_reducers_each_get_a_part() {
+    let define = |job: &mut Job| job.lines().map(pair::<u32>).shuffle().write();
+    for reducers in [4, 300] {
+        let out = howdah::test(define).set("mapreduce.job.reduces", reducers).run("a 1\nhello 2").unwrap();
+        let mut expected = vec![""; reducers];
+        (expected[128 % reducers], expected[127_791_473 % reducers]) = ("a\t1\n", "hello\t2\n");
+        assert_eq!(out.parts, expected);
+    }
+}
+
+#[test]
+fn a_failure_names_its_record_or_key() {
+    let in_mapper = |job: &mut Job| {
+        let map = |line: &[u8], out: &mut Emit<u8, ()>| out.emit(line[2], ());
+        job.lines().map(map).shuffle().write()
+    };
+    let error = howdah::test(in_mapper).run("abc\nab\nabc").unwrap_err();
+    assert!(error.message().contains("input-1, line 2: panicked at") && error.message().contains(file!()), "{error}");
+
+    let in_reducer = |job: &mut Job| {
+        job.lines().map(pair::<Sum<u32>>).reduce(|_, _, _: &mut Emit<(), ()>| Err(Error::msg("no"))).write()
+    };
+    assert_eq!(howdah::test(in_reducer).run("a 1").unwrap_err().message(), "reducing key \"a\": no");
+
+    let astray =
+        |job: &mut Job| job.lines().map(pair::<u32>).reducers(2).partition_by(|_, count| count).shuffle().write();
+    assert!(
+        howdah::test(astray).run("a 1").unwrap_err().message().ends_with("Illegal partition 2: the job has 2 reducers")
+    );
+}
+
+#[derive(Clone, Copy, Datum)]
+struct Spread {
+    #[datum(as = Min<i64>)]
+    least: i64,
+    #[datum(as = Max<i64>)]
+    most: i64,
+    #[datum(as = Sum<u64>)]
+    count: u64,
+}
+
+#[test]
+fn a_struct_of_folds_folds_and_joins_a_later_step() {
+    let define = |job: &mut Job| {
+        let [readings, names, output] = job.operands("READINGS NAMES OUT")?;
+        let spreads = job.lines_of([readings]).map(|line, out: &mut Emit<Text, Spread>| {
+            let (key, number) = key_value(line, b' ');
+            out.emit(key, Spread { least: parse(number)?, most: parse(number)?, count: 1 })
+        });
+        let spreads = spreads
+            .shuffle()
+            .map(|(key, spread), out: &mut Emit<Text, (Option<Spread>, Text)>| out.emit(key, (Some(spread), b"")));
+        let names = job
+            .lines_of([names])
+            .map(|line, out: &mut Emit<Text, (Option<Spread>, Text)>| out.emit(&line[..1], (None, line)));
+        names.union(spreads).shuffle().write_to(&output)
+    };
+    let out = howdah::test(define).input("a 5\nb 1\na -2").run("apple").unwrap();
+    assert_eq!(out.text, "a\t\tapple\na\t-2\t5\t2\t\nb\t1\t1\t1\t\n");
+}
+
+#[test]
+fn a_job_reads_the_sequence_file_that_another_wrote() {
+    let dir = tempfile::tempdir().unwrap();
+    let stored = dir.path().join("stored").display().to_string();
+    let write = |job: &mut Job| job.lines().map(pair::<Sum<u32>>).shuffle().write_to(&stored);
+    let out = howdah::test(write).set("mapreduce.job.outputformat.class", "SequenceFileOutputFormat").run("a 1\na 2");
+    assert!(out.unwrap().text.contains("org.apache.hadoop.io.LongWritable"));
+    let read = |job: &mut Job| {
+        job.pairs_of([&stored]).map(|(key, sum), out: &mut Emit<Text, Text>| out.emit(sum, key)).write()
+    };
+    let out = howdah::test(read).set("mapreduce.job.inputformat.class", "SequenceFileInputFormat").run("");
+    assert_eq!(out.unwrap().text, "3\ta\n");
+}
+
+thread_local!(static ALLOCATIONS: Cell<i64> = const { Cell::new(0) });
+
+struct Counting;
+
+// SAFETY: it passes every call on to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the caller's duties are the same.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, at: *mut u8, layout: Layout) {
+        // SAFETY: the caller's duties are the same.
+        unsafe { System.dealloc(at, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+#[test]
+fn nothing_is_allocated_for_a_record() {
+    let define = |job: &mut Job| {
+        let allocations = job.counter("test", "allocations");
+        job.lines()
+            .map_task(move |lines, out: &mut Emit<Text, u32>| {
+                let before = ALLOCATIONS.get();
+                while let Some(line) = lines.next()? {
+                    pair(line, out)?;
+                }
+                out.count(allocations, ALLOCATIONS.get() - before);
+                Ok(())
+            })
+            .reduce_task(move |groups, out: &mut Emit<Text, u32>| {
+                let before = ALLOCATIONS.get();
+                while let Some((key, values)) = groups.next()? {
+                    out.emit(key, values.next()?.unwrap())?;
+                }
+                out.count(allocations, ALLOCATIONS.get() - before);
+                Ok(())
+            })
+            .write()
+    };
+    let count = howdah::test(define).run(text(&rows(100_000), ' ')).unwrap().counter("test", "allocations");
+    assert!((1..500).contains(&count), "{count}");
+}
