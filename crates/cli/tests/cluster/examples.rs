@@ -28,7 +28,12 @@ fn pi_in_one_container_and_in_many() {
 
 #[test]
 fn sort_in_many_containers_keeps_equal_keys_in_input_order() {
-    Client::new().same_as_local(&["example", "sort", MANY, TWO_REDUCERS, "@/in", "@/out"]);
+    let client = Client::new();
+    // Five splits, of which neighbours share a container.
+    let split = ["-Dmapreduce.input.fileinputformat.split.maxsize=3000", "-Dhowdah.container.many.input=1g"];
+    let outcome = client.same_as_local(&["example", "sort", MANY, TWO_REDUCERS, split[0], split[1], "@/in", "@/out"]);
+    assert!(outcome.stderr.contains("number of splits:5"), "{}", outcome.stderr);
+    assert_eq!(outcome.counter("Merged Map outputs"), 2 * 2);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! One task of a job under Hadoop's application master, as the child of a Pipes JVM.
 //!
 //! The task reads its own split and writes its own part. The JVM only carries sorted blocks from the map tasks to the
-//! reducers, and commits the task's directory.
+//! reducers.
 
 mod auth;
 mod protocol;

@@ -1,6 +1,6 @@
 //! Runs one map or reduce task on the same engine and program as a local job.
 //!
-//! A block's key is its map's rank and then its number, so Hadoop hands a reducer the blocks in input order. The
+//! A block's key is the rank of its map's first split and then its number, so Hadoop hands a reducer the blocks in input order. The
 //! reducer's own shuffle merges them, and a key's values arrive as they do locally.
 
 use std::collections::HashMap;
@@ -12,10 +12,10 @@ use std::time::Duration;
 
 use super::protocol::{Downlink, Uplink};
 use super::reporter::Reporter;
-use crate::fs::Path;
+use crate::fs::{FileSystem, Path};
 use crate::staging::Plan;
 use crate::task::{self, AttemptId, Cancel, MapTask, Program, Rebuild, TaskContext, TaskKind, Workshop};
-use crate::{Error, Result, commit, counters};
+use crate::{Error, ErrorKind, Result, commit, counters};
 
 /// Large enough that the JVM's cost for each record vanishes, and far below its sort buffer.
 const BLOCK_BYTES: usize = 256 << 10;
@@ -31,29 +31,23 @@ pub(super) fn run(
     let id: AttemptId = setting("mapreduce.task.attempt.id")?.parse()?;
     let plan = Plan::load()?;
     let step = plan.step(id.kind, rebuild)?;
-    let map_task = match id.kind {
-        TaskKind::Map => {
-            Some(plan.tasks.get(id.index as usize).ok_or_else(|| Error::msg(format!("{id} has no split")))?)
-        }
-        TaskKind::Reduce => None,
-    };
+    let bundle = plan.bundles.get(id.index as usize).map_or(&[][..], Vec::as_slice);
+    let tasks: Vec<_> = bundle.iter().map(|&index| plan.tasks[index as usize].clone()).collect();
+    let is_map = id.kind == TaskKind::Map;
 
     let output_dir = Path::parse(setting("mapreduce.task.output.dir")?)?;
     let fs = step.spec.files.of(&output_dir)?;
-    // Hadoop commits a task only if this directory exists, and a commit costs a second.
-    if map_task.is_none() || step.spec.reducers == 0 {
+    if !is_map || step.spec.reducers == 0 {
         fs.mkdirs(&output_dir, None)?;
     }
-    let reporter = Arc::new(Reporter::new(uplink, map_task.map(|task| task.split.length())));
+    let reporter = Arc::new(Reporter::new(uplink, is_map.then(|| tasks.iter().map(|it| it.split.length()).sum())));
     let cancel = Cancel::new();
     let workshop = Workshop::set_up(&step, id.job, &cancel)?;
     let context = workshop.context(&output_dir, reporter.clone(), Some(id.number));
     let task =
         Task { program: &*step.program, workshop: &workshop, context: &context, reporter: &reporter, cancel: &cancel };
-    let result = task.while_reporting(|| match map_task {
-        Some(map_task) => task.map(map_task, downlink),
-        None => task.reduce(id.index, downlink),
-    });
+    let result =
+        task.while_reporting(|| if is_map { task.map(&tasks, downlink) } else { task.reduce(id.index, downlink) });
     cancel.explain(result)?;
 
     fs.delete(&output_dir.join(commit::ATTEMPTS), true)?;
@@ -61,8 +55,18 @@ pub(super) fn run(
         let mut written = counters::Counters::new();
         written.count(counters::BYTES_WRITTEN, fs.summary(&output_dir)?.len);
         context.add_counters(&written);
+        commit_task(&*fs, &output_dir, id)?;
     }
     reporter.finish()
+}
+
+/// Makes the rename that Hadoop's committer would, which would first sleep a second for the master's permission. None
+/// is needed: the rename never replaces, so one attempt's whole output wins, and the job's commit publishes only that.
+fn commit_task(fs: &dyn FileSystem, output_dir: &Path, id: AttemptId) -> Result {
+    match fs.rename(output_dir, &output_dir.join("../..").join(id.task())) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => fs.delete(output_dir, true).map(drop),
+        result => result,
+    }
 }
 
 struct Task<'a> {
@@ -74,20 +78,22 @@ struct Task<'a> {
 }
 
 impl Task<'_> {
-    fn map(&self, task: &MapTask, downlink: Downlink<TcpStream>) -> Result {
+    /// `tasks` are neighbours in input order.
+    fn map(&self, tasks: &[MapTask], downlink: Downlink<TcpStream>) -> Result {
+        let rank = tasks.first().ok_or_else(|| Error::msg("the job's plan has no split for this task"))?.rank;
         self.stop_with_the_jvm(downlink);
         let shuffle = self.workshop.shuffle();
-        self.program.map(self.context, std::slice::from_ref(task), shuffle.as_ref())?;
+        self.program.map(self.context, tasks, shuffle.as_ref())?;
         let Some(shuffle) = shuffle else { return Ok(()) };
         let sorted = self.workshop.finish(shuffle)?;
         for partition in 0..self.context.spec().reducers {
             let mut number = 0;
             let mut send = |block: &[u8]| {
                 number += 1;
-                self.reporter.send_block(partition, &(u64::from(task.rank) << 32 | number).to_be_bytes(), block)
+                self.reporter.send_block(partition, &(u64::from(rank) << 32 | number).to_be_bytes(), block)
             };
             // So that every reducer has input, without which it could not report counters.
-            if task.index == 0 {
+            if rank == 0 {
                 send(&[])?;
             }
             sorted.blocks(partition, BLOCK_BYTES, send)?;

@@ -3,12 +3,14 @@
 use super::layout::TaskSize;
 use super::{CacheFile, Layout, Placement, cache, plan};
 use crate::conf::Configuration;
-use crate::task::{MapTask, Submission, TaskKind};
-use crate::{Result, os, spec};
+use crate::spec::{self, JobSpec};
+use crate::split::Split;
+use crate::task::TaskKind;
+use crate::{Result, os};
 
 const BYTES: &str = "org.apache.hadoop.io.BytesWritable";
 
-/// The JVM only carries opaque blocks from the map tasks to the reducers, and commits what the tasks write.
+/// The JVM only carries opaque blocks from the map tasks to the reducers. The master commits the job.
 const PIPES: [(&str, &str); 19] = [
     ("mapred.mapper.new-api", "false"),
     ("mapred.reducer.new-api", "false"),
@@ -48,17 +50,27 @@ const ENGINE_KEYS: [&str; 9] = [
 
 /// Above this many tasks, start-up no longer matters, and Hadoop's own pace spares the ResourceManager.
 const SHORT_JOB_TASKS: usize = 200;
+/// Up to this many maps, reducers start with the maps, and not once the first has finished.
+const FEW_MAPS: usize = 20;
+/// The pause doubles with each retry, so five more retries give a shorter first pause the same patience.
+const CLOSE_PAUSE: &str = "dfs.client.block.write.locateFollowingBlock.initial.delay.ms";
+const CLOSE_RETRIES: &str = "dfs.client.block.write.locateFollowingBlock.retries";
 /// A task's JVM reserves far more addresses than this by default, and NodeManagers limit virtual memory.
 const SMALL_RESERVATIONS: &str = "-XX:ReservedCodeCacheSize=48m -XX:CompressedClassSpaceSize=64m";
 
-pub(super) fn render(submission: &Submission, placement: &Placement, cache: &[CacheFile]) -> Result<Configuration> {
-    let spec = &submission.step.spec;
+/// `splits` has the input of each map task that Hadoop knows of.
+pub(super) fn render(
+    spec: &JobSpec,
+    splits: &[Split],
+    placement: &Placement,
+    cache: &[CacheFile],
+) -> Result<Configuration> {
     // A fresh copy, in which no key is final: a site's final classes or sizes would not work with Pipes.
     let mut conf = Configuration::from_pairs(plan::shipped(&spec.conf));
     conf.set(spec::FRAMEWORK, "yarn");
     conf.set(spec::NAME, &spec.name);
     conf.set(spec::REDUCES, spec.reducers);
-    conf.set("mapreduce.job.maps", submission.tasks.len());
+    conf.set("mapreduce.job.maps", splits.len());
     conf.set("mapreduce.job.dir", placement.dir);
     conf.set("mapreduce.job.user.name", placement.user);
     conf.set("mapreduce.job.submithostname", os::host_name());
@@ -69,12 +81,20 @@ pub(super) fn render(submission: &Submission, placement: &Placement, cache: &[Ca
         ENGINE_KEYS.iter().for_each(|key| conf.unset(key));
         size_task(&mut conf, &spec.conf, TaskKind::Map, map)?;
         size_task(&mut conf, &spec.conf, TaskKind::Reduce, reduce)?;
-        size_sort_buffer(&mut conf, &submission.tasks, map)?;
+        size_sort_buffer(&mut conf, splits, map)?;
         conf.set_default("mapreduce.task.progress-report.interval", 1000);
         // Fetched blocks stay in the heap, which the reducer's JVM has no other use for.
         conf.set_default("mapreduce.reduce.input.buffer.percent", 0.7);
+        if splits.len() <= FEW_MAPS {
+            conf.set_default("mapreduce.job.reduce.slowstart.completedmaps", 0);
+        }
+        // The master closes several small files on HDFS, and by default may sleep 400 ms for each.
+        if spec.conf.raw(CLOSE_RETRIES).is_none() && spec.conf.raw(CLOSE_PAUSE).is_none() {
+            conf.set(CLOSE_PAUSE, 12);
+            conf.set(CLOSE_RETRIES, 10);
+        }
         let mut options = format!("-Xmx{}m", master.memory * 2 / 3);
-        if submission.tasks.len() + spec.reducers as usize <= SHORT_JOB_TASKS {
+        if splits.len() + spec.reducers as usize <= SHORT_JOB_TASKS {
             conf.set_default("yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms", 100);
             options = format!("{options} {}", quick_start(&conf, "yarn.app.mapreduce.am.admin-command-opts")?);
         }
@@ -109,9 +129,9 @@ fn without_heap(options: &str) -> String {
 }
 
 /// Output that fits the buffer is written once. A JVM clears all of the buffer first, so a small job gets a small one.
-fn size_sort_buffer(conf: &mut Configuration, tasks: &[MapTask], map: TaskSize) -> Result {
+fn size_sort_buffer(conf: &mut Configuration, splits: &[Split], map: TaskSize) -> Result {
     const KEY: &str = "mapreduce.task.io.sort.mb";
-    let largest_split = tasks.iter().map(|task| task.split.length()).max().unwrap_or(0) >> 20;
+    let largest_split = splits.iter().map(Split::length).max().unwrap_or(0) >> 20;
     let wanted = conf.get_parsed(KEY)?.unwrap_or(largest_split * 2 + 16);
     conf.set(KEY, wanted.min(map.heap * 55 / 100).clamp(1, 2047));
     conf.set_default("mapreduce.map.sort.spill.percent", 0.98);

@@ -159,7 +159,7 @@ impl Display for Layout {
 }
 
 /// A job that makes its own input, or takes a task for each few lines, may do any amount of work for each byte.
-fn size_tells_the_work(submission: &Submission) -> bool {
+pub(super) fn size_tells_the_work(submission: &Submission) -> bool {
     !matches!(submission.step.spec.input_format.splitting(), Splitting::Lines(_))
         && submission
             .tasks

@@ -1,5 +1,6 @@
 //! The contents of a job's staging directory, as a pure function of the job. Uploading is not done here.
 
+mod bundles;
 mod cache;
 mod job_conf;
 mod layout;
@@ -59,12 +60,13 @@ pub(crate) fn render(submission: &Submission, placement: &Placement) -> Result<S
         modified: placement.submitted as i64,
         public: false,
     });
-    let conf = job_conf::render(submission, placement, &cache)?;
+    let splits: Vec<_> = plan.bundles.iter().map(|bundle| bundles::split(&submission.tasks, bundle)).collect();
+    let conf = job_conf::render(spec, &splits, placement, &cache)?;
 
     // Pipes is part of the old API, so its JVM can read only that API's splits.
     let api = if placement.layout.is_single() { spec.api } else { Api::Old };
     let max_hosts = spec.conf.get_parsed("mapreduce.job.max.split.locations")?.unwrap_or(15);
-    let (bodies, index) = splits::render(submission.tasks.iter().map(|task| &task.split), api, max_hosts);
+    let (bodies, index) = splits::render(splits.iter(), api, max_hosts);
     let files = [(JOB_XML, conf.to_xml().into_bytes()), (SPLITS, bodies), (SPLIT_INDEX, index), (PLAN, plan_bytes)];
     Ok(Staged { conf, cache, plan, files })
 }

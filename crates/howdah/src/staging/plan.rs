@@ -9,7 +9,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::layout::Share;
-use super::{Layout, Placement, side_link};
+use super::{Layout, Placement, bundles, side_link};
 use crate::conf::Configuration;
 use crate::fs::Path;
 use crate::spec::{self, JobSpec};
@@ -48,6 +48,8 @@ pub(crate) struct Plan {
     map: Share,
     reduce: Share,
     pub tasks: Vec<MapTask>,
+    /// For each map task that Hadoop knows of, the indices of the `tasks` that it runs.
+    pub bundles: Vec<Vec<u32>>,
 }
 
 impl Plan {
@@ -55,9 +57,10 @@ impl Plan {
         let spec = &submission.step.spec;
         let mut settings: BTreeMap<_, _> = shipped(&spec.conf).map(|(key, value)| (key.into(), value.into())).collect();
         settings.insert("mapreduce.job.user.name".to_owned(), placement.user.to_owned());
-        let (map, reduce) = match placement.layout {
-            Layout::Single { share, .. } => (share, share),
-            Layout::Many { map, reduce, .. } => (map.share, reduce.share),
+        settings.insert("mapreduce.job.maps".to_owned(), submission.tasks.len().to_string());
+        let (map, reduce, bundles) = match placement.layout {
+            Layout::Single { share, .. } => (share, share, bundles::singly(&submission.tasks)),
+            Layout::Many { map, reduce, .. } => (map.share, reduce.share, bundles::of(submission)?),
         };
         let side_files = spec.side_files.iter().enumerate().map(|(n, side)| (side.name.clone(), side_link(n, side)));
         Ok(Self {
@@ -73,6 +76,7 @@ impl Plan {
             map,
             reduce,
             tasks: submission.tasks.clone(),
+            bundles,
         })
     }
 
