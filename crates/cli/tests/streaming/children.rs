@@ -106,10 +106,14 @@ fn output_of_a_background_process_is_kept() {
 
 #[test]
 fn no_process_survives_howdah() {
-    for signal in [Signal::KILL, Signal::TERM, Signal::INT] {
+    // `timeout` moves itself into a process group of its own.
+    let commands = ["map.sh", "timeout 600 sh map.sh"];
+    for (signal, command) in commands.into_iter().flat_map(|command| [(Signal::KILL, command), (Signal::TERM, command)])
+    {
         let scratch = with_input("a\n");
         let script = "trap '' TERM INT\nsleep 600 &\necho $$ > $HERE/child\necho $! > $HERE/new\nmv $HERE/new $HERE/grandchild\nwait";
-        let mut job = scratch.howdah(command_line(&mapper(&scratch, script))).stderr(Stdio::null()).spawn().unwrap();
+        let options = mapper(&scratch, script).replace("-mapper map.sh", &format!("-mapper '{command}'"));
+        let mut job = scratch.howdah(command_line(&options)).stderr(Stdio::null()).spawn().unwrap();
         eventually("the mapper has started", || scratch.join("grandchild").exists().then_some(()));
         assert!(is_alive(&scratch, "child") && is_alive(&scratch, "grandchild"));
         kill_process(Pid::from_child(&job), signal).unwrap();

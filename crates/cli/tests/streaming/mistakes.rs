@@ -20,7 +20,9 @@ fn programs_that_cannot_start_are_refused_before_submission() {
     scratch.write("marked.py", "\u{feff}#!/usr/bin/env python3\nprint(1)\n");
     scratch.write("old.py", "#!/usr/bin/env python1\n");
     scratch.write("far.py", "#!/opt/nowhere/python\n");
+    scratch.write("empty.py", "");
     let cases = [
+        ("-files empty.py -mapper empty.py", "empty.py is an empty file", ""),
         ("-mapper no-such-program", "Cannot run program \"no-such-program\", the mapper", "-files"),
         ("-mapper cat -reducer ''", "the command of -reducer is empty", ""),
         ("-files crlf.py -mapper crlf.py", "crlf.py has CRLF", "sed -i"),

@@ -1,14 +1,15 @@
 //! Child processes that cannot outlive this one, and the pipes to them.
 
-use std::io::{self, PipeReader, PipeWriter};
+use std::io::{self, PipeReader, PipeWriter, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::{Mutex, PoisonError};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
-/// Waits for the end of its input, then kills its own process group. It ignores what scripts send with `kill 0`.
-const GUARD: &str = "trap '' HUP INT TERM; read -r _; kill -s KILL 0";
+/// At the end of its input, kills the groups on the last line and then its own. It ignores what scripts send with `kill 0`.
+const GUARD: &str = "trap '' HUP INT TERM; while read -r line; do last=$line; done; kill -s KILL -- $last 0";
 
 /// A process group that is killed when this is dropped, or when this process dies in any way.
 ///
@@ -16,6 +17,8 @@ const GUARD: &str = "trap '' HUP INT TERM; read -r _; kill -s KILL 0";
 /// children, and would cost a `fork` of all our page tables for each child.
 pub struct ProcessGroup {
     guard: Child,
+    /// The running children. Any may have made a group of its own, as `timeout` does.
+    children: Mutex<Vec<Pid>>,
 }
 
 impl ProcessGroup {
@@ -23,18 +26,38 @@ impl ProcessGroup {
     pub fn start() -> io::Result<Self> {
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", GUARD]).env_clear().current_dir("/").process_group(0);
-        Ok(Self { guard: shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()? })
+        let guard = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        Ok(Self { guard, children: Mutex::default() })
     }
 
-    /// Starts `command` in the group.
+    /// Starts `command` in the group. Pass the child to [`reap`](Self::reap) in the end.
     pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
-        command.process_group(Pid::from_child(&self.guard).as_raw_pid()).spawn()
+        let child = command.process_group(Pid::from_child(&self.guard).as_raw_pid()).spawn()?;
+        self.update(|children| children.push(Pid::from_child(&child)));
+        Ok(child)
+    }
+
+    /// Waits for a child that has ended or been killed. Its number is forgotten first, since it may then be reused.
+    pub fn reap(&self, child: &mut Child) -> io::Result<ExitStatus> {
+        self.update(|children| children.retain(|&pid| pid != Pid::from_child(child)));
+        child.wait()
+    }
+
+    fn update(&self, change: impl FnOnce(&mut Vec<Pid>)) {
+        let mut children = self.children.lock().unwrap_or_else(PoisonError::into_inner);
+        change(&mut children);
+        let groups: Vec<String> = children.iter().map(|pid| format!("-{pid}")).collect();
+        // A guard that has been killed needs no news.
+        let _ = self.guard.stdin.as_ref().map(|mut pipe| pipe.write_all((groups.join(" ") + "\n").as_bytes()));
     }
 
     /// Kills all that is in the group. Start no more in it afterwards.
     pub fn kill(&self) {
-        // The guard is not reaped before the drop, so the group's number cannot have passed to another.
-        let _ = kill_process_group(Pid::from_child(&self.guard), Signal::KILL);
+        // None of these has been reaped, so their numbers cannot have passed to others.
+        let children = self.children.lock().unwrap_or_else(PoisonError::into_inner);
+        for &leader in children.iter().chain([&Pid::from_child(&self.guard)]) {
+            let _ = kill_process_group(leader, Signal::KILL);
+        }
     }
 }
 

@@ -42,6 +42,14 @@ impl CommandCheck<'_> {
         };
         self.check_shell_syntax(arguments)?;
         self.check_program(program.text)?;
+        // A quoted word may be a shell script that names files of its own.
+        let inner =
+            arguments.iter().filter(|word| word.text.contains(' ')).flat_map(|word| words::possible_names(word.text));
+        for name in
+            inner.filter(|name| name.contains('.') && matches!(self.places.file(name), Some(Found::Unshipped(_))))
+        {
+            self.unshipped(name, false)?;
+        }
         let script = script_of(program.text, arguments);
         for argument in arguments.iter().map(|word| word.text) {
             let (found, is_script) = (self.places.file(argument), script == Some(argument));
@@ -91,7 +99,9 @@ impl CommandCheck<'_> {
 
     fn check_program(&self, name: &str) -> Result {
         let path = match self.places.program(name) {
-            None if self.is_local() => return Err(lookup::missing_program(self.role, name)),
+            None if self.is_local() || name.contains('/') && Path::new(name).is_relative() => {
+                return Err(lookup::missing_program(self.role, name));
+            }
             None => {
                 log::warn!(target: LOGGER, "{name} is not a side file, and not on this machine: every node must have it");
                 return Ok(());

@@ -169,7 +169,7 @@ impl<'a> Child<'a> {
             self.read_stderr()?;
         }
         if exit {
-            let status = *self.status.insert(self.process.wait()?);
+            let status = *self.status.insert(self.task.reap(&mut self.process)?);
             self.exit_notice = None;
             if !status.success() && self.task.rules().must_exit_well {
                 return Err(failure::exited(status, self.task.command_line(self.role)));
@@ -255,9 +255,7 @@ impl Drop for Child<'_> {
     fn drop(&mut self) {
         if self.status.is_none() {
             self.task.kill_children();
-            // It may have left the group.
-            let _ = self.process.kill();
-            let _ = self.process.wait();
+            let _ = self.task.reap(&mut self.process);
         }
     }
 }

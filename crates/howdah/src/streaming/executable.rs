@@ -36,6 +36,9 @@ impl Executable {
             Err(_) if can_execute(path) => return Ok(Self::Binary),
             file => file.and_then(|file| file.take(512).read_to_end(&mut head)).context(|| name)?,
         };
+        if head.is_empty() {
+            return Err(Error::usage(format!("{name} is an empty file, so it would drop every record")));
+        }
         if let Some((encoding, _)) = encoding_rs::Encoding::for_bom(&head) {
             return Err(Error::usage(format!(
                 "{name} starts with a {} byte order mark, which hides its #! line",

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{PipeReader, PipeWriter};
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::child::Rules;
@@ -226,6 +226,14 @@ impl<'a> Task<'a> {
         command.args(&words[1..]).current_dir(&self.directory).stdin(stdin).stdout(stdout).stderr(stderr);
         self.phase.environment.apply(&mut command, &self.keys);
         group.spawn(&mut command).context(|| format!("Cannot run program {:?}, the {}", words[0], role.option()))
+    }
+
+    /// Waits for a child that has ended or been killed.
+    pub fn reap(&self, child: &mut std::process::Child) -> std::io::Result<ExitStatus> {
+        match self.group {
+            Some(group) => group.reap(child),
+            None => child.wait(),
+        }
     }
 
     pub fn kill_children(&self) {
