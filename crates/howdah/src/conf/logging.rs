@@ -21,9 +21,10 @@ struct Console;
 
 impl Log for Console {
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        // Hadoop's logger names have a dot. The others are libraries, whose debug lines hold whole RPC replies,
-        // block tokens included.
-        metadata.level() <= Level::Warn || metadata.target().contains('.') || metadata.target().starts_with("howdah")
+        // Hadoop's logger names have a dot. The others are libraries: we report their errors ourselves, and their debug
+        // lines hold whole RPC replies, block tokens included.
+        let is_ours = metadata.target().contains('.') || metadata.target().starts_with("howdah");
+        is_ours || metadata.level() <= Level::Warn && log::max_level() >= LevelFilter::Debug
     }
 
     fn log(&self, record: &Record<'_>) {

@@ -301,7 +301,7 @@ mod tests {
     fn text_parses_alike_however_it_is_cut() {
         let mut random = fastrand::Rng::with_seed(7);
         for _ in 0..500 {
-            let text: String = (0..random.usize(..200)).map(|_| random.choice("aab::\r\n".chars()).unwrap()).collect();
+            let text: String = (0..random.usize(..200)).map(|_| char::from(b"aab::\r\n"[random.usize(..7)])).collect();
             let (separator, key_fields) = (random.choice([":", "::"]).unwrap(), random.usize(1..4));
             let split = |line: &str| match line.match_indices(separator).nth(key_fields - 1) {
                 Some((at, _)) => (line[..at].into(), line[at + separator.len()..].into()),

@@ -20,6 +20,9 @@ const REPORT_EVERY: u64 = 1 << 16;
 
 pub fn run(plan: &Plan, ctx: &TaskContext, sorted: &Sorted, partitions: Range<u32>) -> Result {
     let job = plan.reducing.as_ref().ok_or_else(|| Error::msg("a map-only job has no reducers"))?;
+    if ctx.max_attempts(TaskKind::Reduce)? == 1 {
+        sorted.read_once();
+    }
     let threads = (ctx.workers() / partitions.len().max(1)).max(1);
     let reducer = || Reducer { plan, job, ctx, sorted, first: partitions.start, threads };
     Phase::new(plan, ctx, TaskKind::Reduce)?.run(partitions.len(), reducer)
