@@ -47,3 +47,13 @@ fn wordcount_and_sum_in_many_containers() {
     Client::new().same_as_local(&["example", "wordcount", MANY, "@/in", "@/out"]);
     Client::new().same_as_local(&["example", "sum", MANY, "@/in", "@/out", "1", "2", ","]);
 }
+
+#[test]
+fn an_input_without_files_gives_an_empty_part() {
+    for layout in [SINGLE, MANY] {
+        let client = Client::new();
+        client.run(&["fs", "-mkdir", "@/nothing"]).success();
+        client.run(&["example", "wordcount", layout, "@/nothing", "@/out"]).success();
+        assert_eq!(client.parts("out"), [("part-r-00000".to_owned(), Vec::new())].into());
+    }
+}

@@ -17,8 +17,9 @@ struct Held {
 impl Held {
     fn start(options: &[&str]) -> Self {
         let client = Client::new();
-        let script = "#!/bin/sh\necho $PPID > $DIR/new; mv $DIR/new $DIR/task\n\
-            while [ -d $DIR ] && [ ! -e $DIR/go ]; do sleep 0.1; done\nexec $(cat $DIR/go)\n";
+        let script = "#!/bin/sh\n(while [ -d $DIR ] && [ ! -e $DIR/go ]; do sleep 0.1; done) &\n\
+            echo $! > $DIR/helper; echo $PPID > $DIR/new; mv $DIR/new $DIR/task\n\
+            wait\nexec $(cat $DIR/go)\n";
         client.scratch.write("held.sh", script);
         let dir = format!("DIR={}", client.scratch.path().display());
         let job =
@@ -80,6 +81,10 @@ impl Held {
     }
 }
 
+fn is_alive(pid: i32) -> bool {
+    std::fs::read(format!("/proc/{pid}/cmdline")).is_ok_and(|line| !line.is_empty())
+}
+
 fn kill(pid: i32) {
     kill_process(Pid::from_raw(pid).unwrap(), Signal::KILL).unwrap();
 }
@@ -109,6 +114,17 @@ fn one_container_that_is_killed_starts_again() {
 }
 
 #[test]
+fn one_container_that_died_after_its_commit_does_not_run_again() {
+    let mut job = Held::start(&[SINGLE]);
+    let task = job.task();
+    // No signal can be timed to fall between the commit and the report, so this leaves what such a master would.
+    job.client.run(&["fs", "-mkdir", &format!("{}/{}/COMMIT_SUCCESS", job.client.staging_root(), job.id)]).success();
+    kill(task);
+    job.ends_with(0, "completed successfully");
+    assert!(!job.client.scratch.join("task").exists());
+}
+
+#[test]
 fn one_container_that_is_killed_too_often_fails_and_leaves_nothing() {
     let mut job = Held::start(&[SINGLE, "-Dmapreduce.am.max-attempts=1"]);
     kill(job.task());
@@ -129,12 +145,17 @@ fn one_container_needs_no_client_to_commit_or_to_tidy_up() {
 
 #[test]
 fn a_job_killed_from_elsewhere_leaves_nothing() {
-    let mut job = Held::start(&[SINGLE]);
-    let task = job.task();
-    job.kill_client();
-    job.client.run(&["job", "-kill", &job.id]).success();
-    eventually("the container has gone", || (!std::path::Path::new(&format!("/proc/{task}")).exists()).then_some(()));
-    job.leaves(&["in"]);
+    for layout in [SINGLE, MANY] {
+        let mut job = Held::start(&[layout]);
+        let task = job.task();
+        let helper = job.client.scratch.read("helper");
+        job.kill_client();
+        job.client.run(&["job", "-kill", &job.id]).success();
+        for pid in [task, helper.trim().parse().unwrap()] {
+            eventually("the task and what it started have gone", || (!is_alive(pid)).then_some(()));
+        }
+        job.leaves(&["in"]);
+    }
 }
 
 #[test]

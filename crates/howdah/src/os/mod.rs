@@ -7,6 +7,7 @@ mod lease;
 mod machine;
 mod orphans;
 mod signals;
+mod ticker;
 
 pub(crate) use child::{ProcessGroup, exit_notice, large_pipe};
 pub use disk::{create_private_dir, create_private_file, disk_temp_dir, remove_tree, rename_no_replace};
@@ -15,3 +16,4 @@ pub use lease::{Lease, Pool};
 pub use machine::{cores, free_memory, host_name, now_millis, peak_memory, user_name};
 pub use orphans::{adopt_orphans, kill_orphans, reap_orphans};
 pub use signals::DeferredSignals;
+pub(crate) use ticker::with_ticker;

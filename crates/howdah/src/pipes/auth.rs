@@ -6,9 +6,10 @@ use hmac::{EagerHash, Hmac, KeyInit, Mac};
 
 use crate::{Error, ErrorKind, Result};
 
+type Sign = fn(&[u8], &[u8]) -> String;
+
 /// Hadoop 3.5 lets a site choose the MAC, and sends the configuration only after the handshake.
-const MACS: [fn(&[u8], &[u8]) -> String; 4] =
-    [sign::<sha1::Sha1>, sign::<sha2::Sha256>, sign::<sha2::Sha384>, sign::<sha2::Sha512>];
+const MACS: [Sign; 4] = [sign::<sha1::Sha1>, sign::<sha2::Sha256>, sign::<sha2::Sha384>, sign::<sha2::Sha512>];
 
 fn sign<D: EagerHash>(secret: &[u8], message: &[u8]) -> String {
     let mac = Hmac::<D>::new_from_slice(secret).expect("an HMAC takes a key of any length");

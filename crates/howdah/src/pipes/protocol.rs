@@ -59,7 +59,8 @@ impl<R: Read> Downlink<R> {
             RUN_REDUCE => {}
             other => return Err(unexpected(other)),
         }
-        (self.number()?, self.number()?);
+        self.number()?;
+        self.number()?;
         Ok(settings)
     }
 

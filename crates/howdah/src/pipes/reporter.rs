@@ -5,7 +5,6 @@
 
 use std::fs::File;
 use std::net::TcpStream;
-use std::os::fd::AsFd;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -13,6 +12,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::protocol::Uplink;
 use crate::Result;
 use crate::counters::{self, Builtin, Counters};
+use crate::staging::inside;
 use crate::task::{AttemptId, AttemptReport, Observer, TaskKind};
 
 /// What a `BytesWritable` adds to its bytes.
@@ -105,8 +105,7 @@ impl Observer for Reporter {
         self.state().status = report.status.clone().unwrap_or_default();
     }
 
-    /// The container's own stderr, which YARN keeps.
     fn log_file(&self, _: AttemptId) -> Option<File> {
-        std::io::stderr().as_fd().try_clone_to_owned().ok().map(File::from)
+        inside::attempt_log()
     }
 }

@@ -6,20 +6,18 @@
 use std::collections::HashMap;
 use std::net::TcpStream;
 use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
-use std::time::Duration;
 
 use super::protocol::{Downlink, Uplink};
 use super::reporter::Reporter;
 use crate::fs::{FileSystem, Path};
-use crate::staging::Plan;
-use crate::task::{self, AttemptId, Cancel, MapTask, Program, Rebuild, TaskContext, TaskKind, Workshop};
+use crate::os::DeferredSignals;
+use crate::staging::{Plan, inside};
+use crate::task::{AttemptId, Cancel, MapTask, Program, Rebuild, TaskContext, TaskKind, Workshop};
 use crate::{Error, ErrorKind, Result, commit, counters};
 
 /// Large enough that the JVM's cost for each record vanishes, and far below its sort buffer.
 const BLOCK_BYTES: usize = 256 << 10;
-const REPORT_INTERVAL: Duration = Duration::from_millis(500);
 
 pub(super) fn run(
     settings: &HashMap<String, String>,
@@ -46,8 +44,8 @@ pub(super) fn run(
     let context = workshop.context(&output_dir, reporter.clone(), Some(id.number));
     let task =
         Task { program: &*step.program, workshop: &workshop, context: &context, reporter: &reporter, cancel: &cancel };
-    let result =
-        task.while_reporting(|| if is_map { task.map(&tasks, downlink) } else { task.reduce(id.index, downlink) });
+    let work = || if is_map { task.map(&tasks, downlink) } else { task.reduce(id.index, downlink) };
+    let result = inside::while_reporting(&cancel, &DeferredSignals::start(), || reporter.report(), work);
     cancel.explain(result)?;
 
     fs.delete(&output_dir.join(commit::ATTEMPTS), true)?;
@@ -124,19 +122,5 @@ impl Task<'_> {
     fn stop_with_the_jvm(&self, downlink: Downlink<TcpStream>) {
         let cancel = self.cancel.clone();
         thread::spawn(move || cancel.fail(downlink.wait_for_end()));
-    }
-
-    fn while_reporting(&self, work: impl FnOnce() -> Result) -> Result {
-        let (working, ended) = mpsc::channel::<()>();
-        thread::scope(|scope| {
-            scope.spawn(move || {
-                while ended.recv_timeout(REPORT_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                    self.reporter.report().unwrap_or_else(|error| self.cancel.fail(error));
-                }
-            });
-            let result = task::catch_panic(work);
-            drop(working);
-            result
-        })
     }
 }

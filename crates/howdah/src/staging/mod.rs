@@ -1,7 +1,10 @@
 //! The contents of a job's staging directory, as a pure function of the job. Uploading is not done here.
+//!
+//! A container reads them back through `Plan`.
 
 mod bundles;
 mod cache;
+pub(crate) mod inside;
 mod job_conf;
 mod layout;
 pub(crate) mod places;

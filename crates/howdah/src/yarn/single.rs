@@ -2,12 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::os::fd::AsFd;
 use std::process::ExitCode;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread;
-use std::time::Duration;
 
 use super::container::Container;
 use super::publish::{self, Ended};
@@ -16,15 +12,14 @@ use super::{application, leftovers};
 use crate::fs::Files;
 use crate::local::{self, Tracker};
 use crate::os::{self, DeferredSignals};
-use crate::staging::Plan;
+use crate::staging::{Plan, inside};
 use crate::task::{
     self, AttemptId, AttemptReport, Cancel, JobState, JobStatus, Observer, Rebuild, Submission, TaskKind,
 };
 use crate::{Error, ErrorKind, Result, rpc, spec};
 
-/// A NodeManager follows SIGTERM with SIGKILL after 250 ms, so signals are looked for much more often than that.
-const TICK: Duration = Duration::from_millis(25);
-const TICKS_PER_HEARTBEAT: u32 = 20;
+/// In the staging directory, it tells the next master that this one published the output before it died.
+const COMMITTED: &str = "COMMIT_SUCCESS";
 /// Past this many attempts the history lists only those that failed, so that writing it stays quick.
 const RECORDED_ATTEMPTS: usize = 10_000;
 
@@ -47,18 +42,27 @@ pub(super) fn run(
     let (tracker, cancel) = (Arc::new(Tracker::new(attempts.clone())), Cancel::new());
     let step = task::catch_panic(|| plan.step(TaskKind::Map, rebuild));
     let files = step.as_ref().map_or_else(|_| Files::new(&conf), |step| Ok(step.spec.files.clone()))?;
+    let (staging, committed) = (files.of(&plan.dir)?, plan.dir.join(COMMITTED));
+    if container.attempt > 1 && staging.status(&committed)?.is_some() {
+        scheduler.finish(None, scheduler::history_page(&conf, plan.id)?)?;
+        leftovers::remove(&files, &plan, true);
+        return Ok(ExitCode::SUCCESS);
+    }
     let result = step.and_then(|step| {
         (status.name, status.reduces) = (step.spec.name.clone(), step.spec.reducers);
         let submission = Submission { step, tasks: std::mem::take(&mut plan.tasks) };
-        let keeper =
-            Keeper { scheduler: &mut scheduler, status: status.clone(), tracker: &tracker, cancel: &cancel, signals };
-        let (running, ended) = mpsc::channel();
-        thread::scope(|scope| {
-            scope.spawn(move || keeper.keep_in_touch(&ended));
-            let _running = running;
-            local::run(&submission, plan.id, &tracker, &cancel)
-        })
+        let heartbeat = || {
+            tracker.describe(&mut status);
+            let given_up =
+                |error| Error::new(ErrorKind::Cancelled, format!("the container has been given up: {error}"));
+            scheduler.heartbeat((status.map_progress + status.reduce_progress) / 2.0).map_err(given_up)
+        };
+        inside::while_reporting(&cancel, signals, heartbeat, || local::run(&submission, plan.id, &tracker, &cancel))
     });
+    if result.is_ok() {
+        // The output stands without the mark, which only spares a rare second run its "already exists".
+        staging.mkdirs(&committed, None).ok();
+    }
 
     tracker.describe(&mut status);
     status.finished = Some(os::now_millis());
@@ -71,42 +75,16 @@ pub(super) fn run(
     let ended = Ended { status, attempts: attempts.all().values().cloned().collect(), container, launched };
     if ended.status.state != JobState::Killed {
         publish::history(&conf, &files, &ended);
-        scheduler.finish(ended.status.failure.as_deref(), scheduler::history_page(&conf, plan.id)?)?;
-        leftovers::remove(&files, &plan, ended.status.succeeded());
+        let reported = scheduler.finish(ended.status.failure.as_deref(), scheduler::history_page(&conf, plan.id)?);
+        if reported.is_ok() || container.job_was_killed(&conf) {
+            leftovers::remove(&files, &plan, ended.status.succeeded());
+        }
+        reported?;
     } else if container.job_was_killed(&conf) {
         leftovers::remove(&files, &plan, false);
         publish::history(&conf, &files, &ended);
     }
     result.map(|()| ExitCode::SUCCESS)
-}
-
-/// Reports progress while the job runs, and stops the job when the cluster no longer wants it here.
-struct Keeper<'a> {
-    scheduler: &'a mut Scheduler,
-    status: JobStatus,
-    tracker: &'a Tracker,
-    cancel: &'a Cancel,
-    signals: &'a DeferredSignals,
-}
-
-impl Keeper<'_> {
-    fn keep_in_touch(mut self, ended: &Receiver<()>) {
-        let mut ticks = 0u32;
-        while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-            if let Some(signal) = self.signals.received() {
-                return self.cancel.kill(format!("the container received {signal}"));
-            }
-            ticks = (ticks + 1) % TICKS_PER_HEARTBEAT;
-            if ticks == 0 {
-                self.tracker.describe(&mut self.status);
-                if let Err(error) =
-                    self.scheduler.heartbeat((self.status.map_progress + self.status.reduce_progress) / 2.0)
-                {
-                    return self.cancel.kill(format!("the ResourceManager has given this container up: {error}"));
-                }
-            }
-        }
-    }
 }
 
 /// Keeps the attempts for the job's history.
@@ -127,8 +105,7 @@ impl Observer for Attempts {
         }
     }
 
-    /// Every attempt's stderr goes to the container's, which YARN keeps.
     fn log_file(&self, _: AttemptId) -> Option<File> {
-        std::io::stderr().as_fd().try_clone_to_owned().ok().map(File::from)
+        inside::attempt_log()
     }
 }

@@ -4,17 +4,14 @@
 //! first, one that cannot run on the nodes fails the job at once, where Pipes would wait for it until tasks timed out.
 
 use std::process::{Command, ExitCode};
-use std::time::Duration;
 
 use super::container::Container;
 use super::leftovers;
 use super::scheduler::Scheduler;
 use crate::fs::Files;
 use crate::os::DeferredSignals;
-use crate::staging::Plan;
+use crate::staging::{Plan, inside};
 use crate::{Context, Error, ErrorKind, Result, commit};
-
-const TICK: Duration = Duration::from_millis(25);
 
 /// The JVM's command line follows the master's flag.
 pub(super) fn run(container: &Container, plan: &Plan, signals: &DeferredSignals) -> Result<ExitCode> {
@@ -41,7 +38,7 @@ pub(super) fn run(container: &Container, plan: &Plan, signals: &DeferredSignals)
         }
         match exit {
             Some(exit) => break exit,
-            None => std::thread::sleep(TICK),
+            None => std::thread::sleep(inside::SIGNAL_INTERVAL),
         }
     };
 
