@@ -8,7 +8,7 @@ use std::sync::Arc;
 use howdah::conf::{self, Configuration};
 use howdah::fs::Path;
 use howdah::launch::{self, Style};
-use howdah::spec::JobSpec;
+use howdah::spec::{self, JobSpec};
 use howdah::split::Api;
 use howdah::streaming::{self, LOGGER, Request, Run};
 use howdah::task::Step;
@@ -79,8 +79,9 @@ fn job(global: &Global, conf: Configuration, args: Vec<OsString>) -> Result<Exit
     if verbose {
         conf.redacted().iter().try_for_each(|(key, value)| writeln!(io::stdout(), "STREAM: {key}={value}"))?;
     }
+    let is_dry_run = conf.raw(spec::DRY_RUN).is_some();
     let step = Step { program: streaming::program(&conf)?, spec: Arc::new(JobSpec::resolve(conf, Api::Old)?) };
-    if background {
+    if background && !is_dry_run {
         let Some(id) = launched(launch::submit_in_background(step))? else { return Ok(NOT_LAUNCHED.into()) };
         log::info!(target: "mapreduce.Job", "Running job: {id}");
         log::info!(target: LOGGER, "Job is running in background.");
@@ -91,7 +92,9 @@ fn job(global: &Global, conf: Configuration, args: Vec<OsString>) -> Result<Exit
             return Ok(FAILED.into());
         }
     }
-    log::info!(target: LOGGER, "Output directory: {output}");
+    if !is_dry_run {
+        log::info!(target: LOGGER, "Output directory: {output}");
+    }
     Ok(ExitCode::SUCCESS)
 }
 

@@ -163,6 +163,18 @@ fn the_result_does_not_depend_on_workers_memory_or_splits() {
 }
 
 #[test]
+fn aggregate_adds_more_keys_than_fit_in_memory() {
+    let amounts = ["1", "-20", "+300", "4000000000"];
+    let round =
+        |amount| (0..100_000).map(move |id| format!("LongValueSum:{id:0width$}\t{amount}\n", width = id % 2 * 20));
+    let input: String = amounts.into_iter().flat_map(round).collect();
+    let sums =
+        output(input, "-D howdah.memory=8m -D mapreduce.job.maps=3 -mapper cat -reducer aggregate -numReduceTasks 2");
+    assert_eq!(sums.lines().filter(|line| line.ends_with("\t4000000281")).count(), 100_000);
+    assert_eq!(sums.lines().count(), 100_000);
+}
+
+#[test]
 fn each_attempt_has_a_directory_of_its_own() {
     let scratch = Scratch::new();
     for name in ["in/a", "in/b", "in/c", "bystander"] {

@@ -11,6 +11,7 @@ mod site;
 #[cfg(test)]
 mod tests;
 mod values;
+mod variables;
 mod xml;
 
 use std::collections::BTreeMap;

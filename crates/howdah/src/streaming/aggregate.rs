@@ -36,7 +36,7 @@ const FUNCTIONS: &[(&str, Fold)] = &[
 #[derive(Clone)]
 pub struct Aggregator {
     /// As a combiner it keeps keys whole, and writes values that can be folded again.
-    combining: bool,
+    pub combining: bool,
     key: Vec<u8>,
     /// Where the id starts in `key`.
     id: usize,

@@ -10,6 +10,7 @@ use super::phase::Task;
 use super::pipe::{Framing, Output, Sink, Types};
 use super::plan::{Plan, Reducing};
 use super::stage::{BuiltIn, Role, Stage};
+use super::sums::Sums;
 use crate::Result;
 use crate::counters::{self, Counters};
 use crate::task::TaskContext;
@@ -23,6 +24,7 @@ pub struct Collector<'a> {
     job: &'a Reducing,
     types: Types,
     reducers: u32,
+    shuffle: &'a Shuffle,
     pub writer: Writer,
     /// Where records wait for the combiner.
     waiting: Option<(&'a Stage, SortBuffer)>,
@@ -30,17 +32,25 @@ pub struct Collector<'a> {
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(plan: &Plan, job: &'a Reducing, ctx: &TaskContext, shuffle: &Shuffle) -> Self {
+    pub fn new(plan: &Plan, job: &'a Reducing, ctx: &TaskContext, shuffle: &'a Shuffle) -> Self {
         let reducers = ctx.spec().reducers;
         let size = COMBINER_BUFFER.min(ctx.memory() / 4 / ctx.workers());
         let waiting = job.combiner.as_ref().map(|combiner| (combiner, SortBuffer::new(size, reducers)));
-        Self { job, types: plan.map_types, reducers, writer: shuffle.writer(), waiting, scratch: Vec::new() }
+        Self { job, types: plan.map_types, reducers, shuffle, writer: shuffle.writer(), waiting, scratch: Vec::new() }
     }
 
     /// Starts on the output of `task`, whose place in the input is `rank`.
     pub fn begin<'t>(&'t mut self, task: &'t Task<'t>, rank: u32) -> Result<Collection<'t, 'a>> {
         self.writer.begin(rank.into())?;
-        Ok(Collection { collector: self, task, records: 0, bytes: 0, counters: Counters::new() })
+        let adds = matches!(&self.job.combiner, Some(Stage::BuiltIn(BuiltIn::Aggregate(it))) if it.combining);
+        let sums = adds.then(|| Sums::new(self.shuffle)).transpose()?;
+        Ok(Collection { collector: self, task, sums, records: 0, bytes: 0, counters: Counters::new() })
+    }
+
+    /// Adds a record that needs no more combining.
+    fn push_combined(&mut self, key: &[u8], value: &[u8]) -> Result {
+        let partition = self.job.partitioner.partition(key, self.reducers);
+        Ok(self.writer.push(partition, self.job.order.encode(key, &mut self.scratch), value)?)
     }
 
     /// Drops all that the current task has written.
@@ -54,6 +64,7 @@ impl<'a> Collector<'a> {
 pub struct Collection<'t, 'a> {
     collector: &'t mut Collector<'a>,
     task: &'t Task<'t>,
+    sums: Option<Sums>,
     records: u64,
     bytes: u64,
     counters: Counters,
@@ -64,6 +75,11 @@ impl Sink for Collection<'_, '_> {
     fn record(&mut self, key: &[u8], value: &[u8]) -> Result {
         self.records += 1;
         self.bytes += serialized_size(self.collector.types.0, key) + serialized_size(self.collector.types.1, value);
+        if let Some(sums) = &mut self.sums
+            && sums.add(key, value, &mut |key: &[u8], sum: &[u8]| self.collector.push_combined(key, sum))?
+        {
+            return Ok(());
+        }
         while !self.push(key, value)? {
             self.combine()?;
         }
@@ -75,6 +91,11 @@ impl Collection<'_, '_> {
     /// Ends the output. Returns how many records the mapper wrote, and adds the other counts to `counters`.
     pub fn finish(mut self, counters: &mut Counters) -> Result<u64> {
         self.combine()?;
+        if let Some(sums) = self.sums {
+            counters.count(counters::COMBINE_INPUT_RECORDS, sums.records);
+            let written = sums.finish(&mut |key: &[u8], sum: &[u8]| self.collector.push_combined(key, sum))?;
+            counters.count(counters::COMBINE_OUTPUT_RECORDS, written);
+        }
         counters.merge(&self.counters);
         counters.count(counters::MAP_OUTPUT_BYTES, self.bytes);
         Ok(self.records)

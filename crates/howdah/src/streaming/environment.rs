@@ -77,35 +77,10 @@ fn names(key: &str) -> impl Iterator<Item = String> {
 
 /// The variables of `mapreduce.map.env` or its like, then those of `-cmdenv`.
 fn added(conf: &Configuration, kind: TaskKind) -> Result<Variables> {
-    let key = format!("mapreduce.{kind}.env");
-    let listed = conf.get_quietly(&key)?.or(conf.get_quietly("mapred.child.env")?).unwrap_or_default();
-    let mut variables: Variables = pairs(&listed, ',').map(|(name, value)| (name.into(), substitute(value))).collect();
-    for (single, _) in conf.iter() {
-        if let Some(name) = single.strip_prefix(&key).and_then(|rest| rest.strip_prefix('.')) {
-            variables.insert(name.to_owned(), substitute(&conf.get_quietly(single)?.unwrap_or_default()));
-        }
-    }
-    let given = conf.get_quietly(ADDED)?.unwrap_or_default();
-    variables.extend(pairs(&given, ' ').map(|(name, value)| (name.into(), value.into())));
-    Ok(variables)
-}
-
-/// The `NAME=value` items of a list. A separator that no `NAME=` follows is part of a value; Hadoop drops the rest.
-fn pairs(list: &str, separator: char) -> impl Iterator<Item = (&str, &str)> {
-    let starts_pair = |text: &str| {
-        let name = text.trim_start().split_once('=').map_or("", |(name, _)| name);
-        name.starts_with(is_name_character) && name.chars().all(|c| is_name_character(c) || c == '.')
-    };
-    let cuts = list.match_indices(separator).map(|(at, _)| at).filter(move |&at| starts_pair(&list[at + 1..]));
-    let mut start = 0;
-    cuts.chain([list.len()]).filter_map(move |end| {
-        let (name, value) = list[std::mem::replace(&mut start, end + 1)..end].split_once('=')?;
-        Some((name.trim(), value))
-    })
-}
-
-fn is_name_character(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_'
+    let own = conf.get_variables(&format!("mapreduce.{kind}.env"))?;
+    let listed = if own.is_empty() { conf.get_variables("mapred.child.env")? } else { own };
+    let listed = listed.into_iter().map(|(name, value)| (name, substitute(&value)));
+    Ok(listed.chain(conf.get_assignments(ADDED, ' ')?.into_iter().map(|(name, value)| (name, value.into()))).collect())
 }
 
 /// `value` with each `$NAME` replaced from our environment, as a NodeManager does it.
@@ -113,7 +88,8 @@ fn substitute(value: &str) -> OsString {
     let mut pieces = value.split('$');
     let mut result = OsString::from(pieces.next().unwrap_or_default());
     for piece in pieces {
-        let (name, rest) = piece.split_at(piece.find(|c| !is_name_character(c)).unwrap_or(piece.len()));
+        let (name, rest) =
+            piece.split_at(piece.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(piece.len()));
         result.push(match name {
             "" => "$".into(),
             // The task's working directory is not ours.

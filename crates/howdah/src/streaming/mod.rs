@@ -22,6 +22,7 @@ mod plan;
 mod reduce;
 mod stage;
 mod stderr;
+mod sums;
 mod typed_files;
 mod words;
 
