@@ -35,6 +35,7 @@ struct View {
     master: Option<((String, i32), Arc<JobServer>)>,
     /// Whatever gave the detail of `status`.
     source: Option<Arc<dyn Source>>,
+    has_sought_history: bool,
     /// Why each attempt failed. Finding out costs several calls, and a node may soon drop the log.
     causes: BTreeMap<AttemptId, String>,
     reported: BTreeSet<AttemptId>,
@@ -43,11 +44,18 @@ struct View {
 impl RemoteJob {
     pub(super) fn new(cluster: Cluster, status: JobStatus) -> Self {
         let id = status.id;
-        let view = View { status, master: None, source: None, causes: BTreeMap::new(), reported: BTreeSet::new() };
+        let view = View {
+            status,
+            master: None,
+            source: None,
+            has_sought_history: false,
+            causes: BTreeMap::new(),
+            reported: BTreeSet::new(),
+        };
         Self { cluster, id, followed_since: Instant::now(), view: Mutex::new(view) }
     }
 
-    /// Every attempt that has started, in order of id. A job that runs in one container has none.
+    /// Every attempt that has started, in order of id. Those of a one-container job are known once it has ended.
     pub fn attempts(&self) -> Result<Vec<AttemptReport>> {
         let attempts = self.ask(&mut *self.refreshed()?, |source| source.attempts())?;
         Ok(attempts.unwrap_or_default().into_iter().map(|attempt| attempt.report).collect())
@@ -166,23 +174,23 @@ impl RemoteJob {
             let client = rpc::Client::history_server(cluster.conf())?;
             Ok(JobServer::new(client.ok_or_else(|| Error::msg("no history server is configured"))?, id))
         };
-        view.source = None;
+        (view.source, view.has_sought_history) = (None, true);
         view.consult_if_found(History::as_published(cluster, id, &user))
             || view.consult_if_found(server())
             || view.consult_if_found(History::as_archived(cluster, id))
     }
 
-    /// Puts a question to the source; `None` if the job has none. A master that has gone is replaced by the history.
+    /// Puts a question to the source; `None` if the job has none. Once the job has ended, its history stands in for a
+    /// master that has gone, or that was never asked.
     fn ask<T>(&self, view: &mut View, question: impl Fn(&dyn Source) -> Result<T>) -> Result<Option<T>> {
-        match view.source.as_deref().map(&question).transpose() {
-            Err(error) if view.status.state.is_finished() && error.kind() != ErrorKind::NotFound => {
-                let status = view.status.clone();
-                self.consult_history(view);
-                view.status = status;
-                view.source.as_deref().map(question).transpose()
-            }
-            answer => answer,
+        let answer = view.source.as_deref().map(&question).transpose();
+        if matches!(answer, Ok(Some(_))) || !view.status.state.is_finished() || view.has_sought_history {
+            return answer;
         }
+        let status = view.status.clone();
+        self.consult_history(view);
+        view.status = status;
+        view.source.as_deref().map(question).transpose()
     }
 
     /// The failed attempts so far, with their causes in `view.causes`.

@@ -13,7 +13,7 @@ const NAMES: [&str; 3] = ["stderr", "stdout", "syslog"];
 /// How much of the end of each file is fetched.
 const LOG_LIMIT: u64 = 1 << 20;
 /// How much of a failed attempt's standard error goes with its failure.
-const CAUSE_LIMIT: u64 = 8 << 10;
+const CAUSE_LIMIT: u64 = 16 << 10;
 /// How the lines start that a task's JVM prints by itself.
 const JVM_NOISE: [&str; 5] = ["Picked up ", "log4j:", "SLF4J", "OpenJDK ", "NOTE: Picked up "];
 
@@ -47,6 +47,11 @@ pub(super) fn of_job(cluster: &Cluster, job: &JobStatus, attempts: &[Attempt], w
 /// Why an attempt failed: what Hadoop recorded, and the end of the task's standard error.
 pub(super) fn cause(cluster: &Cluster, job: &JobStatus, attempt: &Attempt) -> String {
     let recorded = attempt.report.failure.clone().unwrap_or_default();
+    // A job that ran in its master's container, always the first, recorded the whole cause itself.
+    let is_master = attempt.place.as_ref().is_some_and(|place| place.container.ends_with("_000001"));
+    if is_master && !recorded.contains("\tat ") {
+        return recorded;
+    }
     let places: Vec<_> = attempt.place.iter().map(|place| (String::new(), place)).collect();
     let stderr = match fetch(cluster, job, &places, false, &["stderr"], CAUSE_LIMIT) {
         Ok(logs) => logs.into_iter().map(|log| log.text).collect::<String>(),
@@ -55,8 +60,10 @@ pub(super) fn cause(cluster: &Cluster, job: &JobStatus, attempt: &Attempt) -> St
     let own: Vec<_> = stderr.lines().filter(|line| !JVM_NOISE.iter().any(|noise| line.starts_with(noise))).collect();
     match own.join("\n").trim() {
         "" => recorded,
-        // Of a Pipes task that failed, the JVM knows only that the connection closed.
-        stderr if recorded.contains("org.apache.hadoop.mapred.pipes.") => stderr.to_owned(),
+        // Of a Pipes task that failed, the JVM knows only that the connection closed. Ours end with the cause.
+        stderr if recorded.contains("org.apache.hadoop.mapred.pipes.") => {
+            format!("\n{stderr}").rsplit("\nhowdah: ").next().unwrap_or_default().trim().to_owned()
+        }
         stderr => format!("{recorded}\nThe end of the task's stderr:\n{stderr}"),
     }
 }
