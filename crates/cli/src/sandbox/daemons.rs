@@ -37,7 +37,7 @@ const RESOURCE_MANAGER: Master = Master {
     class: "yarn.server.resourcemanager.ResourceManager",
     ids: RESOURCE_MANAGERS,
     id_key: "yarn.resourcemanager.ha.id",
-    standing_by: "Already in standby state",
+    standing_by: "IPC Server listener on",
     admin: "yarn.client.cli.RMAdminCLI",
 };
 

@@ -16,6 +16,7 @@ use super::identity::in_container;
 use super::service::Service;
 use super::{Exception, Identity, Token, authentication_hint, block_on, native_settings, runtime};
 use crate::conf::Configuration;
+use crate::os::DeferredSignals;
 use crate::{Context, Error, ErrorKind, Result};
 
 /// How long a failover group that has never answered is tried: it may be in the middle of a switch.
@@ -156,9 +157,14 @@ impl Client {
                     Error::msg(message).with_hint("check that the cluster is running and that the address is right")
                 );
             }
-            if !warned && pause == LONGEST_PAUSE {
-                log::warn!(target: "ipc.Client", "{message}; still trying");
-                warned = true;
+            if pause == LONGEST_PAUSE {
+                // A caller that puts signals off until it has cleaned up must not be held for minutes.
+                if let Some(signal) = DeferredSignals::start().received() {
+                    return Err(Error::new(ErrorKind::Cancelled, format!("interrupted by {signal}: {message}")));
+                }
+                if !std::mem::replace(&mut warned, true) {
+                    log::warn!(target: "ipc.Client", "{message}; still trying");
+                }
             }
             std::thread::sleep(pause);
             pause = (pause * 2).min(LONGEST_PAUSE);

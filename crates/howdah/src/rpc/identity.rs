@@ -42,7 +42,9 @@ impl Identity {
             return Ok(Self { effective_user: Some(user.clone()), user, secure, keytab: None });
         }
         let keytab = keytab()?;
-        let user = proxy.clone().or(contained).or_else(|| {
+        // The cluster's `auth_to_local` rules may give another name than the principal's first component.
+        let mapped = conf.get_parsed("howdah.kerberos.short-name")?;
+        let user = proxy.clone().or(contained).or(mapped).or_else(|| {
             let login = match &keytab {
                 Some((principal, _)) => User::get_user_info_from_principal(principal, None),
                 None => User::get_user_info(None, true),
