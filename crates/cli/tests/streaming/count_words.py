@@ -1,7 +1,7 @@
 """A word count as a Luigi JobTask."""
 
-import os
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import luigi
 from luigi.contrib import hadoop, hdfs
@@ -9,7 +9,7 @@ from luigi.contrib import hadoop, hdfs
 
 class Poem(luigi.ExternalTask):
     def output(self) -> hdfs.HdfsTarget:
-        return hdfs.HdfsTarget(os.path.abspath("poem.txt"))
+        return hdfs.HdfsTarget(str(Path("poem.txt").resolve()))
 
 
 class CountWords(hadoop.JobTask):
@@ -19,7 +19,7 @@ class CountWords(hadoop.JobTask):
         return Poem()
 
     def output(self) -> hdfs.HdfsTarget:
-        return hdfs.HdfsTarget(os.path.abspath("counts"))
+        return hdfs.HdfsTarget(str(Path("counts").resolve()))
 
     def mapper(self, line: str) -> Iterator[tuple[str, int]]:
         for word in line.split():

@@ -75,6 +75,13 @@ fn mrjobs_examples_with_commands_and_variables_run() {
 }
 
 #[test]
+fn mrjobs_example_with_a_java_output_format_runs() {
+    let site = Site::new();
+    let counts = site.lines("mr_nick_nack", "hadoop", &["poem.txt"]);
+    assert!(counts.iter().any(|line| line == "\"was\"\t3"), "{counts:?}");
+}
+
+#[test]
 fn mrjobs_classifier_calls_fs_from_its_tasks() {
     let site = Site::new();
     let documents =
