@@ -21,8 +21,6 @@ use crate::task::{AttemptId, AttemptReport, JobState, JobStatus};
 
 /// The most that a job's record keeps of what one attempt prints.
 const MAX_LOG_BYTES: u64 = 16 << 20;
-/// How many input paths a job's description names.
-const INPUTS_SHOWN: usize = 8;
 
 pub(super) struct Job {
     pub conf: Configuration,
@@ -47,7 +45,7 @@ impl Job {
         status.queue = setting("mapreduce.job.queuename").unwrap_or(status.queue);
         status.state = if backend == Backend::Jvm { JobState::Running } else { JobState::Prep };
         let inputs = split::parse_inputs(&setting(spec::INPUT).unwrap_or_default()).unwrap_or_default();
-        let inputs = inputs.iter().take(INPUTS_SHOWN).map(Path::to_string).collect();
+        let inputs = inputs.iter().map(Path::to_string).collect();
         let api = if new_api { Api::New } else { Api::Old };
         let description = Description { backend, api, inputs, output: setting(spec::OUTPUT) };
         let recorder = (voice == Voice::Aloud).then(|| Recorder::start(&status, description, &conf, &[])).flatten();
@@ -89,7 +87,7 @@ impl Job {
             counters.count(counters::SPILLED_RECORDS, records.ceil() as u64);
             counters.add(FILE_SYSTEM_GROUP, "FILE_BYTES_WRITTEN", bytes as i64);
         }
-        let tracking_url = tracking_url.filter(|url| !url.is_empty());
+        let tracking_url = tracking_url.filter(|url| self.backend == Backend::Yarn && !url.is_empty());
         self.status = JobStatus { map_progress, reduce_progress, tracking_url, counters, ..self.status.clone() };
         self.set_state(state, failure);
         self.recorder.as_ref().is_some_and(Recorder::kill_requested)

@@ -28,7 +28,7 @@ pub(super) enum Request {
     DryRun(Submitted),
     /// A job has gone to a cluster.
     Follow(Submitted),
-    /// A job starts in the JVM.
+    /// A job starts in the JVM. The URL of its record.
     Open(Submitted),
     /// Unpacks a private copy if it is an archive, and links it in the working directory. Its path.
     SideFile { id: JobId, path: PathBuf, archive: bool, link: Option<String> },

@@ -16,13 +16,12 @@ use super::link::{Link, Offer};
 use super::request::{Report, Request, Submitted};
 use super::side_links::SideLinks;
 use crate::conf::Configuration;
-use crate::history::Backend;
+use crate::history::{Backend, Store};
 use crate::jvm::code::Code;
-use crate::spec::Framework;
+use crate::spec::{DRY_RUN, Framework};
 use crate::task::{JobId, JobState, archive};
 use crate::{Context, Error, Result, os};
 
-const DRY_RUN: &str = "howdah.dry-run.dir";
 const LOGGER: &str = "howdah.Launcher";
 
 pub(super) struct Server {
@@ -113,7 +112,11 @@ impl Server {
             Request::NewJob => return word(&JobId::fresh()),
             Request::DryRun(submitted) => self.dry_run(submitted)?,
             Request::Follow(submitted) => self.add(submitted, Backend::Yarn),
-            Request::Open(submitted) => self.add(submitted, Backend::Jvm),
+            Request::Open(submitted) => {
+                let record = Store::open().map(|store| format!("file://{}", store.dir_of(submitted.id).display()));
+                self.add(submitted, Backend::Jvm);
+                return word(&record.unwrap_or_default());
+            }
             Request::SideFile { id, path, archive, link } => {
                 return word(&self.side_file(id, path, archive, link)?.display());
             }
@@ -223,7 +226,7 @@ impl State {
 
     fn report(&mut self, report: Report) -> bool {
         let (id, finished) = (report.id, report.state.is_finished());
-        // A report may cross the job's opening or its end.
+        // A driver may follow a job from several threads.
         let Some(job) = self.jobs.get_mut(&id) else { return false };
         let kill = job.report(report);
         if let Some(job) = finished.then(|| self.jobs.remove(&id)).flatten() {

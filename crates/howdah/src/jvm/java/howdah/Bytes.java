@@ -65,9 +65,9 @@ final class Bytes extends OutputStream {
     return count >= Long.BYTES ? word : word & ~(-1L << (count * Byte.SIZE));
   }
 
-  boolean same(int first, int second, int count) {
+  boolean same(int at, Bytes other, int otherAt, int count) {
     for (int done = 0; done < count; done += Long.BYTES) {
-      if (word(first + done, count - done) != word(second + done, count - done)) {
+      if (word(at + done, count - done) != other.word(otherAt + done, count - done)) {
         return false;
       }
     }

@@ -17,11 +17,12 @@ import org.apache.hadoop.mapreduce.TaskCounter;
 /** Holds a map's records in {@link Groups}, and runs the job's combiner over them when they fill their buffer. */
 final class Combining implements OutputCollector<Object, Object> {
   private static final List<String> RUNS_BETWEEN_KEYS = Arrays.asList("run", "cleanup", "close");
+  /** Enough records for their cache misses to overlap. */
+  private static final int BATCH_BYTES = 4096;
 
   private final Attempt attempt;
   private final Groups groups;
-  private final Serialized keys;
-  private final Serialized values;
+  private final Frame batch;
   private final Task.CombinerRunner<Object, Object> runner;
   private final Framer framer;
   private final Counters.Counter outputRecords;
@@ -47,8 +48,7 @@ final class Combining implements OutputCollector<Object, Object> {
     this.runner = runner;
     this.framer = framer;
     groups = attempt.worker.groups;
-    keys = new Serialized(conf, conf.getMapOutputKeyClass(), "key", groups.arena);
-    values = new Serialized(conf, conf.getMapOutputValueClass(), "value", groups.arena);
+    batch = new Frame(conf, new Bytes());
     outputRecords = context.getReporter().getCounter(TaskCounter.COMBINE_OUTPUT_RECORDS);
     partitions = conf.getNumReduceTasks();
     boolean bytesDecide =
@@ -84,27 +84,20 @@ final class Combining implements OutputCollector<Object, Object> {
 
   /** Adds a record of the mapper's, and returns its serialised size. */
   int add(Object key, Object value, int keyPartition) throws IOException {
-    int place = groups.arena.extend(Groups.GROUP_HEADER);
-    int keyLength;
-    int valueLength;
-    try {
-      keyLength = keys.write(key);
-      groups.arena.extend(Groups.RUN_HEADER);
-      valueLength = values.write(value);
-    } catch (IOException | RuntimeException refused) {
-      groups.arena.length = place;
-      throw refused;
+    int size = batch.sizeOfLast(batch.add(key, value, keyPartition));
+    if (batch.bytes.length >= BATCH_BYTES) {
+      groups.take(batch);
+      if (groups.bytes() >= attempt.tasks.bufferBytes) {
+        flush();
+      }
     }
-    groups.add(place, keyPartition, keyLength, valueLength);
-    if (groups.bytes() >= attempt.tasks.bufferBytes) {
-      flush();
-    }
-    return keyLength + valueLength;
+    return size;
   }
 
   /** Runs the combiner once for each partition, as Hadoop does for a spill. */
   void flush() throws IOException {
     try {
+      groups.take(batch);
       int[] ends = groups.arrange(partitions);
       for (partition = 0; partition < partitions; partition++) {
         int start = partition == 0 ? 0 : ends[partition - 1];

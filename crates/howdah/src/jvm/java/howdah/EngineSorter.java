@@ -18,8 +18,8 @@ final class EngineSorter extends Sorter {
     link.call(Json.request("begin_map").put("id", map.tasks.id).put("rank", map.split.rank));
     return new Sink() {
       @Override
-      public void write(Bytes frame) throws IOException {
-        link.call(RECORDS, frame.data, frame.length);
+      public void write(Frame frame) throws IOException {
+        link.call(RECORDS, frame.bytes.data, frame.bytes.length);
       }
 
       @Override

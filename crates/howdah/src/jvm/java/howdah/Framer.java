@@ -13,43 +13,26 @@ final class Framer {
   private static final int FRAME_BYTES = 192 << 10;
 
   private final Attempt attempt;
-  private final Bytes frame;
-  private final Serialized keys;
-  private final Serialized values;
+  private final Frame frame;
   private final Sorter.Sink sink;
   private final long[] partitionBytes;
 
   Framer(Attempt attempt, JobConf conf) throws IOException, ClassNotFoundException {
     this.attempt = attempt;
-    frame = attempt.worker.frame;
-    keys = new Serialized(conf, conf.getMapOutputKeyClass(), "key", frame);
-    values = new Serialized(conf, conf.getMapOutputValueClass(), "value", frame);
+    frame = new Frame(conf, attempt.worker.frame);
     sink = attempt.tasks.sorter.sink(attempt, conf);
     partitionBytes = new long[conf.getNumReduceTasks()];
-    frame.length = 0;
   }
 
   /** Adds a record, and returns its serialised size. */
   int add(Object key, Object value, int partition) throws IOException {
-    int header = frame.extend(Sorter.HEADER);
-    int keyLength;
-    int valueLength;
-    try {
-      keyLength = keys.write(key);
-      valueLength = values.write(value);
-    } catch (IOException | RuntimeException refused) {
-      // Mappers that catch this and go on must not leave half a record.
-      frame.length = header;
-      throw refused;
-    }
-    frame.putInt(header, partition);
-    frame.putInt(header + Integer.BYTES, keyLength);
-    frame.putInt(header + 2 * Integer.BYTES, valueLength);
-    partitionBytes[partition] += storedSize(keyLength, valueLength);
-    if (frame.length >= FRAME_BYTES) {
+    int record = frame.add(key, value, partition);
+    int size = frame.sizeOfLast(record);
+    partitionBytes[partition] += storedSize(frame.keyLength(record), frame.valueLength(record));
+    if (frame.bytes.length >= FRAME_BYTES) {
       send();
     }
-    return keyLength + valueLength;
+    return size;
   }
 
   /** The size of a record in Hadoop's map output file, which its counters show. */
@@ -70,7 +53,7 @@ final class Framer {
       attempt.fail(interrupted);
       throw new InterruptedIOException();
     }
-    frame.length = 0;
+    frame.bytes.length = 0;
   }
 
   /** Hands over the last records, and returns the size that all would have in Hadoop's map output file. */

@@ -23,6 +23,8 @@ final class Groups {
   private static final int LAST_RUN = 8;
   private static final int COUNT = 4;
   private static final int VALUE_LENGTH = 8;
+  /** Where a group with a short key and value ends, which may be in the next cache line. */
+  private static final int SHORT_GROUP = 40;
   private static final long MULTIPLIER = 0x9e3779b97f4a7c15L;
 
   final Bytes arena = new Bytes();
@@ -33,61 +35,93 @@ final class Groups {
   /** The place of each group, in order of arrival until they are arranged. */
   private int[] places = new int[512];
   private int size;
+  private int[] hashes = new int[256];
+  /** Stops the compiler from dropping reads whose only purpose is to fill the cache. */
+  private int keepsReads;
 
-  /** Takes in the record that is laid out as a new group at the end of the arena, from {@code place} on. */
-  void add(int place, int partition, int keyLength, int valueLength) {
-    int key = place + GROUP_HEADER;
-    int hash = hash(key, keyLength, partition);
+  /**
+   * Moves a batch of records into the table. Java cannot prefetch, so two short loops first read what the records will
+   * need, and the processor waits for all of it at once.
+   */
+  void take(Frame batch) {
+    int count = 0;
+    for (int record = 0; record < batch.bytes.length; record = batch.next(record)) {
+      if (count == hashes.length) {
+        hashes = Arrays.copyOf(hashes, 2 * count);
+      }
+      hashes[count++] = hash(batch, record);
+    }
+    int mask = slots.length - 1;
+    int read = 0;
+    for (int i = 0; i < count; i++) {
+      read += (int) slots[hashes[i] & mask];
+    }
+    for (int i = 0; i < count; i++) {
+      int group = (int) slots[hashes[i] & mask];
+      read += arena.data[group] + arena.data[Math.min(group + SHORT_GROUP, arena.length)];
+    }
+    keepsReads += read;
+    for (int i = 0, record = 0; i < count; i++, record = batch.next(record)) {
+      add(batch, record, hashes[i]);
+    }
+    batch.bytes.length = 0;
+  }
+
+  private int hash(Frame batch, int record) {
+    int length = batch.keyLength(record);
+    long hash = seed + batch.partition(record);
+    for (int done = 0; done < length; done += Long.BYTES) {
+      hash = (hash ^ batch.bytes.word(record + Frame.HEADER + done, length - done)) * MULTIPLIER;
+      hash ^= hash >>> 29;
+    }
+    return (int) (hash * MULTIPLIER >>> 32) | Integer.MIN_VALUE;
+  }
+
+  private void add(Frame batch, int record, int hash) {
+    int key = record + Frame.HEADER;
+    int keyLength = batch.keyLength(record);
     int mask = slots.length - 1;
     int index = hash & mask;
     for (long slot; (slot = slots[index]) != 0; index = (index + 1) & mask) {
       int group = (int) slot;
       if ((int) (slot >>> 32) == hash
           && keyLength(group) == keyLength
-          && partition(group) == partition
-          && arena.same(group + GROUP_HEADER, key, keyLength)) {
-        append(group, place, key + keyLength + RUN_HEADER, valueLength);
+          && partition(group) == batch.partition(record)
+          && arena.same(group + GROUP_HEADER, batch.bytes, key, keyLength)) {
+        append(group, batch.bytes, key + keyLength, batch.valueLength(record));
         return;
       }
     }
-    arena.putInt(place, keyLength);
-    arena.putInt(place + PARTITION, partition);
-    startRun(place, key + keyLength, valueLength);
-    slots[index] = (long) hash << 32 | place;
-    places[size++] = place;
+    int group = arena.extend(GROUP_HEADER);
+    arena.putInt(group, keyLength);
+    arena.putInt(group + PARTITION, batch.partition(record));
+    arena.write(batch.bytes.data, key, keyLength);
+    startRun(group, batch.bytes, key + keyLength, batch.valueLength(record));
+    slots[index] = (long) hash << 32 | group;
+    places[size++] = group;
     if (size == places.length) {
       grow();
     }
   }
 
-  private int hash(int key, int length, int partition) {
-    long hash = seed + partition;
-    for (int done = 0; done < length; done += Long.BYTES) {
-      hash = (hash ^ arena.word(key + done, length - done)) * MULTIPLIER;
-      hash ^= hash >>> 29;
-    }
-    return (int) (hash * MULTIPLIER >>> 32) | Integer.MIN_VALUE;
-  }
-
-  private void append(int group, int free, int value, int length) {
+  private void append(int group, Bytes source, int value, int length) {
     int last = arena.getInt(group + LAST_RUN);
     int count = count(last);
-    if (valueLength(last) == length && arena.same(last + RUN_HEADER, value, length) && count < Integer.MAX_VALUE) {
+    if (valueLength(last) == length && arena.same(last + RUN_HEADER, source, value, length) && count < Integer.MAX_VALUE) {
       arena.putInt(last + COUNT, count + 1);
-      arena.length = free;
     } else {
-      System.arraycopy(arena.data, value, arena.data, free + RUN_HEADER, length);
-      arena.putInt(last, free);
-      startRun(group, free, length);
-      arena.length = free + RUN_HEADER + length;
+      arena.putInt(last, arena.length);
+      startRun(group, source, value, length);
     }
   }
 
-  private void startRun(int group, int run, int valueLength) {
+  private void startRun(int group, Bytes source, int value, int length) {
+    int run = arena.extend(RUN_HEADER);
     arena.putInt(group + LAST_RUN, run);
     arena.putInt(run, 0);
     arena.putInt(run + COUNT, 1);
-    arena.putInt(run + VALUE_LENGTH, valueLength);
+    arena.putInt(run + VALUE_LENGTH, length);
+    arena.write(source.data, value, length);
   }
 
   private void grow() {

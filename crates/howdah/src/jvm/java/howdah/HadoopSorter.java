@@ -77,11 +77,11 @@ final class HadoopSorter extends Sorter {
     key.place = (long) map.split.rank << RANK_SHIFT;
     return new Sink() {
       @Override
-      public void write(Bytes frame) throws IOException, InterruptedException {
-        for (int at = 0; at < frame.length; at = value.start + value.length) {
-          key.set(frame.data, at + HEADER, frame.getInt(at + Integer.BYTES));
-          value.set(frame.data, key.start + key.length, frame.getInt(at + 2 * Integer.BYTES));
-          buffer.collect(key, value, frame.getInt(at));
+      public void write(Frame frame) throws IOException, InterruptedException {
+        for (int record = 0; record < frame.bytes.length; record = frame.next(record)) {
+          key.set(frame.bytes.data, record + Frame.HEADER, frame.keyLength(record));
+          value.set(frame.bytes.data, key.start + key.length, frame.valueLength(record));
+          buffer.collect(key, value, frame.partition(record));
           key.place++;
         }
       }

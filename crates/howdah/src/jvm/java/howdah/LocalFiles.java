@@ -14,7 +14,7 @@ public final class LocalFiles extends LocalFileSystem {
 
   /** For the service loader. */
   public LocalFiles() {
-    super(new RawFiles());
+    super(new RawFiles(STATISTICS, new RawFiles(new Statistics("file"), null)));
   }
 
   @Override

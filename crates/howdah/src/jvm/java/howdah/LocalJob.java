@@ -23,6 +23,7 @@ final class LocalJob extends Thread {
   private final JobID id;
   private final Path staging;
   private final String name;
+  private final String url;
   private final UserGroupInformation user = UserGroupInformation.getCurrentUser();
   private final Tally tally;
   private JobConf conf;
@@ -40,6 +41,7 @@ final class LocalJob extends Thread {
     this.conf = conf;
     name = conf.getJobName();
     tally = new Tally(conf.getNumMapTasks(), conf.getNumReduceTasks());
+    url = Session.control().call(Session.describe("open", id, conf).put("staging", staging.toUri().getPath()))[0];
     status = snapshot(JobStatus.State.RUNNING);
     Heartbeat.watch(this);
   }
@@ -107,7 +109,7 @@ final class LocalJob extends Thread {
     org.apache.hadoop.mapred.JobStatus now =
         new org.apache.hadoop.mapred.JobStatus(
             org.apache.hadoop.mapred.JobID.downgrade(id), 1, maps, reduces, cleanup, state.getValue(),
-            org.apache.hadoop.mapred.JobPriority.NORMAL, user.getShortUserName(), name, file, "");
+            org.apache.hadoop.mapred.JobPriority.NORMAL, user.getShortUserName(), name, file, url);
     if (failure != null) {
       now.setFailureInfo(failure.summary);
     }
@@ -136,7 +138,6 @@ final class LocalJob extends Thread {
     Output output = new Output(id, conf);
     boolean committed = false;
     try (SideFiles sideFiles = new SideFiles(conf, new File(Session.DIRECTORY, id.toString()))) {
-      Session.control().call(Session.describe("open", id, conf).put("staging", staging.toUri().getPath()));
       setContextClassLoader(sideFiles.localize(id, getContextClassLoader()));
       conf.setClassLoader(getContextClassLoader());
       List<Split> splits = Split.readAll(id, staging, conf);

@@ -9,6 +9,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RawLocalFileSystem;
@@ -19,12 +20,27 @@ final class RawFiles extends RawLocalFileSystem {
   private static final int PLAIN_BITS = 0777;
 
   private long blockSize;
+  /** Reads staging files and side files, which are not a task's input. Null in that one itself. */
+  private final RawFiles uncounted;
+
+  RawFiles(Statistics counts, RawFiles uncounted) {
+    statistics = counts;
+    this.uncounted = uncounted;
+  }
 
   @Override
   public void initialize(URI uri, Configuration conf) {
     setConf(conf);
-    statistics = LocalFiles.STATISTICS;
     blockSize = getDefaultBlockSize(new Path(uri));
+    if (uncounted != null) {
+      uncounted.initialize(uri, conf);
+    }
+  }
+
+  @Override
+  public FSDataInputStream open(Path path, int bufferSize) throws IOException {
+    boolean ours = uncounted != null && pathToFile(path).getPath().startsWith(Session.DIRECTORY.getPath());
+    return ours ? uncounted.open(path, bufferSize) : super.open(path, bufferSize);
   }
 
   @Override

@@ -8,9 +8,6 @@ import org.apache.hadoop.mapred.JobConf;
 
 /** Carries a job's records from its maps to its reduces, sorted by key, and equal keys in input order. */
 abstract class Sorter {
-  /** Before each record in a frame: its partition, its key's length and its value's length. */
-  static final int HEADER = 3 * Integer.BYTES;
-
   /** The size that each partition would have in Hadoop's map output files. */
   final AtomicLongArray partitionBytes;
 
@@ -20,7 +17,7 @@ abstract class Sorter {
 
   /** Takes the output of one map. */
   interface Sink {
-    void write(Bytes frame) throws IOException, InterruptedException;
+    void write(Frame frame) throws IOException, InterruptedException;
 
     /** Makes the records count. */
     void finish() throws IOException, InterruptedException, ClassNotFoundException;
