@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::code::Code;
-use super::session::{Session, Voice};
+use super::session::{Exit, Session, Voice};
 use super::sources::{FIRST, LAST, SOURCES};
 use super::{Environment, Installation, cache, expand_classpath, jar};
 use crate::conf::Configuration;
@@ -55,7 +55,7 @@ impl Bridge {
         java.arg(env::join_paths(self.shared.iter().chain([&self.compiled.path.join(DEFAULTS)]))?);
         java.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         let session = Session::new(&Configuration::empty(), Voice::Silent)?;
-        if session.run(java, &Code::default(), &[], "howdah.Training", &[])? != 0 {
+        if session.run(java, &Code::default(), &[], "howdah.Training", &[])? != Exit::Code(0) {
             log::warn!(target: "howdah.Jars", "This Java cannot archive classes, so jobs will start more slowly");
             let _ = fs::remove_file(into.join(ARCHIVE));
         }

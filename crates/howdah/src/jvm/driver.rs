@@ -6,10 +6,10 @@ use std::process::ExitCode;
 
 use super::bridge::Bridge;
 use super::code::Code;
-use super::session::{Session, Voice};
+use super::session::{Exit, Session, Voice};
 use super::{Environment, Jar};
 use crate::conf::Configuration;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 /// How many of a jar's main classes a message lists.
 const CANDIDATES_SHOWN: usize = 40;
@@ -36,24 +36,24 @@ pub fn run_jar(conf: &Configuration, args: &[OsString]) -> Result<ExitCode> {
     let manifest = |jar: &Path| Jar::open(jar)?.manifest_main_class();
     // A damaged jar is refused before anything is fetched.
     let declared = if path.is_file() { manifest(path)? } else { None };
-    let (environment, session) = (Environment::load(conf)?, Session::new(conf, Voice::Aloud)?);
+    let launcher = Launcher::new(conf)?;
     let (code, declared) = if path.is_file() {
         (Code::of_jar(path)?, declared)
     } else {
-        let code = Code::of_directory(path, session.directory(), environment.installation())?;
+        let code = Code::of_directory(path, launcher.session.directory(), launcher.environment.installation())?;
         let declared = code.job_jar.as_deref().map(manifest).transpose()?.flatten();
         (code, declared)
     };
     match (declared, args.split_first()) {
-        (Some(class), _) => run(&environment, session, code, &class, args),
-        (None, Some((class, args))) => run(&environment, session, code, &class.to_string_lossy(), args),
+        (Some(class), _) => launcher.run(code, &class, args),
+        (None, Some((class, args))) => launcher.run(code, &class.to_string_lossy(), args),
         (None, None) => refuse(format!("{USAGE}\n{} names no main class; {}", path.display(), candidates(&code)?)),
     }
 }
 
 /// `hadoop CLASS ARGS`, for a class of Hadoop's or on `HADOOP_CLASSPATH`. The exit code is the driver's.
 pub fn run_class(conf: &Configuration, class: &str, args: &[OsString]) -> Result<ExitCode> {
-    run(&Environment::load(conf)?, Session::new(conf, Voice::Aloud)?, Code::default(), class, args)
+    Launcher::new(conf)?.run(Code::default(), class, args)
 }
 
 /// Runs a Streaming job that names Java classes, through Hadoop's own Streaming. `args` are as the user typed them.
@@ -78,26 +78,34 @@ fn file_options_as_generic(mut args: Vec<OsString>) -> Vec<OsString> {
     [vec!["-files".into(), files.join(",".as_ref())], args].concat()
 }
 
-fn run(
-    environment: &Environment,
+/// All that starting a driver takes, but for its code.
+struct Launcher {
+    environment: Environment,
+    bridge: Bridge,
     session: Session,
-    mut code: Code,
-    class: &str,
-    args: &[OsString],
-) -> Result<ExitCode> {
-    let bridge = Bridge::prepare(environment.installation())?;
-    let class = class.replace('/', ".");
-    code.add_libjars(args);
-    match session.run(bridge.command(environment)?, &code, &environment.user_entries(), &class, args) {
-        Ok(status) => Ok(ExitCode::from(status)),
-        Err(error) if error.kind() == ErrorKind::NotFound => Err(explain(&class, &error, &code, environment)?),
-        Err(error) => Err(error),
+}
+
+impl Launcher {
+    fn new(conf: &Configuration) -> Result<Self> {
+        let environment = Environment::load(conf)?;
+        let bridge = Bridge::prepare(environment.installation())?;
+        Ok(Self { environment, bridge, session: Session::new(conf, Voice::Aloud)? })
+    }
+
+    fn run(&self, mut code: Code, class: &str, args: &[OsString]) -> Result<ExitCode> {
+        let Self { environment, bridge, session } = self;
+        let class = class.replace('/', ".");
+        code.add_libjars(args);
+        match session.run(bridge.command(environment)?, &code, &environment.user_entries(), &class, args)? {
+            Exit::Code(status) => Ok(ExitCode::from(status)),
+            Exit::NoMain(thrown) => Err(explain(&class, &thrown, &code, environment)?),
+        }
     }
 }
 
-/// Says why a main class could not be run. `cause` holds Java's exception.
-fn explain(class: &str, cause: &Error, code: &Code, environment: &Environment) -> Result<Error> {
-    let (exception, detail) = cause.message().split_once(": ").unwrap_or((cause.message(), ""));
+/// Says why a main class could not be run, from what Java has thrown.
+fn explain(class: &str, thrown: &str, code: &Code, environment: &Environment) -> Result<Error> {
+    let (exception, detail) = thrown.split_once(": ").unwrap_or((thrown, ""));
     let (problem, hint) = match exception {
         "java.lang.ClassNotFoundException" => ("there is no such class".to_owned(), candidates(code)?),
         "java.lang.NoSuchMethodException" => ("it has no public static main(String[])".to_owned(), candidates(code)?),
@@ -110,7 +118,7 @@ fn explain(class: &str, cause: &Error, code: &Code, environment: &Environment) -
             let version = environment.installation().jdk().version();
             (detail.to_owned(), format!("set JAVA_HOME to a newer Java, or compile with --release {version}"))
         }
-        _ => return Ok(cause.clone().context(format!("cannot run {class}"))),
+        _ => return Ok(Error::msg(format!("cannot run {class}: {thrown}"))),
     };
     Ok(Error::msg(format!("cannot run {class}: {problem}")).with_hint(hint))
 }

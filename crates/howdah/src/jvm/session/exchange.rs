@@ -25,10 +25,9 @@ impl Keys {
     /// `None` if only the comparator itself can order them.
     pub fn of(conf: &Configuration, class: &str, comparator: &str) -> Option<Self> {
         let class = Type::of_class(class).ok()?;
-        // `TypedBytesWritable` has no comparator of its own, and so gets the general one.
-        let inherited = class == Type::TypedBytes && conf.raw(COMPARATOR).is_none();
         let mut sorting = Configuration::empty();
-        if !inherited {
+        // A class with no comparator of its own, such as `VIntWritable`, gets the general one.
+        if comparator != "org.apache.hadoop.io.WritableComparator" {
             sorting.set(COMPARATOR, comparator);
         }
         if comparator.ends_with(".KeyFieldBasedComparator") {
@@ -95,10 +94,10 @@ impl Exchange {
         self.shuffle.cancel();
     }
 
-    /// The share of the records that went to disk, and their bytes there.
-    pub fn spilled(&self) -> (f64, u64) {
-        let Some(Ok(sorted)) = self.sorted.get() else { return (0.0, 0) };
-        (sorted.spilled_bytes() as f64 / sorted.bytes().max(1) as f64, sorted.spilled_bytes())
+    /// The bytes that went to disk, and the size of all records as stored.
+    pub fn spilled(&self) -> [u64; 2] {
+        let sorted = self.sorted.get().and_then(|sorted| sorted.as_ref().ok());
+        sorted.map_or([0, 0], |sorted| [sorted.spilled_bytes(), sorted.bytes()])
     }
 }
 

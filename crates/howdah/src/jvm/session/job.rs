@@ -11,7 +11,6 @@ use super::exchange::{Exchange, Keys};
 use super::request::{Report, Submitted};
 use crate::Result;
 use crate::conf::Configuration;
-use crate::counters::{self, FILE_SYSTEM_GROUP};
 use crate::fs::{Files, Path};
 use crate::history::{Backend, Description, Recorder};
 use crate::os::{self, Lease, Pool};
@@ -81,12 +80,7 @@ impl Job {
 
     /// Records how the job stands, and returns whether somebody has asked for it to be killed.
     pub fn report(&mut self, report: Report) -> bool {
-        let Report { state, map_progress, reduce_progress, tracking_url, failure, mut counters, .. } = report;
-        if let Some((share, bytes @ 1..)) = self.exchange.as_ref().map(|exchange| exchange.spilled()) {
-            let records = counters.value(counters::REDUCE_INPUT_RECORDS) as f64 * share;
-            counters.count(counters::SPILLED_RECORDS, records.ceil() as u64);
-            counters.add(FILE_SYSTEM_GROUP, "FILE_BYTES_WRITTEN", bytes as i64);
-        }
+        let Report { state, map_progress, reduce_progress, tracking_url, failure, counters, .. } = report;
         let tracking_url = tracking_url.filter(|url| self.backend == Backend::Yarn && !url.is_empty());
         self.status = JobStatus { map_progress, reduce_progress, tracking_url, counters, ..self.status.clone() };
         self.set_state(state, failure);

@@ -23,7 +23,7 @@ use super::bridge::option;
 use super::code::Code;
 use crate::conf::Configuration;
 use crate::os::{self, DeferredSignals, Lease, Pool};
-use crate::{Context, Error, ErrorKind, Result};
+use crate::{Context, Result};
 
 /// How long a JVM gets to clean up after a signal.
 const GRACE: Duration = Duration::from_secs(15);
@@ -35,47 +35,50 @@ pub(super) enum Voice {
     Silent,
 }
 
-/// A private directory for one JVM's pipes, staging files and job jar.
+/// A private directory for one JVM's pipes, staging files and job jar. Signals wait until it has been removed.
 pub(super) struct Session {
     lease: Lease,
     conf: Configuration,
     voice: Voice,
+    signals: DeferredSignals,
+}
+
+/// How a JVM ended.
+#[derive(PartialEq, Eq)]
+pub(super) enum Exit {
+    Code(u8),
+    /// Java's exception says why the main class could not be run.
+    NoMain(String),
 }
 
 impl Session {
     pub fn new(conf: &Configuration, voice: Voice) -> Result<Self> {
-        Ok(Self { lease: Pool::inside(&os::disk_temp_dir()).lease()?, conf: conf.clone(), voice })
+        let signals = DeferredSignals::start();
+        Ok(Self { lease: Pool::inside(&os::disk_temp_dir()).lease()?, conf: conf.clone(), voice, signals })
     }
 
     pub fn directory(&self) -> &Path {
         self.lease.path()
     }
 
-    /// Runs `class` on `java`, whose class path has the bridge and `user_entries`, and returns the exit code.
-    /// A class that cannot be run is [`NotFound`](ErrorKind::NotFound), with Java's exception as the message.
+    /// Runs `class` on `java`, whose class path has the bridge and `user_entries`.
     pub fn run(
-        self,
+        &self,
         mut java: Command,
         code: &Code,
         user_entries: &[PathBuf],
         class: &str,
         args: &[OsString],
-    ) -> Result<u8> {
-        let signals = DeferredSignals::start();
-        // Bound after the signals, so that it is removed before one is raised again.
-        let Self { lease, conf, voice } = self;
-        let server = Arc::new(Server::new(lease.path(), conf, voice, code, user_entries));
+    ) -> Result<Exit> {
+        let server = Arc::new(Server::new(self.directory(), self.conf.clone(), self.voice, code, user_entries));
         server.connect()?;
-        java.arg(option("-Dhowdah.session=", lease.path())).args(["howdah.Main", class]).args(args);
+        java.arg(option("-Dhowdah.session=", self.directory())).args(["howdah.Main", class]).args(args);
         os::adopt_orphans()?;
-        let child = java.spawn().map_err(Error::msg).context(|| java.get_program().display().to_string())?;
-        let status = wait(child, &signals)?;
+        let child = java.spawn().context(|| java.get_program().display().to_string())?;
+        let status = wait(child, &self.signals)?;
         let ending = server.end(status);
-        if let Some(cause) = ending.no_main {
-            return Err(Error::new(ErrorKind::NotFound, cause));
-        }
         let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)) as u8;
-        Ok(if code == 0 && ending.cut_short { 1 } else { code })
+        Ok(ending.no_main.map_or(Exit::Code(if code == 0 && ending.cut_short { 1 } else { code }), Exit::NoMain))
     }
 }
 

@@ -50,6 +50,8 @@ pub(super) enum Request {
     EndMap,
     /// After the reply come the partition's records in frames, and then an empty frame.
     Merge { id: JobId, partition: u32 },
+    /// The bytes that the engine has spilled, and the bytes that it has held in all.
+    Spilled { id: JobId },
 }
 
 /// A job as its driver has submitted it.

@@ -133,6 +133,7 @@ impl Server {
             Request::Records | Request::EndMap => {
                 map.take().ok_or_else(|| Error::msg("no map has begun"))?.1?.finish()?
             }
+            Request::Spilled { id } => return Ok(self.exchange(id)?.spilled().map(|bytes| bytes.to_string()).into()),
             Request::Merge { id, partition } => {
                 let exchange = self.exchange(id)?;
                 link.reply(Ok(Vec::new()))?;

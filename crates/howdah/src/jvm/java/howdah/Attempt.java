@@ -3,12 +3,12 @@ package howdah;
 import java.io.File;
 import java.io.IOException;
 import java.util.concurrent.CancellationException;
+import org.apache.hadoop.mapred.Counters;
 import org.apache.hadoop.mapred.HostedTask;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.JobID;
 import org.apache.hadoop.mapred.TaskAttemptID;
 import org.apache.hadoop.mapred.TaskID;
-import org.apache.hadoop.mapreduce.Counters;
 import org.apache.hadoop.mapreduce.JobStatus;
 import org.apache.hadoop.mapreduce.MRConfig;
 import org.apache.hadoop.mapreduce.TaskCounter;
@@ -48,7 +48,7 @@ final class Attempt implements HostedTask.Host {
   }
 
   Counters counters() {
-    return new Counters(task.counters());
+    return task.counters();
   }
 
   @Override
@@ -101,7 +101,7 @@ final class Attempt implements HostedTask.Host {
 
   /** Hadoop's tasks count the bytes of all threads together, which is wrong when they run side by side. */
   private void count(Traffic traffic) {
-    org.apache.hadoop.mapred.Counters counters = task.counters();
+    Counters counters = task.counters();
     traffic.addTo(counters);
     if (split != null) {
       counters.findCounter(FileInputFormatCounter.BYTES_READ).setValue(traffic.bytesRead());

@@ -3,19 +3,26 @@ package howdah;
 import java.io.IOException;
 import org.apache.hadoop.io.DataInputBuffer;
 import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapreduce.Counters;
+import org.apache.hadoop.mapreduce.FileSystemCounter;
+import org.apache.hadoop.mapreduce.JobID;
+import org.apache.hadoop.mapreduce.TaskCounter;
 
 /** Leaves sorting, spilling and merging to the native engine. */
 final class EngineSorter extends Sorter {
   private static final Json RECORDS = Json.request("records");
 
+  private final JobID job;
+
   EngineSorter(Tasks tasks) {
     super(tasks.conf.getNumReduceTasks());
+    job = tasks.id;
   }
 
   @Override
   Sink sink(Attempt map, JobConf conf) throws IOException {
     Link link = map.worker.link();
-    link.call(Json.request("begin_map").put("id", map.tasks.id).put("rank", map.split.rank));
+    link.call(Json.request("begin_map").put("id", job).put("rank", map.split.rank));
     return new Sink() {
       @Override
       public void write(Frame frame) throws IOException {
@@ -32,8 +39,19 @@ final class EngineSorter extends Sorter {
   @Override
   Source source(Attempt reduce, JobConf conf) throws IOException {
     Link link = reduce.worker.link();
-    link.call(Json.request("merge").put("id", reduce.tasks.id).put("partition", reduce.id.getTaskID().getId()));
+    link.call(Json.request("merge").put("id", job).put("partition", reduce.id.getTaskID().getId()));
     return new Frames(link, reduce.worker.frame);
+  }
+
+  /** The engine counts the bytes that it spills, not the records. */
+  @Override
+  void countSpills(Counters counters, Counters tasks) throws IOException {
+    String[] bytes = Session.control().call(Json.request("spilled").put("id", job));
+    long spilled = Long.parseLong(bytes[0]);
+    long records = tasks.findCounter(TaskCounter.REDUCE_INPUT_RECORDS).getValue();
+    double share = (double) spilled / Math.max(1, Long.parseLong(bytes[1]));
+    counters.findCounter(TaskCounter.SPILLED_RECORDS).increment((long) Math.ceil(share * records));
+    counters.findCounter("file", FileSystemCounter.BYTES_WRITTEN).increment(spilled);
   }
 
   /** Frames of records that have two lengths before each. An empty frame ends them. */

@@ -14,6 +14,7 @@ import org.apache.hadoop.io.RawComparator;
 import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.io.WritableComparator;
 import org.apache.hadoop.io.serializer.WritableSerialization;
+import org.apache.hadoop.mapred.Counters;
 import org.apache.hadoop.mapred.HostedTask;
 import org.apache.hadoop.mapred.IndexRecord;
 import org.apache.hadoop.mapred.JobConf;
@@ -25,6 +26,7 @@ import org.apache.hadoop.mapred.RawKeyValueIterator;
 import org.apache.hadoop.mapred.Reporter;
 import org.apache.hadoop.mapred.SpillRecord;
 import org.apache.hadoop.mapreduce.MRJobConfig;
+import org.apache.hadoop.mapreduce.TaskCounter;
 import org.apache.hadoop.util.Progress;
 
 /**
@@ -89,6 +91,8 @@ final class HadoopSorter extends Sorter {
       @Override
       public void finish() throws IOException, InterruptedException, ClassNotFoundException {
         buffer.flush();
+        Counters.Counter spilled = context.getReporter().getCounter(TaskCounter.SPILLED_RECORDS);
+        map.counters().findCounter(TaskCounter.SPILLED_RECORDS).increment(spilled.getValue());
         outputs.add(new MapOutput(context.getMapTask().getMapOutputFile(), conf));
       }
     };

@@ -32,8 +32,10 @@ public final class Provider extends ClientProtocolProvider {
       return null;
     }
     pollEvery(conf, LOCAL_POLL_MILLIS);
-    if (conf.getBoolean(MRJobConfig.MR_ENCRYPTED_INTERMEDIATE_DATA, false) && !Main.dryRun) {
-      LoggerFactory.getLogger("howdah.Job").info("Running on Hadoop's local runner, which can encrypt spills");
+    boolean encrypted = conf.getBoolean(MRJobConfig.MR_ENCRYPTED_INTERMEDIATE_DATA, false);
+    if ((encrypted || conf.getBoolean("howdah.java.stock-runner", false)) && !Main.dryRun) {
+      LoggerFactory.getLogger("howdah.Launcher")
+          .info("This job runs on this machine (Hadoop's local runner{})", encrypted ? ", which encrypts spills" : "");
       return null;
     }
     return new LocalClient(conf, framework.equals(MRConfig.LOCAL_FRAMEWORK_NAME));

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.util.concurrent.atomic.AtomicLongArray;
 import org.apache.hadoop.io.DataInputBuffer;
 import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapreduce.Counters;
 
 /** Carries a job's records from its maps to its reduces, sorted by key, and equal keys in input order. */
 abstract class Sorter {
@@ -32,4 +33,7 @@ abstract class Sorter {
   abstract Sink sink(Attempt map, JobConf conf) throws IOException, ClassNotFoundException;
 
   abstract Source source(Attempt reduce, JobConf conf) throws IOException;
+
+  /** Counts what went to disk and what no task has counted, given the counters of the tasks. */
+  void countSpills(Counters counters, Counters tasks) throws IOException {}
 }

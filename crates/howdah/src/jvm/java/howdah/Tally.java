@@ -28,7 +28,7 @@ final class Tally {
   synchronized void end(Attempt attempt, boolean succeeded) {
     running.remove(attempt);
     if (succeeded) {
-      add(attempt.counters());
+      add(new Counters(attempt.counters()));
       mapsDone += attempt.type() == TaskType.MAP ? 1 : 0;
       reducesDone += attempt.type() == TaskType.REDUCE ? 1 : 0;
     }
@@ -42,7 +42,7 @@ final class Tally {
     Counters sum = new Counters();
     sum.incrAllCounters(finished);
     for (Attempt attempt : running) {
-      sum.incrAllCounters(attempt.counters());
+      sum.incrAllCounters(new Counters(attempt.counters()));
     }
     return sum;
   }

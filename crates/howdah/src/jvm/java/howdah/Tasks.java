@@ -71,6 +71,7 @@ final class Tasks {
     Counters jvm = new Counters();
     jvm.findCounter(TaskCounter.GC_TIME_MILLIS).setValue(collectionMillis() - collecting);
     jvm.findCounter(TaskCounter.COMMITTED_HEAP_BYTES).setValue(Runtime.getRuntime().totalMemory());
+    sorter.countSpills(jvm, tally.counters());
     tally.add(jvm);
   }
 

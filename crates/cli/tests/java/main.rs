@@ -1,0 +1,11 @@
+//! Java jobs: `howdah jar`, `howdah CLASSNAME`, and Streaming with Java classes.
+
+mod apache;
+mod cluster;
+mod directories;
+mod driver;
+mod failures;
+mod mrjob;
+mod refusals;
+mod support;
+mod tasks;

@@ -1,0 +1,141 @@
+//! What tasks can rely on: Hadoop's results, state of their own, and values in input order.
+
+use std::fs;
+
+use howdah_testkit::{Outcome, Scratch, hadoop};
+
+use crate::support::{assert_same, files_under, job, job_id, jobs_classes, jobs_jar, run_job, with_words, write_jar};
+
+/// What `StaticState` writes when each of three maps and three reduces has static fields of its own.
+pub fn assert_isolated(output: &str) {
+    let mut lines: Vec<_> = output.lines().collect();
+    lines.sort_unstable();
+    assert_eq!(lines, ["int 1, Writable 1\t3", "reducers\t1", "reducers\t1", "reducers\t1"]);
+}
+
+fn compare_with_stock(scratch: &Scratch, names: &[&str]) -> Vec<Outcome> {
+    let commands = names.iter().map(|name| [format!("jobs.{name}"), "in".into(), format!("{name}.stock")]);
+    let compare = |(name, stock): (&&str, Outcome)| {
+        let ours = run_job(scratch, &format!("{name} -Dhowdah.workers=3 in {name}.howdah")).success();
+        let stock = stock.success();
+        assert_same(scratch, name, &ours, &stock);
+        assert_eq!(ours.text(), stock.text(), "{name}");
+        ours
+    };
+    names.iter().zip(hadoop::batch_with(scratch, &[jobs_jar().into()], commands)).map(compare).collect()
+}
+
+#[test]
+fn static_fields_custom_keys_and_both_apis_give_stock_results() {
+    compare_with_stock(&with_words(), &["StaticBuffers", "DriverFields", "Grouped", "FirstWords", "OldApi"]);
+}
+
+#[test]
+fn multiple_outputs_the_cache_and_chains_give_stock_results() {
+    let scratch = with_words();
+    scratch.write("side/wanted.txt", "w12\nw24\n");
+    write_jar(&scratch.join("side/more.zip"), [("more.txt", "w36\n")]);
+    compare_with_stock(&scratch, &["Named", "Cached", "Chain"]);
+    assert!(!scratch.join("wanted").is_symlink() && !scratch.join("packed").is_symlink());
+
+    scratch.write("wanted", "something else\n");
+    run_job(&scratch, "Cached in refused").failure(1, "tasks would read ./wanted instead of the side file");
+    assert_eq!(scratch.read("wanted"), "something else\n");
+}
+
+#[test]
+fn the_engine_orders_every_key_class_as_hadoop_does() {
+    let ours = compare_with_stock(&with_words(), &["KeyTypes"]);
+    assert_eq!(ours[0].stderr.matches("native engine").count(), 12, "{}", ours[0].stderr);
+}
+
+#[test]
+fn each_task_has_static_fields_of_its_own() {
+    let scratch = with_words();
+    run_job(&scratch, "StaticState -Dhowdah.workers=1 in jar").success();
+    assert_isolated(&scratch.output("jar"));
+
+    let mut by_name = scratch.howdah(["jobs.Run", "StaticState", "-Dhowdah.workers=2", "in", "class"]);
+    Outcome::of(by_name.env("HADOOP_CLASSPATH", jobs_classes())).success();
+    assert_isolated(&scratch.output("class"));
+
+    run_job(&scratch, "StaticState -Dhowdah.java.isolate-tasks=false in shared").success();
+    assert!(scratch.output("shared").contains("int 3, Writable 3"));
+}
+
+#[test]
+fn values_arrive_in_input_order_through_spills_and_either_sorter() {
+    let scratch = Scratch::new();
+    let mut random = fastrand::Rng::with_seed(2);
+    let mut lines: Vec<_> = (0..60_000).map(|n| format!("k{}\t{n:070}\n", random.u32(..500))).collect();
+    // The paths are given in this order, which is neither that of their names nor that of their sizes.
+    scratch.write("z.txt", lines[..10_000].concat());
+    scratch.write("y/a.txt", lines[10_000..25_000].concat());
+    scratch.write("y/b.txt", lines[25_000..].concat());
+    lines.sort_by(|left, right| left.split('\t').next().cmp(&right.split('\t').next()));
+    let tight = "-Dhowdah.memory=2m -Dmapreduce.task.io.sort.mb=1 -Dmapreduce.task.io.sort.factor=2";
+    let spills = format!("-Dmapreduce.cluster.local.dir={}", scratch.join("spills").display());
+    for (name, options) in [
+        ("engine", "-Dmapreduce.input.fileinputformat.split.maxsize=300000 -Dhowdah.workers=4"),
+        ("spilled", tight),
+        ("combined", &format!("{tight} -Dcombine=true")),
+        ("hadoop", &format!("{tight} -Dcustom=true")),
+    ] {
+        let outcome = run_job(&scratch, &format!("SortLines {spills} {options} z.txt,y {name}")).success();
+        assert!(scratch.output(name) == lines.concat(), "{name}");
+        assert_eq!(outcome.stderr.contains("Hadoop's sorter"), name == "hadoop");
+        assert_eq!(outcome.counter("Spilled Records") > 0, name != "engine", "{name}");
+        assert_eq!(fs::read_dir(scratch.join("spills")).unwrap().count(), 0, "{name}");
+    }
+}
+
+#[test]
+fn an_empty_input_and_a_huge_record_are_sorted() {
+    let scratch = Scratch::new();
+    fs::create_dir(scratch.join("none")).unwrap();
+    for options in ["", "-Dcustom=true"] {
+        run_job(&scratch, &format!("SortLines {options} none empty{options}")).success();
+        assert_eq!(scratch.read(format!("empty{options}/part-r-00000")), "");
+    }
+    let huge = format!("b\t{}\n", "x".repeat(5 << 20));
+    scratch.write("huge.txt", format!("c\t1\n{huge}a\t2\n"));
+    run_job(&scratch, "SortLines -Dcombine=true huge.txt huge").success();
+    assert!(scratch.output("huge") == format!("a\t2\n{huge}c\t1\n"));
+}
+
+#[test]
+fn a_job_has_a_record_with_counters_and_logs_and_no_secrets() {
+    let scratch = Scratch::new();
+    scratch.write("in.txt", "one\ntwo\n");
+    let outcome = run_job(&scratch, "Misbehave -Ddb.password=hunter2 in.txt out").success();
+    assert_eq!((outcome.counter("Bytes Read"), outcome.counter("Bytes Written")), (8, 12));
+    let id = job_id(&outcome);
+    let status = scratch.run(["job", "-status", &id]).success().text();
+    assert!(status.contains("SUCCEEDED") && status.contains("Map input records=2"), "{status}");
+    assert!(scratch.run(["job", "-list", "all"]).success().text().contains("Misbehave"));
+    assert!(scratch.run(["job", "-logs", &id]).success().text().contains("obeying two"));
+    for file in files_under(&scratch.home()) {
+        assert!(!fs::read_to_string(&file).unwrap().contains("hunter2"), "{}", file.display());
+    }
+}
+
+#[test]
+fn jobs_run_on_hadoop_3_3() {
+    let scratch = with_words();
+    for name in ["StaticBuffers", "Grouped"] {
+        let mut older = job(&scratch, &format!("{name} in {name}.older"));
+        Outcome::of(older.env("HOWDAH_HADOOP_VERSION", "3.3.6")).success();
+        run_job(&scratch, &format!("{name} in {name}")).success();
+        assert_eq!(scratch.parts(format!("{name}.older")), scratch.parts(name));
+    }
+}
+
+#[test]
+fn the_bridge_compiles_without_a_warning() {
+    let bridge = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../howdah/src/jvm/java");
+    let mut sources = files_under(&bridge);
+    sources.retain(|file| file.extension().unwrap() == "java");
+    let scratch = Scratch::new();
+    hadoop::compile(&sources, &[], scratch.path());
+    assert!(scratch.join("howdah/Main.class").exists());
+}
