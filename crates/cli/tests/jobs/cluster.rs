@@ -100,3 +100,22 @@ fn a_cluster_job_can_be_killed() {
     assert!(run(&scratch, &format!("job -status {id}")).success().text().contains("Job state: KILLED"));
     eventually("nothing is left of the output", || (names(&scratch, &dir) == ["in"]).then_some(()));
 }
+
+#[test]
+fn an_attempt_in_a_container_of_its_own_can_be_failed() {
+    let scratch = with_input();
+    let (held, dir) = (Held(&scratch), sandbox::shared().upload(&scratch, &["in"]));
+    let line = held.line("x").replace("in -output ", &format!("{dir}/in -output {dir}/"));
+    let many = "streaming -D howdah.container=many -D mapreduce.job.maps=1 -D mapreduce.job.reduces=0";
+    let id = job_id(&run(&scratch, &(line.replace("streaming", many) + " -background")).success());
+    held.await_mapper("x");
+    let attempts = |state| run(&scratch, &format!("job -list-attempt-ids {id} MAP {state}")).success().text();
+    let first = eventually("the master lists the attempt", || attempts("running").lines().next().map(str::to_owned));
+    let answer = run(&scratch, &format!("job -fail-task {first}")).success().text();
+    assert_eq!(answer, format!("Killed task {first} by failing it\n"));
+    eventually("the attempt has failed", || attempts("failed").contains(&first).then_some(()));
+    held.release();
+    assert!(
+        run(&scratch, &format!("job -attach {id}")).success().stderr.contains(&format!("{first}, Status : FAILED"))
+    );
+}
