@@ -115,6 +115,19 @@ fn two_jobs_that_race_for_one_output_never_mix() {
 }
 
 #[test]
+fn a_job_whose_early_parts_were_removed_publishes_none() {
+    let scratch = Scratch::new();
+    scratch.write("in/a", "the longer file is first\n");
+    scratch.write("in/b", "remove\n");
+    scratch.write("in/c", "last\n");
+    let mapper = format!("sh -c 'grep -v remove || rm -r {}/results/.howdah-*'", scratch.path().display());
+    fs::create_dir(scratch.join("results")).unwrap();
+    let job = format!("streaming -D howdah.workers=1 -input in -output results/out -reducer NONE -mapper \"{mapper}\"");
+    run(&scratch, &job).failure(1, "was removed while the job wrote its output there");
+    assert_eq!(names(scratch.join("results")), [""; 0]);
+}
+
+#[test]
 fn an_input_that_changes_during_the_run_fails_the_job() {
     for new in ["b\t1\na\t2\nb\t3\nmore\n", "b\t1\n", "B\t1\nA\t2\nB\t3\n"] {
         let scratch = with_input();

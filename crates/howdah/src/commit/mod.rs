@@ -11,6 +11,10 @@ use crate::conf::Configuration;
 use crate::fs::{CreateOptions, Files, Path};
 use crate::{Context, Error, ErrorKind, Result};
 
+/// Made once, beside the parts' directory. Creating a part makes its missing parents again, so only the lack of this
+/// shows that earlier parts have been removed.
+const SENTINEL: &str = "begun";
+
 /// Fails, in Hadoop's words, if anything is at `output`.
 pub fn check_absent(files: &Files, output: &Path) -> Result {
     let dangling_link = output.is_local() && output.as_std().is_symlink();
@@ -26,17 +30,20 @@ pub struct PendingOutput {
     files: Files,
     output: Path,
     dir: Path,
-    _holder: TempDir,
+    holder: TempDir,
 }
 
 impl PendingOutput {
-    /// Makes an empty directory on the file system of `output`. `owner` is the job's id.
+    /// Makes an empty directory on the file system of `output`. `owner` names it, and no other process that may
+    /// still be alive can have the same.
     pub fn begin(files: &Files, output: &Path, owner: &str) -> Result<Self> {
         let holder = TempDir::near(files, output, owner).context(|| format!("cannot write {output}"))?;
         // The holder is private. This directory has the usual mode, which the output keeps.
         let dir = holder.path().join("output");
-        files.of(&dir)?.mkdirs(&dir, None)?;
-        Ok(Self { files: files.clone(), output: output.clone(), dir, _holder: holder })
+        let fs = files.of(&dir)?;
+        fs.mkdirs(&holder.path().join(SENTINEL), None)?;
+        fs.mkdirs(&dir, None)?;
+        Ok(Self { files: files.clone(), output: output.clone(), dir, holder })
     }
 
     /// Where parts are written.
@@ -55,6 +62,9 @@ impl PendingOutput {
         fs.delete(&self.dir.join(ATTEMPTS), true)?;
         if conf.get_bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", true)? {
             fs.write(&self.dir.join("_SUCCESS"), b"", CreateOptions { overwrite: true, ..Default::default() })?;
+        }
+        if fs.status(&self.holder.path().join(SENTINEL))?.is_none() {
+            return Err(Error::msg(format!("{} was removed while the job wrote its output there", self.holder.path())));
         }
         if let Some(parent) = self.output.parent() {
             fs.mkdirs(&parent, None)?;

@@ -46,7 +46,8 @@ pub fn submit_in_foreground(step: Step) -> Result<JobHandle> {
 /// Runs a job on the calling thread, whatever its framework, with no record and no report. It is for tests of jobs.
 pub fn run_unrecorded(step: Step) -> Result<Counters> {
     let tracker = Arc::new(Tracker::default());
-    local::run(&prepare(step)?, JobId::fresh(), &tracker, &Cancel::new())?;
+    let id = JobId::fresh();
+    local::run(&prepare(step)?, id, &id.to_string(), &tracker, &Cancel::new())?;
     Ok(tracker.counters())
 }
 

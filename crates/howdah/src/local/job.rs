@@ -60,7 +60,7 @@ impl Job {
                 }
             });
             let result = keeper.context(|| "cannot start a thread");
-            let result = result.and_then(|_| super::run(submission, id, &self.tracker, &self.cancel));
+            let result = result.and_then(|_| super::run(submission, id, &id.to_string(), &self.tracker, &self.cancel));
             drop(running);
             result
         });

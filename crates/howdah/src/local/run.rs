@@ -10,13 +10,21 @@ use crate::{ErrorKind, Result};
 
 /// Runs a job to its end on the calling thread. It publishes the whole output or, on an error, none, and leaves no
 /// temporary file. The error is [`ErrorKind::Cancelled`] only if `cancel` was [killed](Cancel::kill).
-pub fn run(submission: &Submission, id: JobId, tracker: &Arc<Tracker>, cancel: &Cancel) -> Result {
-    catch_panic(|| run_phases(submission, id, tracker, cancel))
+///
+/// `owner` names the [pending output](PendingOutput::begin).
+pub fn run(submission: &Submission, id: JobId, owner: &str, tracker: &Arc<Tracker>, cancel: &Cancel) -> Result {
+    catch_panic(|| run_phases(submission, id, owner, tracker, cancel))
 }
 
-fn run_phases(Submission { step, tasks }: &Submission, id: JobId, tracker: &Arc<Tracker>, cancel: &Cancel) -> Result {
+fn run_phases(
+    Submission { step, tasks }: &Submission,
+    id: JobId,
+    owner: &str,
+    tracker: &Arc<Tracker>,
+    cancel: &Cancel,
+) -> Result {
     let spec = &*step.spec;
-    let output = PendingOutput::begin(&spec.files, &spec.output, &id.to_string())?;
+    let output = PendingOutput::begin(&spec.files, &spec.output, owner)?;
     let workshop = cancel.explain(Workshop::set_up(step, id, cancel))?;
     let ctx = workshop.context(output.dir(), tracker.clone(), None);
     let shuffle = workshop.shuffle();

@@ -15,7 +15,7 @@ use crate::split::Split;
 /// The code of one MapReduce job. It drives its own threads, [`TaskContext::workers`] of them.
 ///
 /// On this machine, and as a one-container job, it gets all tasks and partitions in one call each. Under Pipes it gets
-/// one task or one partition. It reports the counters of records; back ends add the rest.
+/// a few neighbouring tasks, or one partition. It reports the counters of records; back ends add the rest.
 pub trait Program: Send + Sync {
     /// Whether the values of one key are sorted too.
     fn sorts_values(&self) -> bool {

@@ -57,7 +57,9 @@ pub(super) fn run(
                 |error| Error::new(ErrorKind::Cancelled, format!("the container has been given up: {error}"));
             scheduler.heartbeat((status.map_progress + status.reduce_progress) / 2.0).map_err(given_up)
         };
-        inside::while_reporting(&cancel, signals, heartbeat, || local::run(&submission, plan.id, &tracker, &cancel))
+        inside::while_reporting(&cancel, signals, heartbeat, || {
+            local::run(&submission, plan.id, &plan.id.to_string(), &tracker, &cancel)
+        })
     });
     if result.is_ok() {
         // The output stands without the mark, which only spares a rare second run its "already exists".
