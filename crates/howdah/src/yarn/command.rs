@@ -43,31 +43,11 @@ pub(super) fn environment(
         variables.insert("LD_LIBRARY_PATH".to_owned(), "$PWD:{{HADOOP_COMMON_HOME}}/lib/native".to_owned());
     }
     for key in ["yarn.app.mapreduce.am.admin.user.env", "yarn.app.mapreduce.am.env"] {
-        for (name, value) in settings(conf, key)? {
+        for (name, value) in BTreeMap::from_iter(conf.get_variables(key)?) {
             variables.entry(name).and_modify(|old| *old = format!("{old}:{value}")).or_insert(value);
         }
     }
     Ok(variables)
-}
-
-/// Variables come as `A=x,B=y` in `key`, where a value may hold commas, and one each in `key.NAME`.
-fn settings(conf: &Configuration, key: &str) -> Result<BTreeMap<String, String>> {
-    let is_name =
-        |name: &str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    let mut pairs: Vec<(String, String)> = Vec::new();
-    for item in conf.get_or(key, "")?.split(',') {
-        match (item.trim_start().split_once('=').filter(|(name, _)| is_name(name)), pairs.last_mut()) {
-            (Some((name, value)), _) => pairs.push((name.to_owned(), value.trim_end().to_owned())),
-            (None, Some((_, value))) if !item.trim().is_empty() => *value = format!("{value},{item}"),
-            _ => {}
-        }
-    }
-    for (own_key, _) in conf.iter() {
-        if let Some(name) = own_key.strip_prefix(key).and_then(|rest| rest.strip_prefix('.')).filter(|it| is_name(it)) {
-            pairs.push((name.to_owned(), conf.get_or(own_key, "")?));
-        }
-    }
-    Ok(pairs.into_iter().collect())
 }
 
 fn class_path(conf: &Configuration, cache: &[CacheFile]) -> Result<String> {

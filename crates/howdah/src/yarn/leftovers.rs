@@ -11,9 +11,29 @@ pub(super) fn claim_on_output(plan: &Plan) -> Path {
     plan.output.join(commit::ATTEMPTS).join(plan.id.to_string())
 }
 
-/// The job's outcome stands whatever happens here, so a failure is only logged.
-pub(super) fn remove(files: &Files, plan: &Plan, succeeded: bool) {
-    let output = if succeeded { Ok(()) } else { remove_output(files, plan) };
+/// Names the unfinished output of one master of a one-container job. A master that the cluster has given up may live
+/// on for a while, so none shares its directory with the next.
+pub(super) fn owner(plan: &Plan, master: i32) -> String {
+    format!("{}-{master}", plan.id)
+}
+
+/// Removes the unfinished outputs of the first `masters` masters of a one-container job.
+pub(super) fn remove_unfinished(files: &Files, plan: &Plan, masters: i32) -> Result {
+    // Taking a directory over, and dropping it, removes it.
+    (1..=masters).try_for_each(|master| TempDir::near(files, &plan.output, &owner(plan, master)).map(drop))
+}
+
+/// After a job that has succeeded. Its outcome stands whatever happens here, so a failure is only logged.
+pub(super) fn after_success(files: &Files, plan: &Plan) {
+    finish(files, plan, Ok(()));
+}
+
+/// After a job that has failed or was killed, and has had so many `masters`.
+pub(super) fn after_failure(files: &Files, plan: &Plan, masters: i32) {
+    finish(files, plan, if plan.single { remove_unfinished(files, plan, masters) } else { remove_output(files, plan) });
+}
+
+fn finish(files: &Files, plan: &Plan, output: Result) {
     for error in [output, remove_staging(files, plan, &plan.conf())].into_iter().filter_map(Result::err) {
         log::warn!(target: "howdah.Submitter", "cannot tidy up after {}: {error}", plan.id);
     }
@@ -28,10 +48,6 @@ fn remove_staging(files: &Files, plan: &Plan, conf: &Configuration) -> Result {
 
 /// Never removes files that another job, or the user, has put at the output's path meanwhile.
 fn remove_output(files: &Files, plan: &Plan) -> Result {
-    if plan.single {
-        // Taking the job's directory over, and dropping it, removes it.
-        return TempDir::near(files, &plan.output, &plan.id.to_string()).map(drop);
-    }
     let fs = files.of(&plan.output)?;
     if fs.status(&claim_on_output(plan))?.is_some() {
         fs.delete(&plan.output, true)?;

@@ -45,11 +45,12 @@ pub(super) fn run(
     let (staging, committed) = (files.of(&plan.dir)?, plan.dir.join(COMMITTED));
     if container.attempt > 1 && staging.status(&committed)?.is_some() {
         scheduler.finish(None, scheduler::history_page(&conf, plan.id)?)?;
-        leftovers::remove(&files, &plan, true);
+        leftovers::after_success(&files, &plan);
         return Ok(ExitCode::SUCCESS);
     }
     let result = step.and_then(|step| {
         (status.name, status.reduces) = (step.spec.name.clone(), step.spec.reducers);
+        leftovers::remove_unfinished(&files, &plan, container.attempt - 1)?;
         let submission = Submission { step, tasks: std::mem::take(&mut plan.tasks) };
         let heartbeat = || {
             tracker.describe(&mut status);
@@ -58,7 +59,7 @@ pub(super) fn run(
             scheduler.heartbeat((status.map_progress + status.reduce_progress) / 2.0).map_err(given_up)
         };
         inside::while_reporting(&cancel, signals, heartbeat, || {
-            local::run(&submission, plan.id, &plan.id.to_string(), &tracker, &cancel)
+            local::run(&submission, plan.id, &leftovers::owner(&plan, container.attempt), &tracker, &cancel)
         })
     });
     if result.is_ok() {
@@ -79,11 +80,14 @@ pub(super) fn run(
         publish::history(&conf, &files, &ended);
         let reported = scheduler.finish(ended.status.failure.as_deref(), scheduler::history_page(&conf, plan.id)?);
         if reported.is_ok() || container.job_was_killed(&conf) {
-            leftovers::remove(&files, &plan, ended.status.succeeded());
+            match result {
+                Ok(()) => leftovers::after_success(&files, &plan),
+                Err(_) => leftovers::after_failure(&files, &plan, container.attempt),
+            }
         }
         reported?;
     } else if container.job_was_killed(&conf) {
-        leftovers::remove(&files, &plan, false);
+        leftovers::after_failure(&files, &plan, container.attempt);
         publish::history(&conf, &files, &ended);
     }
     result.map(|()| ExitCode::SUCCESS)

@@ -87,7 +87,7 @@ pub fn submit(submission: Submission) -> Result<Box<dyn RunningJob>> {
         tracking_url: Some(tracking_url),
         ..JobStatus::new(id, &spec.name)
     };
-    Ok(Box::new(Submitted::new(cluster.submitted(status), submission.step.spec.clone(), staged.plan, executable.needs)))
+    Ok(Box::new(Submitted::new(cluster.clone(), status, spec.files.clone(), staged.plan, executable.needs)))
 }
 
 /// Writes the staging files, all at once. Returns those that Hadoop's master reads, under the links that it expects.

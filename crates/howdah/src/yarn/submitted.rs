@@ -1,14 +1,14 @@
 //! A job as the process that submitted it follows it.
 
-use std::sync::{Arc, Once};
+use std::sync::Once;
 use std::time::Duration;
 
 use super::elf::Needs;
 use super::executable::REBUILD;
 use super::leftovers;
 use crate::Result;
-use crate::remote::RemoteJob;
-use crate::spec::JobSpec;
+use crate::fs::Files;
+use crate::remote::{Cluster, RemoteJob};
 use crate::staging::Plan;
 use crate::task::{FailedAttempt, JobStatus, RunningJob};
 
@@ -20,15 +20,24 @@ const CANNOT_START: [&str; 4] =
 /// of the job but a whole output, so the same command can be run again at once.
 pub(super) struct Submitted {
     job: RemoteJob,
-    spec: Arc<JobSpec>,
+    cluster: Cluster,
+    files: Files,
     plan: Plan,
     needs: Needs,
     tidied: Once,
 }
 
 impl Submitted {
-    pub fn new(job: RemoteJob, spec: Arc<JobSpec>, plan: Plan, needs: Needs) -> Self {
-        Self { job, spec, plan, needs, tidied: Once::new() }
+    pub fn new(cluster: Cluster, status: JobStatus, files: Files, plan: Plan, needs: Needs) -> Self {
+        Self { job: cluster.submitted(status), cluster, files, plan, needs, tidied: Once::new() }
+    }
+
+    fn tidy_up(&self, status: &JobStatus) {
+        if status.succeeded() {
+            return leftovers::after_success(&self.files, &self.plan);
+        }
+        let last = self.cluster.report(status.id.into()).ok().and_then(|report| report.attempt);
+        leftovers::after_failure(&self.files, &self.plan, last.map_or(1, |id| id.attempt));
     }
 }
 
@@ -36,7 +45,7 @@ impl RunningJob for Submitted {
     fn status(&self) -> Result<JobStatus> {
         let mut status = self.job.status()?;
         if status.state.is_finished() {
-            self.tidied.call_once(|| leftovers::remove(&self.spec.files, &self.plan, status.succeeded()));
+            self.tidied.call_once(|| self.tidy_up(&status));
         }
         let never_started =
             |cause: &str| cause.contains("AM Container") && CANNOT_START.iter().any(|it| cause.contains(it));

@@ -19,7 +19,7 @@ pub(super) fn run(container: &Container, plan: &Plan, signals: &DeferredSignals)
     let files = Files::new(&conf)?;
     if let Err(error) = claim_output(&files, container, plan) {
         Scheduler::register(&conf)?.finish(Some(&error.to_string()), None)?;
-        leftovers::remove(&files, plan, false);
+        leftovers::after_failure(&files, plan, container.attempt);
         return Ok(ExitCode::SUCCESS);
     }
 
@@ -31,7 +31,7 @@ pub(super) fn run(container: &Container, plan: &Plan, signals: &DeferredSignals)
         // The NodeManager signals the whole process group, so the JVM needs no word from here.
         if let Some(signal) = signals.received() {
             if container.job_was_killed(&conf) {
-                leftovers::remove(&files, plan, false);
+                leftovers::after_failure(&files, plan, container.attempt);
             }
             master.wait()?;
             return Err(Error::new(ErrorKind::Cancelled, format!("the container received {signal}")));
@@ -44,10 +44,11 @@ pub(super) fn run(container: &Container, plan: &Plan, signals: &DeferredSignals)
 
     // Hadoop's master removes the staging directory once the job has ended for good, and not before.
     let has_ended = files.of(&plan.dir)?.status(&plan.dir)?.is_none();
-    if has_ended || (!exit.success() && container.is_last_attempt(&conf)?) {
-        // A committed output has no claim in it, and with its `_SUCCESS` it is not empty either.
-        let may_be_empty = has_ended && !conf.get_bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", true)?;
-        leftovers::remove(&files, plan, may_be_empty);
+    // The outcome is not known here, and need not be: a committed output has no claim in it, and is not empty.
+    let is_told_apart = conf.get_bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", true)?;
+    let has_died = !has_ended && !exit.success() && container.is_last_attempt(&conf)?;
+    if has_died || (has_ended && is_told_apart) {
+        leftovers::after_failure(&files, plan, container.attempt);
     }
     if exit.success() {
         Ok(ExitCode::SUCCESS)
