@@ -1,9 +1,7 @@
 //! A job that runs on threads of this process, and keeps a record.
 
 use std::fs::File;
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::thread;
 use std::time::Duration;
 
 use super::Tracker;
@@ -52,18 +50,8 @@ struct Job {
 impl Job {
     fn supervise(&self, submission: &Submission) {
         let id = self.lock().id;
-        let result = thread::scope(|scope| {
-            let (running, stopped) = mpsc::channel::<()>();
-            let keeper = thread::Builder::new().spawn_scoped(scope, move || {
-                while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                    self.keep_record();
-                }
-            });
-            let result = keeper.context(|| "cannot start a thread");
-            let result = result.and_then(|_| super::run(submission, id, &id.to_string(), &self.tracker, &self.cancel));
-            drop(running);
-            result
-        });
+        let run = || super::run(submission, id, &id.to_string(), &self.tracker, &self.cancel);
+        let result = os::with_ticker(TICK, |_| self.keep_record(), run);
 
         let mut status = self.snapshot();
         status.finished = Some(os::now_millis());
