@@ -32,11 +32,13 @@ def jar(bench: Bench) -> Path:
 def all_cores(source: Path) -> list[str]:
     """Generic options that give the local runner every core, large splits and a large sort buffer."""
     size = source.stat().st_size
+    if size < 10**6:
+        # More tasks, or a larger buffer to clear, would only slow a tiny job.
+        return []
     return defines(
         f"mapreduce.local.map.tasks.maximum={CORES}",
-        # A buffer larger than the job needs only costs the time to clear it.
-        f"mapreduce.task.io.sort.mb={SORT_BUFFER_MB if size > 10**6 else 100}",
-        f"mapreduce.input.fileinputformat.split.minsize={min(BLOCK_BYTES, size)}",
+        f"mapreduce.task.io.sort.mb={SORT_BUFFER_MB}",
+        f"mapreduce.input.fileinputformat.split.minsize={min(BLOCK_BYTES, size // CORES + 1)}",
     )
 
 

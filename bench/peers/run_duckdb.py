@@ -24,6 +24,7 @@ def select(query: str, sources: list[Path]) -> str:
     words = f"SELECT unnest(string_split(line, ' ')) AS word FROM {lines}"
     sales = read(source, SALE, ",")
     customers = read(sources[0], {"customer": "VARCHAR", "name": "VARCHAR"}, ",")
+    joined = f"{sales} AS s JOIN {customers} AS c USING (customer)"
     visits = read(source, {"visitor": "VARCHAR", "time": "BIGINT", "page": "VARCHAR"}, "\t")
     texts = read(source, {"document": "INTEGER", "body": "VARCHAR"}, "\t")
     postings = f"SELECT document, unnest(string_split(body, ' ')) AS word FROM {texts}"
@@ -33,7 +34,7 @@ def select(query: str, sources: list[Path]) -> str:
         "sum": f"SELECT customer, sum(amount)::BIGINT FROM {sales} GROUP BY 1 ORDER BY 1",
         "sort": f"SELECT k, v FROM {pairs} ORDER BY k",
         "stable-sort": f"SELECT k, v FROM (SELECT *, row_number() OVER () AS n FROM {pairs}) ORDER BY k, n",
-        "join": f"SELECT customer, name, amount FROM {sales} JOIN {customers} USING (customer) ORDER BY customer, id",
+        "join": f"SELECT customer, name, amount FROM {joined} ORDER BY customer, id",
         "latest": f"SELECT visitor, arg_max(page, time) FROM {visits} GROUP BY 1 ORDER BY 1",
         "index": f"SELECT word, {documents} FROM ({postings}) GROUP BY 1 ORDER BY 1",
     }[query]
