@@ -96,7 +96,7 @@ export function directory(first, link, actions) {
     show,
     (error) => fill(list, problem(error)),
   );
-  const filter = textInput({ type: "search", placeholder: "Filter by name", ariaLabel: "Filter" });
+  const filter = textInput({ type: "search", placeholder: "Filter", ariaLabel: "Filter" });
   filter.oninput = () => reload({ filter: filter.value, offset: 0 });
   show(first);
   return { filter, list, reload };

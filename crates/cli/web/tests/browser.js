@@ -44,7 +44,7 @@ export function scenario(name, steps, start = address) {
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
-    page.on("request", (request) => request.url().startsWith(site) || faults.push(request.url()));
+    page.on("request", (request) => request.url().startsWith(start.split("#")[0]) || faults.push(request.url()));
     try {
       await page.goto(start);
       await steps(page);

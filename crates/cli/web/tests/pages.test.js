@@ -2,10 +2,35 @@
 
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { createServer, request } from "node:http";
 import { gzipSync } from "node:zlib";
 import { address, download, follow, press, scenario, sees, setting, site, upload } from "./browser.js";
 
 const ROOT = setting("CONSOLE_ROOT");
+
+/** A reverse proxy that offers the console below `/tools/howdah/`. */
+const proxy = createServer((incoming, outgoing) => {
+  const { method, headers, url = "" } = incoming;
+  const forwarded = request(site + url.slice("/tools/howdah/".length), { method, headers }, (answer) => {
+    answer.pipe(outgoing.writeHead(answer.statusCode ?? 502, answer.headers));
+  });
+  incoming.pipe(forwarded);
+});
+await once(proxy.listen(0, "127.0.0.1").unref(), "listening");
+const { port } = /** @type {import("node:net").AddressInfo} */ (proxy.address());
+
+scenario(
+  "it works below a path of a reverse proxy",
+  async (page) => {
+    await follow(page, "Files");
+    await upload(page, { "proxied.txt": "there and back\n" });
+    await follow(page, "proxied.txt");
+    await sees(page, "pre.page", "there and back");
+    assert.deepEqual(await download(page), ["proxied.txt", "there and back\n"]);
+  },
+  address.replace(site, `http://127.0.0.1:${port}/tools/howdah/`),
+);
 
 scenario(
   "without the token a page shows nothing and asks for it",
