@@ -15,6 +15,7 @@ pub(super) const SOURCES: &[(&str, &str)] = embed![
     "howdah/DriverStatics.java",
     "howdah/EngineSorter.java",
     "howdah/Failure.java",
+    "howdah/FileOutput.java",
     "howdah/Frame.java",
     "howdah/Framer.java",
     "howdah/GroupReader.java",

@@ -10,10 +10,12 @@ import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataInputStream;
+import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RawLocalFileSystem;
 import org.apache.hadoop.fs.permission.FsPermission;
+import org.apache.hadoop.util.Progressable;
 
 /** Local files without the {@code chmod} and {@code ls} processes that Hadoop starts for each. */
 final class RawFiles extends RawLocalFileSystem {
@@ -41,6 +43,14 @@ final class RawFiles extends RawLocalFileSystem {
   public FSDataInputStream open(Path path, int bufferSize) throws IOException {
     boolean ours = uncounted != null && pathToFile(path).getPath().startsWith(Session.DIRECTORY.getPath());
     return ours ? uncounted.open(path, bufferSize) : super.open(path, bufferSize);
+  }
+
+  @Override
+  public FSDataOutputStream create(
+      Path path, FsPermission permission, boolean overwrite, int bufferSize, short replication, long block,
+      Progressable progress) throws IOException {
+    FSDataOutputStream file = super.create(path, permission, overwrite, 1, replication, block, progress);
+    return new FSDataOutputStream(new FileOutput(file), null);
   }
 
   @Override

@@ -22,7 +22,7 @@ final class Tasks {
   private static final long POLL_MILLIS = 20;
   /** How long the tasks of a failed job get to notice. */
   private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(3);
-  private static final int BUFFER_BYTES = 128 << 10;
+  private static final int BUFFER_BYTES = 64 << 10;
 
   final LocalJob job;
   final JobID id;
