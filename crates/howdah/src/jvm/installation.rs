@@ -111,9 +111,14 @@ impl Installation {
         &self.classpath
     }
 
-    /// The options without which this Hadoop does not run on this Java.
+    /// The options without which Hadoop fails on this Java, or is warned about.
     pub fn java_options(&self) -> &'static [&'static str] {
-        if self.jdk.version() >= 9 { &["--add-opens=java.base/java.lang=ALL-UNNAMED"] } else { &[] }
+        const OPENS: &str = "--add-opens=java.base/java.lang=ALL-UNNAMED";
+        match self.jdk.version() {
+            ..9 => &[],
+            9..24 => &[OPENS],
+            24.. => &[OPENS, "--enable-native-access=ALL-UNNAMED", "--sun-misc-unsafe-memory-access=allow"],
+        }
     }
 }
 

@@ -7,7 +7,7 @@ import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
 
-/** The {@code file:} file system. It checks the {@code .crc} files that it finds, and writes none. */
+/** The {@code file:} file system. It checks the {@code .crc} files that it finds, and writes them only on request. */
 public final class LocalFiles extends LocalFileSystem {
   /** Not registered with Hadoop, whose tasks would sum it over all threads, under a lock, twice for each record. */
   static final Statistics STATISTICS = new Statistics("file");
@@ -20,7 +20,12 @@ public final class LocalFiles extends LocalFileSystem {
   @Override
   public void initialize(URI name, Configuration conf) throws IOException {
     super.initialize(name, conf);
-    setWriteChecksum(false);
+    configure(this, conf);
+  }
+
+  /** Hadoop makes the file system once, perhaps before the driver has read its options, so each job does this again. */
+  static void configure(LocalFileSystem files, Configuration conf) {
+    files.setWriteChecksum(conf.getBoolean("howdah.local.crc", false));
   }
 
   /** Hadoop would move the user's file into a {@code bad_files} directory at the top of the disk. */

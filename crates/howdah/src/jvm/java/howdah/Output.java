@@ -1,6 +1,7 @@
 package howdah;
 
 import java.io.IOException;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.FileOutputFormat;
 import org.apache.hadoop.mapred.JobConf;
@@ -33,6 +34,7 @@ final class Output {
   }
 
   void setUp() throws IOException, InterruptedException, ClassNotFoundException {
+    LocalFiles.configure(FileSystem.getLocal(conf), conf);
     // Version 2 shows each task's files as soon as the task ends.
     Session.setDefault(conf, FileOutputCommitter.FILEOUTPUTCOMMITTER_ALGORITHM_VERSION, 1);
     Path directory = FileOutputFormat.getOutputPath(conf);
