@@ -76,6 +76,17 @@ fn a_file_that_is_replaced_under_its_reader_is_not_mixed_with_the_new_one() {
 }
 
 #[test]
+fn a_file_that_is_being_appended_to_is_not_read_short() {
+    let (hdfs, directory) = hdfs();
+    let path = directory.join("log");
+    hdfs.write(&path, b"old", SMALL_BLOCKS).unwrap();
+    let appending = hdfs.append(&path).unwrap();
+    assert!(hdfs.read(&path).unwrap_err().message().contains("is still being written"));
+    appending.close().unwrap();
+    assert_eq!(hdfs.read(&path).unwrap(), b"old");
+}
+
+#[test]
 fn failures_have_their_kind() {
     let (hdfs, directory) = hdfs();
     let [a, b, absent] = ["a", "b", "absent"].map(|name| directory.join(name));

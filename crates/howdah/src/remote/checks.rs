@@ -23,7 +23,7 @@ pub fn check_connections(conf: &Configuration) -> Vec<Check> {
         let authority = Files::new(conf).ok()?.default_root().authority()?.to_owned();
         Some(check("NameNode", rpc::Client::name_node(conf, &authority), |client| {
             client.call::<()>("getFsStats", &())?;
-            Ok(format!("answers {}", client.identity().user()))
+            Ok(format!("answers, to the user {}", client.identity().user()))
         }))
     };
     let resource_manager = || {

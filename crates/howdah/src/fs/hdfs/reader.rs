@@ -34,6 +34,13 @@ impl OpenFile {
             return Err(Error::msg(format!("{path}: Is a directory")));
         }
         let reader = connection.run(path, |hdfs, name| hdfs.read(name))?;
+        // `hdfs-native` leaves out a last block that is open, along with all that was flushed to it or there before.
+        if (reader.file_length() as u64) < status.length {
+            return Err(Error::msg(format!("{path} is still being written, and howdah cannot read its last block"))
+                .with_hint(
+                    "wait for its writer to close it; if that has died, run: hdfs debug recoverLease -path FILE",
+                ));
+        }
         Ok(Self { connection: Arc::clone(connection), path: path.clone(), id: status.file_id, reader })
     }
 
