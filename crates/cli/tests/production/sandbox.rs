@@ -8,7 +8,7 @@ use std::process::{Child, Command, Stdio};
 
 use howdah::conf::Configuration;
 use howdah_testkit::sandbox::eventually;
-use howdah_testkit::{Outcome, Scratch};
+use howdah_testkit::{Outcome, Scratch, hadoop};
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::take_turn;
@@ -102,6 +102,14 @@ fn it_listens_on_loopback_alone_and_leaves_no_process() {
     let processes = sandbox.occupy(&scratch);
     sandbox.signal(Signal::KILL);
     eventually("every process has ended", || processes.iter().all(|pid| command_line(*pid).is_empty()).then_some(()));
+}
+
+#[test]
+fn its_agent_compiles_without_a_warning() {
+    let scratch = Scratch::new();
+    let source = scratch.write("SandboxAgent.java", include_str!("../../src/sandbox/SandboxAgent.java"));
+    hadoop::compile(&[source], &[], scratch.path());
+    assert!(scratch.join("howdah/SandboxAgent.class").is_file());
 }
 
 #[test]

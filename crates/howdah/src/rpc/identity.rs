@@ -154,6 +154,13 @@ mod tests {
     }
 
     #[test]
+    fn a_setting_gives_the_name_that_a_principal_maps_to() {
+        let conf = Configuration::from_pairs([(AUTHENTICATION, "kerberos"), ("howdah.kerberos.short-name", "ann")]);
+        let identity = Identity::of(&conf).unwrap();
+        assert_eq!((identity.user(), identity.is_secure(), &identity.effective_user), ("ann", true, &None));
+    }
+
+    #[test]
     fn unsupported_authentication_is_refused_by_name() {
         for (key, value) in [(AUTHENTICATION, "certificate"), ("hadoop.security.sasl.mechanism", "SCRAM-SHA-256")] {
             let error = settings(&[(key, value)]).unwrap_err();
