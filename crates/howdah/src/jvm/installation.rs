@@ -13,6 +13,8 @@ use crate::{Context, Error, ErrorKind, Result};
 /// The version of Hadoop that is fetched when none is installed and none is asked for.
 pub const DEFAULT_HADOOP_VERSION: &str = "3.5.0";
 
+const STREAMING: &str = "hadoop-streaming";
+
 /// A Java and a Hadoop that fit each other.
 #[derive(Clone, Debug)]
 pub struct Installation {
@@ -54,7 +56,7 @@ impl Installation {
         jdk.check_fits(version)?;
         let mut classpath = vec![jars.directory(version)?.join("*")];
         if jars == Jars::Client {
-            classpath.extend(streaming_jar_in(&Jars::Tools.directory(version)?));
+            classpath.extend(jar_in(&Jars::Tools.directory(version)?, STREAMING));
         }
         Ok(Self { jdk, version: version.into(), home: None, classpath })
     }
@@ -79,7 +81,7 @@ impl Installation {
         let classpath = if share.join("common").is_dir() {
             let parts = ["common/lib", "common", "hdfs/lib", "hdfs", "mapreduce/lib", "mapreduce", "yarn/lib", "yarn"];
             let present = parts.iter().map(|part| share.join(part)).filter(|part| part.is_dir());
-            present.map(|part| part.join("*")).chain(streaming_jar_in(&share.join("tools/lib"))).collect()
+            present.map(|part| part.join("*")).chain(jar_in(&share.join("tools/lib"), STREAMING)).collect()
         } else {
             vendor_classpath(&home, &jdk)?
         };
@@ -139,9 +141,10 @@ pub(super) fn jars_in(directory: &Path) -> Vec<PathBuf> {
     jars
 }
 
-fn streaming_jar_in(directory: &Path) -> Option<PathBuf> {
-    let is_streaming = |name: &OsStr| name.as_encoded_bytes().starts_with(b"hadoop-streaming");
-    jars_in(directory).into_iter().find(|jar| jar.file_name().is_some_and(is_streaming))
+/// The first jar in a directory whose name starts with `artifact`.
+pub(super) fn jar_in(directory: &Path, artifact: &str) -> Option<PathBuf> {
+    let is_wanted = |name: &OsStr| name.as_encoded_bytes().starts_with(artifact.as_bytes());
+    jars_in(directory).into_iter().find(|jar| jar.file_name().is_some_and(is_wanted))
 }
 
 /// Apache's archive keeps `hadoop-common` under `share/hadoop/common`; vendors' packages keep it in the root.

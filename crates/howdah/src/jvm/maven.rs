@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::cache;
+use super::installation::jar_in;
 use crate::{Context, Error, Result};
 
 const DEPENDENCY_PLUGIN: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1";
@@ -65,7 +66,12 @@ impl Jars {
             let pom = directory.with_added_extension("xml");
             fs::write(&pom, self.pom(version))?;
             run_dependency_goal(&pom, "copy-dependencies", "outputDirectory", directory)
-                .map_err(|error| error.context(format!("cannot fetch Hadoop {version}")))
+                .map_err(|error| error.context(format!("cannot fetch Hadoop {version}")))?;
+            // Hadoop 3.3 pulls in two bindings for SLF4J, which then complains at every start.
+            if let Some((old, _)) = jar_in(directory, "slf4j-log4j12").zip(jar_in(directory, "slf4j-reload4j")) {
+                fs::remove_file(old)?;
+            }
+            Ok(())
         })
     }
 
