@@ -60,6 +60,14 @@ fn a_value_of_the_wrong_class_gets_hadoops_message() {
 }
 
 #[test]
+fn too_many_counters_fail_the_job_only_if_a_limit_is_set() {
+    let (scratch, mut command) = misbehave("count", "-Dmapreduce.job.counters.max=120");
+    Outcome::of(&mut command).failure(1, "Too many counters");
+    assert_clean(&scratch);
+    assert_eq!(run_job(&scratch, "Misbehave in out").success().counter("counter 199"), 1);
+}
+
+#[test]
 fn a_task_that_ends_the_jvm_fails_the_command() {
     for (order, code, cause) in [("exit", 1, "System.exit"), ("halt", 7, "its JVM ended with exit status: 7")] {
         let (scratch, mut command) = misbehave(order, "");

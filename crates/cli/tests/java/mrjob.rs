@@ -55,7 +55,8 @@ fn a_java_mapper_with_a_shipped_combiner_and_reducer() {
     let line = |which| {
         format!(
             "-input in -output words.{which} -file bin/sum.sh -combiner sum.sh -reducer sum.sh -numReduceTasks 2 \
-             -inputformat org.apache.hadoop.mapred.KeyValueTextInputFormat -mapper org.apache.hadoop.mapred.lib.InverseMapper"
+             -inputformat org.apache.hadoop.mapred.KeyValueTextInputFormat \
+             -mapper org.apache.hadoop.mapred.lib.InverseMapper"
         )
     };
     scratch.write("in/a.txt", "1\tw1\n2\tw2\n");

@@ -123,7 +123,8 @@ fn a_job_has_a_record_with_counters_and_logs_and_no_secrets() {
 fn checksums_and_the_stock_runner_are_there_on_request() {
     let scratch = Scratch::new();
     scratch.write("in.txt", "a\n");
-    for (setting, checksum) in [("local.crc=false", false), ("local.crc=true", true), ("java.stock-runner=true", false)] {
+    for (setting, checksum) in [("local.crc=false", false), ("local.crc=true", true), ("java.stock-runner=true", false)]
+    {
         let outcome = run_job(&scratch, &format!("Misbehave -Dhowdah.{setting} in.txt {setting}")).success();
         assert_eq!(scratch.output(setting), "a\t1\n");
         assert_eq!(scratch.join(setting).join(".part-r-00000.crc").exists(), checksum);

@@ -12,11 +12,15 @@ use super::session::{Exit, Session, Voice};
 use super::sources::{FIRST, LAST, SOURCES};
 use super::{Environment, Installation, cache, expand_classpath, jar};
 use crate::conf::Configuration;
-use crate::{Context, Error, ErrorKind, Result};
+use crate::{Context, Error, ErrorKind, Result, os};
 
 const JAR: &str = "howdah.jar";
 const DEFAULTS: &str = "defaults";
 const ARCHIVE: &str = "classes.jsa";
+
+/// Tasks make short-lived objects. Reusing a small space for them beats touching fresh pages, as in the Java suite of
+/// the benchmark.
+const YOUNG_BYTES_PER_CORE: u64 = 32 << 20;
 
 /// The compiled bridge, and the class-data archive that lets a JVM start on it quickly.
 pub(super) struct Bridge {
@@ -73,10 +77,14 @@ impl Bridge {
         }
         let users = environment.java_options()?;
         let implicit = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].map(|name| environment.text(name));
-        let mut all = users.iter().chain(implicit.iter().flatten()).flat_map(|options| options.split_whitespace());
+        let all = || users.iter().chain(implicit.iter().flatten()).flat_map(|options| options.split_whitespace());
         // Java refuses two collectors.
-        if !all.any(|option| option.starts_with("-XX:+Use") && option.ends_with("GC")) {
+        if !all().any(|option| option.starts_with("-XX:+Use") && option.ends_with("GC")) {
             java.arg("-XX:+UseParallelGC");
+            if !all().any(|option| option.starts_with("-Xm") || option.contains("New") || option.contains("RAM")) {
+                let young = (os::cores() as u64 * YOUNG_BYTES_PER_CORE).min(os::free_memory() / 16);
+                java.arg(format!("-XX:MaxNewSize={}m", (young >> 20).max(8)));
+            }
         }
         let own = self.shared.iter().cloned().chain(environment.conf_dir().map(Path::to_owned));
         let mut classpath = environment.with_user_entries(own.chain(self.test_jars.iter().cloned()).collect());

@@ -108,7 +108,8 @@ impl Installation {
         self.home.as_deref()
     }
 
-    /// Hadoop's class path with the Streaming jar, without a configuration directory. `DIR/*` stands for the jars in `DIR`, as for `java`.
+    /// Hadoop's class path with the Streaming jar, without a configuration directory.
+    /// `DIR/*` stands for the jars in `DIR`, as for `java`.
     pub fn classpath(&self) -> &[PathBuf] {
         &self.classpath
     }

@@ -55,7 +55,7 @@ pub(super) const SOURCES: &[(&str, &str)] = embed![
 pub(super) const FIRST: &[(&str, &str)] =
     &[("META-INF/services/org.apache.hadoop.mapreduce.protocol.ClientProtocolProvider", "howdah.Provider\n")];
 
-/// Resources that go after Hadoop's and the user's: the last file system of a scheme wins, and the first file of a name.
+/// Resources that go after all others: the last file system of a scheme wins, and the first file of a name.
 pub(super) const LAST: &[(&str, &str)] = &[
     ("META-INF/services/org.apache.hadoop.fs.FileSystem", "howdah.LocalFiles\n"),
     ("core-site.xml", "<configuration/>\n"),

@@ -6,6 +6,7 @@ import org.apache.hadoop.io.LongWritable;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.Mapper;
+import org.apache.hadoop.mapreduce.TaskCounter;
 import org.apache.hadoop.mapreduce.lib.input.SequenceFileInputFormat;
 import org.apache.hadoop.mapreduce.lib.map.TokenCounterMapper;
 import org.apache.hadoop.mapreduce.lib.output.SequenceFileOutputFormat;
@@ -29,7 +30,7 @@ public final class Chain extends Base {
     if (!first.waitForCompletion(false)) {
       return 1;
     }
-    System.out.println(first.getCounters().findCounter("org.apache.hadoop.mapreduce.TaskCounter", "MAP_OUTPUT_RECORDS").getValue());
+    System.out.println(first.getCounters().findCounter(TaskCounter.MAP_OUTPUT_RECORDS).getValue());
     return super.run(new String[] {args[1] + "-counts", args[1]});
   }
 

@@ -22,6 +22,11 @@ public final class Misbehave extends Base {
         case "mismatch":
           context.write(line, line);
           break;
+        case "count":
+          for (int n = 0; n < 200; n++) {
+            context.getCounter("many", "counter " + n).increment(1);
+          }
+          break;
         case "exit":
           System.exit(0);
           break;

@@ -32,7 +32,8 @@ public final class OldApi extends Configured implements Tool {
 
   static final class Sum extends MapReduceBase implements Reducer<Text, IntWritable, Text, IntWritable> {
     @Override
-    public void reduce(Text word, Iterator<IntWritable> counts, OutputCollector<Text, IntWritable> output, Reporter reporter)
+    public void reduce(
+        Text word, Iterator<IntWritable> counts, OutputCollector<Text, IntWritable> output, Reporter reporter)
         throws IOException {
       int total = 0;
       while (counts.hasNext()) {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use howdah_engine::Options;
 
-use super::Voice;
 use super::exchange::{Exchange, Keys};
 use super::request::{Report, Submitted};
+use super::{LOGGER, Voice};
 use crate::Result;
 use crate::conf::Configuration;
 use crate::fs::{Files, Path};
@@ -55,7 +55,7 @@ impl Job {
     /// Says where the job runs. `source` is where the site's configuration came from.
     pub fn announce(&self, place: &str, source: &str) {
         let root = &self.file_system;
-        log::info!(target: "howdah.Launcher", "This job {place}; default file system {root}; configuration from {source}");
+        log::info!(target: LOGGER, "This job {place}; default file system {root}; configuration from {source}");
     }
 
     /// Chooses the workers and the sorter. Returns the reply to the JVM, and a description of the choice.

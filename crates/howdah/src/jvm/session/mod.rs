@@ -25,6 +25,8 @@ use crate::conf::Configuration;
 use crate::os::{self, DeferredSignals, Lease, Pool};
 use crate::{Context, Result};
 
+const LOGGER: &str = "howdah.Launcher";
+
 /// How long a JVM gets to clean up after a signal.
 const GRACE: Duration = Duration::from_secs(15);
 

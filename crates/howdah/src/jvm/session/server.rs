@@ -9,20 +9,18 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use howdah_engine::Writer;
 
-use super::Voice;
 use super::exchange::Exchange;
 use super::job::Job;
 use super::link::{Link, Offer};
 use super::request::{Report, Request, Submitted};
 use super::side_links::SideLinks;
+use super::{LOGGER, Voice};
 use crate::conf::Configuration;
 use crate::history::{Backend, Store};
 use crate::jvm::code::Code;
 use crate::spec::{DRY_RUN, Framework};
 use crate::task::{JobId, JobState, archive};
 use crate::{Context, Error, Result, os};
-
-const LOGGER: &str = "howdah.Launcher";
 
 pub(super) struct Server {
     directory: PathBuf,

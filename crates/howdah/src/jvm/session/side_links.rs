@@ -24,7 +24,7 @@ impl SideLinks {
         }
         let users = self.0.get_mut(link);
         if users.as_ref().is_some_and(|users| users.iter().any(|(user, _)| *user == job)) {
-            log::warn!(target: LOGGER, "Two side files are called {name}. As on a cluster, the name leads to the first");
+            log::warn!(target: LOGGER, "Two side files are called {name}. The name leads to the first");
         } else if !link.exists() {
             self.create(job, link, target);
         } else if link.is_dir() != target.is_dir() {

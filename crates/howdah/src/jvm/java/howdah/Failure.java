@@ -12,6 +12,7 @@ import org.apache.hadoop.mapreduce.TaskType;
 /** Why a job did not succeed. */
 final class Failure {
   private static final Pattern FRAMEWORK = Pattern.compile("(java|javax|jdk|sun|howdah|org\\.apache\\.hadoop)\\..*");
+  private static final Pattern CLASS_LOADED_TWICE = Pattern.compile("howdah\\.TaskLoader|in another classloader");
   private static final int MAX_CAUSES = 8;
 
   final JobStatus.State state;
@@ -54,6 +55,9 @@ final class Failure {
         .ifPresent(frame -> text.append(" at ").append(frame));
     if (last instanceof OutOfMemoryError) {
       text.append(". All tasks share one heap: raise HADOOP_HEAPSIZE, or lower howdah.workers");
+    } else if (CLASS_LOADED_TWICE.matcher(last.toString()).find()) {
+      text.append(". Each task has its own copy of your classes: if that is the cause, set ")
+          .append(Isolation.KEY + "=false");
     }
     return text.toString();
   }

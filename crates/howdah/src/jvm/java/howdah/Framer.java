@@ -37,9 +37,7 @@ final class Framer {
 
   /** The size of a record in Hadoop's map output file, which its counters show. */
   static int storedSize(int keyLength, int valueLength) {
-    int lengths =
-        (keyLength | valueLength) < 128 ? 2 : WritableUtils.getVIntSize(keyLength) + WritableUtils.getVIntSize(valueLength);
-    return lengths + keyLength + valueLength;
+    return WritableUtils.getVIntSize(keyLength) + WritableUtils.getVIntSize(valueLength) + keyLength + valueLength;
   }
 
   private void send() throws IOException {

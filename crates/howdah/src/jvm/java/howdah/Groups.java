@@ -107,7 +107,8 @@ final class Groups {
   private void append(int group, Bytes source, int value, int length) {
     int last = arena.getInt(group + LAST_RUN);
     int count = count(last);
-    if (valueLength(last) == length && arena.same(last + RUN_HEADER, source, value, length) && count < Integer.MAX_VALUE) {
+    boolean repeated = valueLength(last) == length && arena.same(last + RUN_HEADER, source, value, length);
+    if (repeated && count < Integer.MAX_VALUE) {
       arena.putInt(last + COUNT, count + 1);
     } else {
       arena.putInt(last, arena.length);
@@ -183,7 +184,8 @@ final class Groups {
             int right = places[j];
             int result =
                 order.compare(
-                    arena.data, left + GROUP_HEADER, keyLength(left), arena.data, right + GROUP_HEADER, keyLength(right));
+                    arena.data, left + GROUP_HEADER, keyLength(left),
+                    arena.data, right + GROUP_HEADER, keyLength(right));
             return result != 0 ? result : Integer.compare(left, right);
           }
 

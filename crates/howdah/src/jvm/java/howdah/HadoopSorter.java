@@ -110,7 +110,8 @@ final class HadoopSorter extends Sorter {
     RawKeyValueIterator merged =
         Merger.merge(
             slices, files, Slice.class, Slice.class, segments, slices.getInt(MRJobConfig.IO_SORT_FACTOR, MERGE_FACTOR),
-            new Path("merge"), new InputOrder(conf.getOutputKeyComparator()), Reporter.NULL, null, null, new Progress());
+            new Path("merge"), new InputOrder(conf.getOutputKeyComparator()), Reporter.NULL, null, null,
+            new Progress());
     return new Source() {
       @Override
       public boolean next(DataInputBuffer key, DataInputBuffer value) throws IOException {

@@ -17,6 +17,8 @@ import org.apache.hadoop.util.ReflectionUtils;
  * restored.
  */
 final class Isolation implements Closeable {
+  static final String KEY = "howdah.java.isolate-tasks";
+
   private final ClassLoader job;
   private final Queue<TaskLoader> idle = new ConcurrentLinkedQueue<>();
   /** Null if isolation is off. */
@@ -25,7 +27,7 @@ final class Isolation implements Closeable {
 
   Isolation(JobConf conf) {
     job = conf.getClassLoader();
-    pristine = conf.getBoolean("howdah.java.isolate-tasks", true) ? new TaskLoader(job) : null;
+    pristine = conf.getBoolean(KEY, true) ? new TaskLoader(job) : null;
     driver = isOn() ? new DriverStatics(conf, pristine) : null;
   }
 

@@ -15,7 +15,8 @@ import org.apache.hadoop.mapreduce.lib.input.TextInputFormat;
 final class LineInput {
   private static final Pattern FORMATS =
       Pattern.compile("org\\.apache\\.hadoop\\.mapred.*\\.(Text|KeyValueText|NLine|CombineText)InputFormat");
-  private static final int HEAD = 265;
+  private static final int TAR_MAGIC = 257;
+  private static final int HEAD = TAR_MAGIC + 8;
   /** A file's first bytes, as Latin-1, and what they mean. */
   private static final String[][] SIGNS = {
     {"\u00ff\u00fe", "UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8"},
@@ -46,7 +47,8 @@ final class LineInput {
       return;
     }
     String head = head(file);
-    String kind = head.startsWith("ustar\0", 257) || head.startsWith("ustar  \0", 257) ? "a tar archive; unpack it" : null;
+    boolean tar = head.startsWith("ustar\0", TAR_MAGIC) || head.startsWith("ustar  \0", TAR_MAGIC);
+    String kind = tar ? "a tar archive; unpack it" : null;
     for (String[] sign : SIGNS) {
       kind = head.startsWith(sign[0]) ? sign[1] : kind;
     }
@@ -55,7 +57,7 @@ final class LineInput {
     }
   }
 
-  private String head(Path file) throws IOException {
+  private String head(Path file) {
     CompressionCodec codec = null;
     if (file.getName().contains(".")) {
       codecs = codecs == null ? new CompressionCodecFactory(conf) : codecs;
@@ -69,8 +71,8 @@ final class LineInput {
         length += count;
       }
       return new String(head, 0, length, StandardCharsets.ISO_8859_1);
-    } catch (IOException cause) {
-      throw new IOException("Cannot read " + file, cause);
+    } catch (IOException | RuntimeException forTheTaskToReport) {
+      return "";
     }
   }
 }

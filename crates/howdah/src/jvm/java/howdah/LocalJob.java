@@ -2,10 +2,12 @@ package howdah;
 
 import java.io.File;
 import java.io.IOException;
+import java.security.PrivilegedAction;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.JobEndNotifier;
 import org.apache.hadoop.mapreduce.Counters;
 import org.apache.hadoop.mapreduce.JobID;
 import org.apache.hadoop.mapreduce.JobStatus;
@@ -101,7 +103,7 @@ final class LocalJob extends Thread {
     }
   }
 
-  private JobStatus snapshot(JobStatus.State state) {
+  private org.apache.hadoop.mapred.JobStatus snapshot(JobStatus.State state) {
     float maps = tally.progress(TaskType.MAP, state);
     float reduces = tally.progress(TaskType.REDUCE, state);
     float cleanup = state == JobStatus.State.RUNNING ? 0 : 1;
@@ -118,14 +120,17 @@ final class LocalJob extends Thread {
 
   @Override
   public void run() {
-    boolean committed = Worker.as(user, this::runToEnd);
+    boolean committed = user.doAs((PrivilegedAction<Boolean>) this::runToEnd);
     synchronized (this) {
       failure = committed ? null : failure;
-      JobStatus last = snapshot(committed ? JobStatus.State.SUCCEEDED : failure.state);
+      org.apache.hadoop.mapred.JobStatus last = snapshot(committed ? JobStatus.State.SUCCEEDED : failure.state);
       try {
         Session.report(last, counters());
       } catch (IOException gone) {
         LOG.debug("The end of {} is not recorded", id, gone);
+      }
+      if (conf.getJobEndNotificationURI() != null) {
+        JobEndNotifier.localRunnerNotification(conf, last);
       }
       // Last of all, since the driver may exit as soon as it sees this.
       status = last;

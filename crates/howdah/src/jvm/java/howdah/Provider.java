@@ -20,6 +20,10 @@ public final class Provider extends ClientProtocolProvider {
 
   @Override
   public ClientProtocol create(Configuration conf) throws IOException {
+    if (Main.driver == null) {
+      // The driver has started another JVM on its own class path, and howdah does not serve that one.
+      return null;
+    }
     String framework = conf.get(MRConfig.FRAMEWORK_NAME, MRConfig.LOCAL_FRAMEWORK_NAME);
     if (framework.equals(MRConfig.YARN_FRAMEWORK_NAME) && !Main.dryRun) {
       pollEvery(conf, CLUSTER_POLL_MILLIS);

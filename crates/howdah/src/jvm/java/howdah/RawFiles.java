@@ -61,10 +61,11 @@ final class RawFiles extends RawLocalFileSystem {
     }
     try {
       PosixFileAttributes found = Files.readAttributes(file.toPath(), PosixFileAttributes.class);
+      FsPermission permission = FsPermission.valueOf("-" + PosixFilePermissions.toString(found.permissions()));
       return new FileStatus(
           found.size(), found.isDirectory(), 1, blockSize, found.lastModifiedTime().toMillis(),
-          found.lastAccessTime().toMillis(), FsPermission.valueOf("-" + PosixFilePermissions.toString(found.permissions())),
-          found.owner().getName(), found.group().getName(), makeQualified(new Path(null, null, file.getPath())));
+          found.lastAccessTime().toMillis(), permission, found.owner().getName(), found.group().getName(),
+          makeQualified(new Path(null, null, file.getPath())));
     } catch (NoSuchFileException removed) {
       throw new FileNotFoundException("File " + path + " does not exist");
     }

@@ -29,7 +29,7 @@ final class Serialized {
     writable = isWritable(conf, type);
     serializer = (Serializer<Object>) new SerializationFactory(conf).getSerializer(type);
     if (serializer == null) {
-      throw new IOException("The map's " + role + " class " + type.getName() + " is not Writable, nor in io.serializations");
+      throw new IOException("The map's " + role + " " + type + " is not Writable, nor in io.serializations");
     }
     serializer.open(new Unlocked(out));
   }
@@ -61,8 +61,8 @@ final class Serialized {
 
   /** In Hadoop's words, which users search for. */
   private IOException mismatch(Object object) {
-    return new IOException(
-        "Type mismatch in " + role + " from map: expected " + type.getName() + ", received " + object.getClass().getName());
+    String classes = "expected " + type.getName() + ", received " + object.getClass().getName();
+    return new IOException("Type mismatch in " + role + " from map: " + classes);
   }
 
   private static final class Unlocked extends DataOutputStream {

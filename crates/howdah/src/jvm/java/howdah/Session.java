@@ -17,7 +17,7 @@ import org.apache.hadoop.mapreduce.JobStatus;
 /** The howdah process that started this JVM. It owns the engine and the job records. */
 final class Session {
   /** Private to the user, and removed when the JVM has ended. */
-  static final File DIRECTORY = new File(System.getProperty("howdah.session"));
+  static final File DIRECTORY = new File(System.getProperty("howdah.session", ""));
 
   private static Link control;
 

@@ -57,8 +57,8 @@ final class SideFiles implements Closeable {
       boolean library = onClassPath.contains(uri.getPath());
       // Tasks reach a library through their class path, so only one that has been given a name needs a link.
       String link = uri.getFragment() != null ? uri.getFragment() : library && !archives ? null : source.getName();
-      Json request = Json.request("side_file").put("id", id).put("path", copy).put("archive", archives).put("link", link);
-      File ready = new File(Session.control().call(request)[0]);
+      Json request = Json.request("side_file").put("id", id).put("path", copy).put("archive", archives);
+      File ready = new File(Session.control().call(request.put("link", link))[0]);
       copies.add(new Path(ready.toURI()).toString());
       if (library) {
         classPath.add(ready.toURI().toURL());

@@ -6,6 +6,7 @@ import java.util.Set;
 import org.apache.hadoop.mapreduce.Counters;
 import org.apache.hadoop.mapreduce.JobStatus;
 import org.apache.hadoop.mapreduce.TaskType;
+import org.apache.hadoop.mapreduce.counters.LimitExceededException;
 
 /** A job's progress and counters, summed over its attempts. */
 final class Tally {
@@ -40,9 +41,14 @@ final class Tally {
 
   synchronized Counters counters() {
     Counters sum = new Counters();
-    sum.incrAllCounters(finished);
-    for (Attempt attempt : running) {
-      sum.incrAllCounters(new Counters(attempt.counters()));
+    try {
+      sum.incrAllCounters(finished);
+      for (Attempt attempt : running) {
+        sum.incrAllCounters(new Counters(attempt.counters()));
+      }
+    } catch (LimitExceededException tooMany) {
+      // The job fails of this when the task ends. Until then, and afterwards, it shows those that fit.
+      return sum;
     }
     return sum;
   }

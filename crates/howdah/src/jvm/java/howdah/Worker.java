@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.security.PrivilegedAction;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.hadoop.mapreduce.TaskType;
-import org.apache.hadoop.security.UserGroupInformation;
 
 /** A thread that runs one task after another, and the buffers that it keeps between them. */
 final class Worker extends Thread {
@@ -25,11 +24,6 @@ final class Worker extends Thread {
     this.next = next;
   }
 
-  /** New threads do not inherit their user on every version of Java. */
-  static <T> T as(UserGroupInformation user, PrivilegedAction<T> action) {
-    return user.doAs(action);
-  }
-
   /** This worker's own link to the engine. */
   Link link() throws IOException {
     if (link == null) {
@@ -40,7 +34,8 @@ final class Worker extends Thread {
 
   @Override
   public void run() {
-    as(tasks.user, this::runTasks);
+    // A new thread does not inherit its user on every version of Java.
+    tasks.user.doAs((PrivilegedAction<Void>) this::runTasks);
   }
 
   private Void runTasks() {
