@@ -1,7 +1,7 @@
 //! What an application master, the history server and a history file can each tell of a job.
 
 use crate::Result;
-use crate::counters::{self, Counters};
+use crate::counters::Counters;
 use crate::task::{AttemptId, AttemptReport, JobStatus, TaskKind, Volume};
 
 /// Whatever knows a job's tasks.
@@ -36,13 +36,7 @@ pub(super) struct Place {
 
 /// How much an attempt with these counters read and wrote.
 pub(super) fn volume(kind: TaskKind, counts: &Counters) -> Volume {
-    let [input_bytes, input_records, output_records] = match kind {
-        TaskKind::Map => [counters::BYTES_READ, counters::MAP_INPUT_RECORDS, counters::MAP_OUTPUT_RECORDS],
-        TaskKind::Reduce => {
-            [counters::REDUCE_SHUFFLE_BYTES, counters::REDUCE_INPUT_RECORDS, counters::REDUCE_OUTPUT_RECORDS]
-        }
-    }
-    .map(|counter| counts.value(counter));
+    let [input_bytes, input_records, output_records] = Volume::counters(kind).map(|counter| counts.value(counter));
     Volume { input_bytes, input_records, output_records }
 }
 

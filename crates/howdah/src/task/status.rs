@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AttemptId, JobId};
-use crate::counters::Counters;
+use super::{AttemptId, JobId, TaskKind};
+use crate::counters::{self, Builtin, Counters};
 use crate::{Result, os};
 
 /// Where a job, or one attempt at a task, stands.
@@ -139,6 +139,18 @@ pub struct Volume {
     pub input_records: u64,
     /// Records written.
     pub output_records: u64,
+}
+
+impl Volume {
+    /// The counters in which Hadoop keeps the three fields, in their order.
+    pub(crate) fn counters(kind: TaskKind) -> [Builtin; 3] {
+        match kind {
+            TaskKind::Map => [counters::BYTES_READ, counters::MAP_INPUT_RECORDS, counters::MAP_OUTPUT_RECORDS],
+            TaskKind::Reduce => {
+                [counters::REDUCE_SHUFFLE_BYTES, counters::REDUCE_INPUT_RECORDS, counters::REDUCE_OUTPUT_RECORDS]
+            }
+        }
+    }
 }
 
 /// An attempt that failed, and why.

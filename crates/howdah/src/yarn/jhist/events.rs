@@ -3,8 +3,8 @@
 use super::History;
 use super::avro::Event;
 use super::avro::Field::{self, *};
-use crate::counters::{self, Counters};
-use crate::task::{AttemptReport, JobState, TaskKind};
+use crate::counters::Counters;
+use crate::task::{AttemptReport, JobState, TaskKind, Volume};
 
 const SAMPLES: [&str; 4] = ["clockSplits", "cpuUsages", "vMemKbytes", "physMemKbytes"];
 
@@ -160,13 +160,7 @@ fn cause(attempt: &AttemptReport) -> Field {
 
 fn counts(attempt: &AttemptReport) -> Counters {
     let (volume, mut counts) = (attempt.volume, Counters::new());
-    let names = match attempt.id.kind {
-        TaskKind::Map => [counters::BYTES_READ, counters::MAP_INPUT_RECORDS, counters::MAP_OUTPUT_RECORDS],
-        TaskKind::Reduce => {
-            [counters::REDUCE_SHUFFLE_BYTES, counters::REDUCE_INPUT_RECORDS, counters::REDUCE_OUTPUT_RECORDS]
-        }
-    };
     let values = [volume.input_bytes, volume.input_records, volume.output_records];
-    names.into_iter().zip(values).for_each(|(name, value)| counts.count(name, value));
+    Volume::counters(attempt.id.kind).into_iter().zip(values).for_each(|(name, value)| counts.count(name, value));
     counts
 }
