@@ -159,7 +159,7 @@ public final class Oracle {
     }
 
     /**
-     * Stores keys of one type in a SequenceFile, in their sort order. Prints each one's text, partition and typed bytes.
+     * Stores keys of one type in a SequenceFile, in their sort order. Prints their text, partition and typed bytes.
      */
     private static void writables(JobConf conf, String target, String type, PrintWriter out) throws IOException {
         List<WritableComparable<?>> keys = new ArrayList<>();

@@ -12,6 +12,7 @@ use crate::{Error, Result};
 
 const CLASS: [&str; 2] = ["mapred.partitioner.class", "mapreduce.job.partitioner.class"];
 const OPTIONS: &str = "mapreduce.partition.keypartitioner.options";
+const LOGGER: &str = "partition.KeyFieldBasedPartitioner";
 const FIELD_COUNT: &str = "num.key.fields.for.partition";
 
 const HASH: [&str; 2] =
@@ -51,7 +52,7 @@ impl Partitioner {
         };
         let fields = if KEY_FIELDS.contains(&class) {
             if setting == FIELD_COUNT {
-                log::warn!(target: "partition.KeyFieldBasedPartitioner", "Using deprecated {FIELD_COUNT}. Use {OPTIONS} instead");
+                log::warn!(target: LOGGER, "Using deprecated {FIELD_COUNT}. Use {OPTIONS} instead");
             }
             Some(KeyFields::parse(conf, setting, &options)?)
         } else if !HASH.contains(&class) {
@@ -98,7 +99,7 @@ impl Partitioner {
     pub fn warn_if_fields_were_missing(&self) {
         if self.seen.load(Ordering::Relaxed) == FIELDS_MISSING {
             log::warn!(
-                target: "partition.KeyFieldBasedPartitioner",
+                target: LOGGER,
                 "No key has the fields that {OPTIONS} selects, so all go to the first reducer. \
                  Is stream.num.map.output.key.fields large enough?"
             );
