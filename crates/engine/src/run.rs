@@ -109,11 +109,14 @@ impl RunWriter {
         match storage {
             Storage::Resident { memory, .. } => {
                 let memory = memory.bytes_mut();
-                for (record, header, column) in records {
-                    let to = &mut memory[note(record, header) as usize..];
-                    bytes::copy(to, &record[..header.end]);
-                    to[0] = column;
-                }
+                records.for_each(
+                    #[inline(always)]
+                    |(record, header, column)| {
+                        let to = &mut memory[note(record, header) as usize..];
+                        bytes::copy(to, &record[..header.end]);
+                        to[0] = column;
+                    },
+                );
             }
             Storage::Spilled { file, start } => {
                 for (record, header, column) in records {

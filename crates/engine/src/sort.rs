@@ -135,17 +135,20 @@ impl SortBuffer {
             count => bytemuck::cast_slice(&memory[self.entries_start()..][..count * size_of::<Entry>()]),
         };
         let mut before: Option<SortKey> = None;
-        entries.iter().enumerate().map(move |(i, &entry)| {
-            if let Some(&later) = entries.get(i + AHEAD) {
-                let start = memory.as_ptr().wrapping_add(offset_of(later));
-                let last = (later as u32 as usize - 1).min(191);
-                [0, last / 2, last].into_iter().for_each(|at| bytes::prefetch(start.wrapping_add(at)));
-            }
-            let record = &memory[offset_of(entry)..];
-            let header = Header::read(record);
-            let key = SortKey { bytes: &record[header.key..], len: self.layout.sorted_len(header) };
-            (record, header, before.replace(key).map_or(0, |before| before.compare(key, 0).0))
-        })
+        entries.iter().enumerate().map(
+            #[inline(always)]
+            move |(i, &entry)| {
+                if let Some(&later) = entries.get(i + AHEAD) {
+                    let start = memory.as_ptr().wrapping_add(offset_of(later));
+                    let last = (later as u32 as usize - 1).min(191);
+                    [0, last / 2, last].into_iter().for_each(|at| bytes::prefetch(start.wrapping_add(at)));
+                }
+                let record = &memory[offset_of(entry)..];
+                let header = Header::read(record);
+                let key = SortKey { bytes: &record[header.key..], len: self.layout.sorted_len(header) };
+                (record, header, before.replace(key).map_or(0, |before| before.compare(key, 0).0))
+            },
+        )
     }
 
     /// The records with their partitions, in order. Call [`sort`](Self::sort) first.
@@ -230,17 +233,34 @@ impl Sorter<'_> {
         if usize::from(word_of(entries[0]) as u8) < WORD {
             return;
         }
-        let depth = depth + WORD;
+        let mut depth = depth + WORD;
+        // A long stretch that all keys share is passed in one step.
+        while let shared @ WORD.. = self.load(entries, depth) {
+            depth += shared;
+        }
+        self.pending.push((base..base + entries.len(), depth));
+    }
+
+    /// Loads the words at `depth`, and returns how many bytes all keys share from there, if that is a word or more.
+    #[inline(always)]
+    fn load(&self, entries: &mut [Entry], depth: usize) -> usize {
+        let rest_of = |entry: Entry| {
+            let record = &self.records[offset_of(entry)..];
+            let header = Header::read(record);
+            (&record[header.key + depth..], self.layout.sorted_len(header) - depth)
+        };
+        let (first, mut shared) = rest_of(entries[0]);
         for i in 0..entries.len() {
             if let Some(&later) = entries.get(i + AHEAD) {
                 bytes::prefetch(self.records.as_ptr().wrapping_add(offset_of(later)));
                 bytes::prefetch(self.records.as_ptr().wrapping_add(offset_of(later) + depth + 8));
             }
-            let record = &self.records[offset_of(entries[i])..];
-            let header = Header::read(record);
-            let word = bytes::word::<WORD>(&record[header.key + depth..], self.layout.sorted_len(header) - depth);
-            entries[i] = Entry::from(word) << 64 | Entry::from(entries[i] as u64);
+            let (rest, len) = rest_of(entries[i]);
+            entries[i] = Entry::from(bytes::word::<WORD>(rest, len)) << 64 | Entry::from(entries[i] as u64);
+            if shared >= WORD && i > 0 {
+                shared = bytes::shared(first, rest, shared.min(len));
+            }
         }
-        self.pending.push((base..base + entries.len(), depth));
+        shared
     }
 }
