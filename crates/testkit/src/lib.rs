@@ -1,6 +1,7 @@
 //! Fixtures that howdah's tests share. They panic, with the cause, when something they need is missing.
 
 mod cache;
+mod cargo;
 pub mod hadoop;
 mod outcome;
 pub mod python;

@@ -50,7 +50,7 @@ pub fn run(mut job: Job, style: Style) -> Result<bool> {
     let output = scratch.path().join("pi");
     job.conf_mut().set(RESULT, &output);
     job.conf_mut().set("mapreduce.output.fileoutputformat.compress", false);
-    let is_dry_run = job.conf().raw(launch::DRY_RUN).is_some();
+    let is_dry_run = job.conf().raw(howdah::spec::DRY_RUN).is_some();
     let succeeded = job.run(define, style)?;
     if succeeded && !is_dry_run {
         let estimate = files.of(&output)?.read(&output.join("part-r-00000"))?;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use howdah_testkit::{Outcome, Scratch, howdah_exe, sandbox};
+use howdah_testkit::{Outcome, Scratch, sandbox};
 use serde_json::Value;
 
 /// A line of the sample's word count.
@@ -11,12 +11,8 @@ const COUNTED: &str = "\ncarries\t2\n";
 
 /// A shell command in the project `my-job`.
 fn inside(scratch: &Scratch, script: &str) -> Command {
-    let mut command = scratch.command("sh");
-    command.args(["-c", script]).current_dir(scratch.join("my-job"));
-    // A clean optimised build of the library takes minutes, so Cargo keeps a plain one between runs.
-    command
-        .env("CARGO_TARGET_DIR", howdah_exe().with_file_name("template"))
-        .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
+    let mut command = scratch.cargo_shell(script);
+    command.current_dir(scratch.join("my-job"));
     command
 }
 

@@ -18,7 +18,7 @@ pub use report::Style;
 pub use scratch::scratch_directory;
 pub use serve::serve_if_task;
 
-pub use crate::spec::DRY_RUN;
+use crate::spec::DRY_RUN;
 
 use self::handle::Place;
 use crate::counters::Counters;
