@@ -56,21 +56,18 @@ impl Drop for Loan {
     }
 }
 
-/// The memory that [`map`] takes for `bytes`.
-pub(crate) fn mapped_size(bytes: usize) -> usize {
-    bytes.next_multiple_of(if bytes >= HUGE_PAGE { HUGE_PAGE } else { 4096 })
-}
-
 /// At least `bytes` zeroed bytes that go back to the system when dropped, as a heap's need not.
 ///
 /// The first touch of fresh memory is the engine's largest fixed cost, and huge pages cut it.
 pub(crate) fn map(bytes: usize) -> io::Result<MmapMut> {
-    let memory = MmapMut::map_anon(mapped_size(bytes))?;
-    #[cfg(target_os = "linux")]
-    if bytes >= HUGE_PAGE {
-        // Only a hint: a kernel without huge pages refuses it.
-        let _ = memory.advise(memmap2::Advice::HugePage);
+    if bytes < HUGE_PAGE {
+        return MmapMut::map_anon(bytes);
     }
+    // Linux aligns a mapping of whole huge pages. The part of the last that is not used is never touched.
+    let memory = MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE))?;
+    // Only a hint: a kernel without huge pages refuses it.
+    #[cfg(target_os = "linux")]
+    let _ = memory.advise_range(memmap2::Advice::HugePage, 0, bytes / HUGE_PAGE * HUGE_PAGE);
     Ok(memory)
 }
 

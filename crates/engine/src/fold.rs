@@ -74,7 +74,7 @@ impl Lent {
     }
 
     fn borrow(budget: &Arc<Budget>, bytes: usize) -> io::Result<Option<Self>> {
-        let Some(loan) = budget.lend(budget::mapped_size(bytes)) else { return Ok(None) };
+        let Some(loan) = budget.lend(bytes) else { return Ok(None) };
         Ok(Some(Self { memory: budget::map(bytes)?, _loan: Some(loan) }))
     }
 }

@@ -10,6 +10,7 @@ use crate::record::{COLUMN, EQUAL, Header, LAST_COLUMN, Layout, Record, SortKey}
 use crate::run::{Cursor, Run};
 use std::hint::select_unpredictable;
 use std::io;
+use std::ops::Range;
 
 /// The code of a run that has ended. It loses every match.
 const ENDED: u64 = u64::MAX;
@@ -48,19 +49,22 @@ pub struct Merge<'a> {
     /// The current key, kept when values are sorted too, as codes then do not show where it changes.
     group: Vec<u8>,
     bytes: u64,
+    /// For each cursor in play, the stretch that no other merge reads, if it is to be freed when the cursor ends.
+    own: Vec<(&'a Run, Range<u64>)>,
 }
 
 impl<'a> Merge<'a> {
     pub(crate) fn new(layout: Layout, runs: &'a [Run], read_size: usize) -> Self {
         let winner = Player { code: ENDED, cursor: 0 };
-        let (cursors, tree, group, bytes) = Default::default();
-        Self { layout, runs, cursors, read_size, tree, winner, taken: false, first: true, group, bytes }
+        let (cursors, tree, group, bytes, own) = Default::default();
+        Self { layout, runs, cursors, read_size, tree, winner, taken: false, first: true, group, bytes, own }
     }
 
     /// Starts on the stored keys from `from` up to `to`, or to the end.
     pub(crate) fn open(&mut self, from: &[u8], to: Option<&[u8]>) -> io::Result<()> {
         let mut players = Vec::new();
         self.bytes = 0;
+        self.own.clear();
         for run in self.runs {
             if self.cursors.len() == players.len() {
                 self.cursors.push(Cursor::new(self.read_size));
@@ -71,6 +75,7 @@ impl<'a> Merge<'a> {
             cursor.open(run, start..end);
             self.bytes += end - start;
             if cursor.advance()? {
+                self.own.push((run, 0..0));
                 players.push(Player { code: code(self.key(players.len()), 0), cursor: players.len() });
             }
         }
@@ -82,6 +87,25 @@ impl<'a> Merge<'a> {
         self.winner = winners.get(1).copied().unwrap_or(Player { code: ENDED, cursor: 0 });
         self.taken = false;
         Ok(())
+    }
+
+    /// Frees each run's part of the open range, from `from` up to `to`, once it has been read. That matters for a range
+    /// that is large because one key is.
+    ///
+    /// # Safety
+    ///
+    /// No other merge may read that range, now or later.
+    pub(crate) unsafe fn free_as_read(&mut self, from: &[u8], to: Option<&[u8]>) {
+        for (run, own) in &mut self.own {
+            *own = run.around(from).end..to.map_or(run.len, |to| run.around(to).start);
+        }
+    }
+
+    #[cold]
+    fn free(&self, cursor: usize) {
+        let (run, own) = &self.own[cursor];
+        // SAFETY: the cursor has ended, and the stretch is empty unless `free_as_read` was vouched for.
+        unsafe { run.release(own.clone()) };
     }
 
     /// The size of all its records as stored.
@@ -157,6 +181,8 @@ impl<'a> Merge<'a> {
                 return Ok(());
             }
             player.code = code(self.key(cursor), column);
+        } else {
+            self.free(cursor);
         }
         let mut node = (self.tree.len() + cursor) / 2;
         while node > 0 {

@@ -87,14 +87,19 @@ impl Sorted {
             let (mut state, mut merge) = (state(), self.store.merge(&self.runs));
             let mut claims = std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&i| i < ranges.len());
             let done = claims.try_for_each(|range| {
-                merge.open(&ranges[range].from, ranges[range].to.as_deref())?;
+                let (from, to) = (&ranges[range].from, ranges[range].to.as_deref());
+                merge.open(from, to)?;
+                if freed.is_some() && merge.bytes() > 4 * size {
+                    // SAFETY: these partitions are read only here, and each range once.
+                    unsafe { merge.free_as_read(from, to) };
+                }
                 produce(&mut state, &mut merge, &mut sequencer.turn(range))?;
                 let head = sequencer.finish(range)?;
                 if let (Some(Ok(mut freed)), Some(head)) = (freed.as_ref().map(Mutex::try_lock), ranges.get(head)) {
                     for (run, start) in self.runs.iter().zip(freed.iter_mut()) {
                         // SAFETY: these partitions are read only here, the ranges before the head are done, and
                         // `start` lies past what the partition before them reads.
-                        *start = unsafe { run.release(*start, &head.from) };
+                        *start = unsafe { run.release(*start..run.around(&head.from).start) };
                     }
                 }
                 Ok(())

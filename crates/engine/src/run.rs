@@ -152,15 +152,15 @@ impl Run {
         start..self.index.offset(rank).unwrap_or(self.len)
     }
 
-    /// Frees what it can of a resident run from `start` to `key`, and returns the next `start`.
+    /// Frees what it can of a stretch of a resident run, and returns how far that reached.
     ///
     /// # Safety
     ///
-    /// No cursor may read from `start` up to the stretch [`around`](Self::around) `key` again.
-    pub unsafe fn release(&self, start: u64, key: &[u8]) -> u64 {
+    /// No cursor may read the stretch again.
+    pub unsafe fn release(&self, Range { start, end }: Range<u64>) -> u64 {
         let Storage::Resident { memory: Memory::Mapped(memory), .. } = &self.storage else { return start };
         // SAFETY: the caller vouches for it.
-        unsafe { budget::release(memory, start as usize..self.around(key).start as usize) as u64 }
+        unsafe { budget::release(memory, start as usize..end as usize) as u64 }
     }
 
     /// The offset of the first record whose key is not below `key`, which is no longer than a mark.

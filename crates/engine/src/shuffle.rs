@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex};
 
 /// The largest sort buffer. A larger one leaves the last-level cache, which costs more than the
 /// deeper merge that it saves.
-const SORT_BUFFER: usize = 16 << 20;
+const SORT_BUFFER: usize = 24 << 20;
 
 /// How a shuffle runs.
 #[derive(Clone, Debug)]

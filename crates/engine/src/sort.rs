@@ -41,6 +41,7 @@ pub struct SortBuffer {
     layout: Layout,
     /// The records, [`PADDING`], and while sorted the entries. Mapped at the first push.
     memory: Option<MmapMut>,
+    mapped: usize,
     capacity: usize,
     used: usize,
     count: usize,
@@ -55,7 +56,15 @@ impl SortBuffer {
     }
 
     pub(crate) fn with_layout(bytes: usize, layout: Layout) -> Self {
-        Self { layout, memory: None, capacity: bytes.clamp(4096, record::MAX_RECORD), used: 0, count: 0, room: 0 }
+        Self {
+            layout,
+            memory: None,
+            mapped: 0,
+            capacity: bytes.clamp(4096, record::MAX_RECORD),
+            used: 0,
+            count: 0,
+            room: 0,
+        }
     }
 
     /// Adds a record, or returns false if the buffer is full. An empty buffer is never full.
@@ -80,9 +89,9 @@ impl SortBuffer {
     #[cold]
     fn make_room(&mut self, needed: usize) -> io::Result<()> {
         let size = self.capacity.max(needed + 2 * PADDING);
-        if self.memory.as_ref().is_none_or(|memory| memory.len() != budget::mapped_size(size)) {
-            self.memory = None;
-            self.memory = Some(budget::map(size)?);
+        if self.mapped != size {
+            (self.memory, self.mapped) = (None, 0);
+            (self.memory, self.mapped) = (Some(budget::map(size)?), size);
         }
         self.room = size - 2 * PADDING;
         Ok(())

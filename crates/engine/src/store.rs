@@ -55,7 +55,7 @@ impl Store {
     /// Finds a place for a run of `len` bytes.
     pub fn start_run(&self, rank: (u64, u64), len: u64, spill: &mut Spill) -> io::Result<RunWriter> {
         let size = len as usize + PADDING;
-        let storage = match self.budget.lend(if size < SMALL_RUN { size } else { budget::mapped_size(size) }) {
+        let storage = match self.budget.lend(size) {
             Some(_loan) => {
                 let memory =
                     if size < SMALL_RUN { Memory::Heap(vec![0; size]) } else { Memory::Mapped(budget::map(size)?) };

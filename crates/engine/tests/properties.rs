@@ -204,14 +204,15 @@ fn folding_equals_a_map_at_any_budget() {
 fn memory_that_is_freed_while_reading_is_not_missed() {
     let shuffle = shuffle(1 << 30, 1, 3, false);
     let mut writer = shuffle.writer();
-    let key = |i: u32| i.wrapping_mul(0x9e37_79b9).to_be_bytes();
-    (0..200_000).for_each(|i| writer.push(i % 3, &key(i), &[i as u8; 200]).unwrap());
+    // Half of the records have one key.
+    let key = |i: u32| if i.is_multiple_of(2) { *b"same" } else { i.wrapping_mul(0x9e37_79b9).to_be_bytes() };
+    (0..200_000).for_each(|i| writer.push(i % 3, &key(i), &[i as u8; 400]).unwrap());
     writer.finish().unwrap();
     let sorted = shuffle.finish().unwrap();
     sorted.read_once();
     for partition in [1, 0, 2] {
         let mut expected: Vec<_> = (partition..200_000).step_by(3).map(|i| (key(i).to_vec(), i as u8)).collect();
-        expected.sort();
+        expected.sort_by(|a, b| a.0.cmp(&b.0));
         let got = read_in_order(&sorted, partition..partition + 1, 3);
         assert!(got.into_iter().map(|((_, key, value), _)| (key, value[199])).eq(expected));
     }

@@ -23,9 +23,15 @@ pub fn define(job: &mut Job) -> Result<Plan> {
     job.lines_of([input])
         .map_with(
             move || Quoted::new(separator),
-            move |quoted, line, out: &mut Emit<Text, Decimal>| match split(line, b'"').nth(1) {
-                None => columns.emit(line, split(line, separator), out),
-                Some(_) => columns.emit(line, quoted.fields(line), out),
+            move |quoted, line, out: &mut Emit<Text, Decimal>| {
+                let mut row = columns.pick(split(line, separator));
+                if row.has_quotes {
+                    row = columns.pick(quoted.fields(line));
+                }
+                match Decimal::parse(row.value) {
+                    Some(amount) if row.fields > key => out.emit(row.key, amount),
+                    _ => columns.explain(line, row.fields, row.value),
+                }
             },
         )
         .shuffle()
@@ -44,19 +50,26 @@ struct Columns {
     separator: u8,
 }
 
+/// What is found in a line's fields, up to the last that is needed.
+#[derive(Default)]
+struct Row<'a> {
+    key: &'a [u8],
+    value: &'a [u8],
+    fields: usize,
+    has_quotes: bool,
+}
+
 impl Columns {
     #[inline(always)]
-    fn emit<'a>(self, line: &[u8], fields: impl Iterator<Item = &'a [u8]>, out: &mut Emit<Text, Decimal>) -> Result {
-        let (mut name, mut amount, mut count): (&[u8], &[u8], _) = (b"", b"", 0);
+    fn pick<'a>(self, fields: impl Iterator<Item = &'a [u8]>) -> Row<'a> {
+        let mut row = Row::default();
         for field in fields.take(self.key.max(self.value) + 1) {
-            name = if count == self.key { field } else { name };
-            amount = if count == self.value { field } else { amount };
-            count += 1;
+            row.key = if row.fields == self.key { field } else { row.key };
+            row.value = if row.fields == self.value { field } else { row.value };
+            row.has_quotes |= field.starts_with(b"\"");
+            row.fields += 1;
         }
-        match Decimal::parse(amount) {
-            Some(amount) if count > self.key => out.emit(name, amount),
-            _ => self.explain(line, count, amount),
-        }
+        row
     }
 
     /// Says what is wrong with a row, unless it is only empty.
