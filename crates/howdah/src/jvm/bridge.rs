@@ -3,16 +3,16 @@
 use std::env;
 use std::ffi::OsString;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::code::Code;
+use super::compile::write_all;
 use super::session::{Exit, Session, Voice};
 use super::sources::{FIRST, LAST, SOURCES};
-use super::{Environment, Installation, cache, expand_classpath, jar};
+use super::{Environment, Installation, cache, expand_classpath};
 use crate::conf::Configuration;
-use crate::{Context, Error, ErrorKind, Result, os};
+use crate::{ErrorKind, Result, os};
 
 const JAR: &str = "howdah.jar";
 const DEFAULTS: &str = "defaults";
@@ -101,33 +101,11 @@ pub(super) fn option(prefix: &str, path: &Path) -> OsString {
 
 fn compile(hadoop: &Installation, jars: &[PathBuf], into: &Path) -> Result {
     let (jdk, version) = (hadoop.jdk(), hadoop.version());
-    let javac = jdk.home().join("bin/javac");
-    if !javac.is_file() {
-        return Err(Error::new(ErrorKind::NotFound, format!("{} has no javac: it is not a JDK", jdk.home().display()))
-            .with_hint("install a JDK, such as OpenJDK 17, and set JAVA_HOME to it"));
-    }
     log::info!(target: "howdah.Jars", "Preparing for Hadoop {version} on Java {}, once", jdk.version());
-    let (sources, classes) = (into.join("sources"), into.join("classes"));
     write_all(&into.join(DEFAULTS), LAST)?;
-    write_all(&classes, FIRST)?;
-    write_all(&sources, SOURCES)?;
-    let mut command = Command::new(&javac);
-    command.args(["-J-XX:TieredStopAtLevel=1", "-nowarn", "-proc:none", "-encoding", "UTF-8"]);
-    // Concatenation by `invokedynamic` costs tens of milliseconds at each start.
-    command.args(["-XDstringConcat=inline", "-cp"]).arg(env::join_paths(jars)?).arg("-d").arg(&classes);
-    command.args(SOURCES.iter().map(|(path, _)| sources.join(path))).stdin(Stdio::null());
-    let output = command.output().context(|| javac.display())?;
-    if !output.status.success() {
-        let report = String::from_utf8_lossy(&output.stderr);
-        let cause = report.lines().find(|line| line.contains("error")).unwrap_or(report.trim());
-        return Err(Error::msg(format!("howdah's Java side does not compile against Hadoop {version}: {cause}"))
-            .with_hint("set HOWDAH_HADOOP_VERSION=3.3.6 or 3.5.0, and howdah fetches a client that it knows"));
-    }
-    jar::pack(&classes, &[], &into.join(JAR))?;
-    Ok([sources, classes].iter().try_for_each(fs::remove_dir_all)?)
-}
-
-fn write_all(directory: &Path, files: &[(&str, &str)]) -> Result {
-    let write = |(name, text): &(&str, &str)| jar::create(&directory.join(name))?.write_all(text.as_bytes());
-    files.iter().try_for_each(write).context(|| directory.display())
+    jdk.build_jar(SOURCES, FIRST, jars, &into.join(JAR)).map_err(|error| match error.kind() {
+        ErrorKind::Other => (error.context(format!("howdah's Java side does not fit Hadoop {version}")))
+            .with_hint("it needs Hadoop 3.2 or later; set HOWDAH_HADOOP_VERSION=3.3.6 to have such a client fetched"),
+        _ => error,
+    })
 }

@@ -8,6 +8,8 @@ use std::process::Command;
 
 use crate::{Context, Error, ErrorKind, Result};
 
+pub(super) const INSTALL_A_JDK: &str = "install a JDK, such as OpenJDK 17, and set JAVA_HOME to it";
+
 /// A Java installation.
 #[derive(Clone, Debug)]
 pub struct Jdk {
@@ -22,10 +24,7 @@ impl Jdk {
     }
 
     pub(super) fn at(java_home: Option<&OsStr>) -> Result<Self> {
-        let missing = |message: String| {
-            Error::new(ErrorKind::NotFound, message)
-                .with_hint("install a JDK, such as OpenJDK 17, and set JAVA_HOME to it")
-        };
+        let missing = |message: String| Error::new(ErrorKind::NotFound, message).with_hint(INSTALL_A_JDK);
         let java = match java_home.filter(|home| !home.is_empty()) {
             Some(home) => Some(Path::new(home).join("bin/java"))
                 .filter(|java| java.is_file())

@@ -7,6 +7,7 @@ mod bridge;
 mod cache;
 mod classfile;
 mod code;
+mod compile;
 mod driver;
 mod environment;
 mod installation;
