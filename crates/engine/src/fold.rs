@@ -148,6 +148,20 @@ fn with_key<T>(key: Key, store: &[u8], spill: impl FnOnce(&[u8]) -> T) -> T {
     spill(&bytes[..usize::from(bytes[15]) - 1])
 }
 
+/// The key that a fold is for, should it have to name it.
+#[derive(Clone, Copy)]
+pub struct FoldKey<'a> {
+    key: Key,
+    store: &'a [u8],
+}
+
+impl FoldKey<'_> {
+    /// The key's bytes.
+    pub fn to_vec(self) -> Vec<u8> {
+        with_key(self.key, self.store, <[u8]>::to_vec)
+    }
+}
+
 /// Folds values of type `S` by key. The fold must be associative and commutative.
 ///
 /// Keys leave through a `spill` function, maybe several times each: when the table cannot grow, when
@@ -201,7 +215,7 @@ impl<S: Copy> FoldTable<S> {
         &mut self,
         key: &[u8],
         state: S,
-        fold: impl Fn(&mut S, S) -> Result<(), E>,
+        fold: impl Fn(&mut S, S, FoldKey) -> Result<(), E>,
         spill: impl FnMut(&[u8], S) -> Result<(), E>,
     ) -> Result<(), E> {
         let Some(mask) = MASKS.get(key.len()) else { return self.add_long(key, state, fold, spill) };
@@ -226,7 +240,7 @@ impl<S: Copy> FoldTable<S> {
         &mut self,
         key: &[u8],
         state: S,
-        fold: impl Fn(&mut S, S) -> Result<(), E>,
+        fold: impl Fn(&mut S, S, FoldKey) -> Result<(), E>,
         mut spill: impl FnMut(&[u8], S) -> Result<(), E>,
     ) -> Result<(), E> {
         if key.len() > LONGEST_KEY {
@@ -244,7 +258,7 @@ impl<S: Copy> FoldTable<S> {
     #[inline(never)]
     fn settle<E: From<io::Error>>(
         &mut self,
-        fold: impl Fn(&mut S, S) -> Result<(), E>,
+        fold: impl Fn(&mut S, S, FoldKey) -> Result<(), E>,
         mut spill: impl FnMut(&[u8], S) -> Result<(), E>,
     ) -> Result<(), E> {
         let waiting = self.short.len() + self.long.len();
@@ -269,11 +283,11 @@ impl<S: Copy> FoldTable<S> {
     }
 
     #[inline(always)]
-    fn fold_short<E>(&mut self, fold: impl Fn(&mut S, S) -> Result<(), E>) -> Result<(), E> {
+    fn fold_short<E>(&mut self, fold: impl Fn(&mut S, S, FoldKey) -> Result<(), E>) -> Result<(), E> {
         for &(hash, key, state) in &self.short {
             let slot = self.slots.find(hash, |other| (other[0] ^ key[0]) | (other[1] ^ key[1]) == 0);
             if slot.is_taken() {
-                fold(slot.state(), state)?;
+                fold(slot.state(), state, FoldKey { key, store: &self.long_keys })?;
             } else {
                 *slot = Slot { key, state: MaybeUninit::new(state) };
                 self.len += 1;
@@ -282,7 +296,7 @@ impl<S: Copy> FoldTable<S> {
         Ok(())
     }
 
-    fn fold_long<E>(&mut self, fold: impl Fn(&mut S, S) -> Result<(), E>) -> Result<(), E> {
+    fn fold_long<E>(&mut self, fold: impl Fn(&mut S, S, FoldKey) -> Result<(), E>) -> Result<(), E> {
         for &(hash, ..) in &self.long {
             let found = self.slots.find(hash, |other| other[0] == hash).key;
             bytes::prefetch(self.keys.memory.as_ptr().wrapping_add((found[1] & !LONG) as usize));
@@ -292,7 +306,7 @@ impl<S: Copy> FoldTable<S> {
             let slot =
                 self.slots.find(hash, |other| other[0] == hash && other[1] >= LONG && long_key(other, store) == text);
             if slot.is_taken() {
-                fold(slot.state(), state)?;
+                fold(slot.state(), state, FoldKey { key, store: &self.long_keys })?;
             } else {
                 *slot = Slot { key: [hash, LONG | self.keys_len as u64], state: MaybeUninit::new(state) };
                 let stored = &self.long_keys[(key[1] & !LONG) as usize..][..4 + text.len()];
@@ -361,7 +375,7 @@ impl<S: Copy> FoldTable<S> {
     /// Spills every key.
     pub fn finish<E: From<io::Error>>(
         mut self,
-        fold: impl Fn(&mut S, S) -> Result<(), E>,
+        fold: impl Fn(&mut S, S, FoldKey) -> Result<(), E>,
         mut spill: impl FnMut(&[u8], S) -> Result<(), E>,
     ) -> Result<(), E> {
         self.settle(fold, &mut spill)?;

@@ -52,10 +52,11 @@ mod ranges;
 mod shuffle;
 
 pub use budget::usable_workers;
-pub use fold::FoldTable;
+pub use fold::{FoldKey, FoldTable};
 pub use merge::Merge;
 pub use record::{MAX_RECORD, Record};
 pub use sequencer::Turn;
 pub use shuffle::{Options, Shuffle, Writer};
 pub use sort::SortBuffer;
 pub use sorted::Sorted;
+pub use threads::Stopped;

@@ -2,6 +2,7 @@
 
 use crate::index::STRIDE;
 use crate::merge::Merge;
+use crate::run::Run;
 use crate::sequencer::{Sequencer, StopOnPanic, Turn};
 use crate::sorted::Sorted;
 use crate::threads::on_threads;
@@ -73,6 +74,8 @@ impl Sorted {
         // A range is large enough that finding its ends in every run costs little, and small enough
         // that its output can wait for its turn.
         let size = (self.runs.len() as u64 * 16 * STRIDE).max(LEAST_RANGE).min(output_memory as u64 / 2);
+        // Thinned indexes make the first matter more, or reading would grow with the square of the input.
+        let size = size.max(8 * self.runs.iter().map(Run::read_to_locate).sum::<u64>());
         // Where each run's memory is next to be freed.
         let first = self.store.layout.start_of(partitions.start);
         let freed = self

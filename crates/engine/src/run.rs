@@ -145,6 +145,14 @@ impl RunWriter {
 }
 
 impl Run {
+    /// About how many bytes of a file it takes to find a key.
+    pub fn read_to_locate(&self) -> u64 {
+        match self.storage {
+            Storage::Resident { .. } => 0,
+            Storage::Spilled { .. } => self.len / (self.index.len() as u64 + 1),
+        }
+    }
+
     /// The stretch between two marks that is read to find `key`.
     pub fn around(&self, key: &[u8]) -> Range<u64> {
         let rank = self.index.rank(key);
@@ -199,6 +207,10 @@ impl<'a> Cursor<'a> {
     /// Moves before the first record of `range`, which starts and ends between records.
     pub fn open(&mut self, run: &'a Run, range: Range<u64>) {
         self.header = Header::default();
+        if self.buffer.len() > self.read_size + PADDING {
+            // It grew for a large record, which the budget allows only in that record's run.
+            (self.window, self.buffer) = (&[0; PADDING], Vec::new());
+        }
         (self.window, self.unread) = match &run.storage {
             Storage::Resident { memory, .. } => {
                 (&memory.bytes()[range.start as usize..range.end as usize + PADDING], None)
@@ -212,8 +224,8 @@ impl<'a> Cursor<'a> {
     /// The current record, and the bytes after it.
     #[inline(always)]
     pub fn record(&self) -> &[u8] {
-        // SAFETY: `window` is a constant, part of a run that outlives `'a`, or part of `buffer`. Only
-        // `refill` changes `buffer`, and it renews `window`.
+        // SAFETY: `window` is a constant, part of a run that outlives `'a`, or part of `buffer`. What
+        // changes `buffer` also renews `window`.
         unsafe { &*self.window }
     }
 

@@ -1,6 +1,6 @@
 //! Puts the output of key ranges, which threads finish in any order, back in key order.
 
-use crate::threads::lock;
+use crate::threads::{Stopped, lock};
 use std::collections::VecDeque;
 use std::io;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
@@ -86,7 +86,7 @@ impl<'a, C, E: From<io::Error>> Sequencer<'a, C, E> {
         change(&mut queue.lanes[at]);
         queue.bytes += queue.lanes[at].chunks.range(queued..).map(|&(_, bytes)| bytes).sum::<usize>();
         if let Some(consume) = queue.consume.take() {
-            queue = self.consume_ready(queue, consume)?;
+            queue = self.consume_ready(queue, consume);
         }
         // The head range waits only for its own chunks: the others wait for it.
         let crowded = |queue: &mut Queue<C, E>| {
@@ -94,21 +94,23 @@ impl<'a, C, E: From<io::Error>> Sequencer<'a, C, E> {
             !queue.stopped && queue.bytes > self.limit && !free
         };
         let queue = self.changed.wait_while(queue, crowded).unwrap_or_else(PoisonError::into_inner);
-        if queue.stopped { Err(io::Error::other("another range failed").into()) } else { Ok(queue) }
+        if queue.stopped { Err(io::Error::from(Stopped).into()) } else { Ok(queue) }
     }
 
     fn consume_ready<'s>(
         &'s self,
         mut queue: MutexGuard<'s, Queue<'a, C, E>>,
         consume: Consumer<'a, C, E>,
-    ) -> Result<MutexGuard<'s, Queue<'a, C, E>>, E> {
+    ) -> MutexGuard<'s, Queue<'a, C, E>> {
         while !queue.stopped
             && let Some(lane) = queue.lanes.front_mut()
         {
             if let Some((mut chunk, bytes)) = lane.chunks.pop_front() {
                 let partition = self.partitions[queue.head];
                 drop(queue);
-                consume(partition, &mut chunk)?;
+                if let Err(error) = consume(partition, &mut chunk) {
+                    self.stop(Some(error));
+                }
                 queue = lock(&self.queue);
                 queue.bytes -= bytes;
                 queue.spare.push(chunk);
@@ -121,7 +123,7 @@ impl<'a, C, E: From<io::Error>> Sequencer<'a, C, E> {
             self.changed.notify_all();
         }
         queue.consume = Some(consume);
-        Ok(queue)
+        queue
     }
 }
 

@@ -5,7 +5,7 @@ use crate::index::STRIDE;
 use crate::merge::Merge;
 use crate::record::{Layout, PADDING};
 use crate::run::{Memory, Run, RunWriter, SpillFile, Storage};
-use crate::threads::{lock, on_threads};
+use crate::threads::{Stopped, lock, on_threads};
 use std::io;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -151,7 +151,7 @@ impl Store {
             merge.open(&[], None)?;
             while merge.advance()? {
                 if self.cancelled.load(Relaxed) {
-                    return Err(io::Error::other("cancelled"));
+                    return Err(Stopped.into());
                 }
                 writer.extend(std::iter::once(merge.stored()))?;
             }

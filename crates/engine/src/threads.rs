@@ -1,6 +1,7 @@
 //! Runs work on several threads.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{fmt, io};
 
 /// Locks a mutex even if a panic poisoned it: the panic itself is what gets reported.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -16,4 +17,22 @@ pub(crate) fn on_threads<T: Send>(threads: usize, work: impl Fn() -> T + Sync) -
             others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         std::iter::once(own).chain(others).collect()
     })
+}
+
+/// The error, inside an [`io::Error`], of work that was given up because other work failed or was cancelled.
+#[derive(Debug)]
+pub struct Stopped;
+
+impl fmt::Display for Stopped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the job was stopped")
+    }
+}
+
+impl std::error::Error for Stopped {}
+
+impl From<Stopped> for io::Error {
+    fn from(stopped: Stopped) -> Self {
+        Self::other(stopped)
+    }
 }

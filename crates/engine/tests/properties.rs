@@ -1,7 +1,7 @@
 //! The engine against a naive sort, at many budgets, worker counts and key shapes.
 
 use fastrand::Rng;
-use howdah_engine::{Options, Shuffle, SortBuffer, Sorted};
+use howdah_engine::{FoldKey, Options, Shuffle, SortBuffer, Sorted};
 use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
@@ -181,13 +181,14 @@ fn folding_equals_a_map_at_any_budget() {
         let mut random = Rng::with_seed(seed);
         let (mut expected, mut got, mut spills) = (BTreeMap::new(), BTreeMap::new(), 0);
         let mut table = shuffle(memory, 1, 1, false).fold_table().unwrap();
-        let fold = |sum: &mut u64, more| -> io::Result<()> {
+        let fold = |sum: &mut u64, more, _: FoldKey| -> io::Result<()> {
             *sum += more;
             Ok(())
         };
         let mut spill = |key: &[u8], sum| {
             spills += usize::from(key.len() < 2000);
-            fold(got.entry(key.to_vec()).or_default(), sum)
+            *got.entry(key.to_vec()).or_default() += sum;
+            Ok(())
         };
         for i in 0..40_000 {
             let key = key(&mut random, seed, i);
@@ -226,7 +227,7 @@ fn a_large_table_of_distinct_keys_is_bypassed_and_loses_nothing() {
         totals[u32::from_le_bytes(key.try_into().unwrap()) as usize] += count;
         io::Result::Ok(())
     };
-    let fold = |_: &mut u8, _| panic!("every key is distinct");
+    let fold = |_: &mut u8, _, _: FoldKey| panic!("every key is distinct");
     (0..1u32 << 21).for_each(|key| table.add(&key.to_le_bytes(), 1, fold, &mut spill).unwrap());
     table.finish(fold, &mut spill).unwrap();
     assert!(totals.iter().all(|&count| count == 1));

@@ -124,6 +124,7 @@ impl<E: std::error::Error + 'static> From<E> for Error {
             io::ErrorKind::AlreadyExists => ErrorKind::AlreadyExists,
             io::ErrorKind::PermissionDenied => ErrorKind::PermissionDenied,
             io::ErrorKind::BrokenPipe => ErrorKind::BrokenPipe,
+            _ if error.get_ref().is_some_and(|inner| inner.is::<howdah_engine::Stopped>()) => ErrorKind::Cancelled,
             _ => ErrorKind::Other,
         };
         Self::new(kind, error)

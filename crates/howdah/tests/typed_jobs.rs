@@ -129,6 +129,27 @@ fn a_failure_names_its_record_or_key() {
     );
 }
 
+#[test]
+fn ignoring_an_error_of_emit_does_not_hide_it() {
+    let define = |job: &mut Job| {
+        let map = |line: &[u8], out: &mut Emit<Text, ()>| out.emit(line, ()).or(Ok(()));
+        job.lines().map(map).reducers(2).partition_by(|_, count| count).shuffle().write()
+    };
+    assert!(howdah::test(define).run("a").unwrap_err().message().contains("Illegal partition"));
+}
+
+#[test]
+fn a_task_that_only_emits_stops_when_another_fails() {
+    let define = |job: &mut Job| {
+        let generate = |task, out: &mut Emit<(), Max<u32>>| match task {
+            0 => std::iter::repeat(()).try_for_each(|()| out.emit((), 0)),
+            _ => Err(Error::msg("broken")),
+        };
+        job.generate(2, generate).shuffle().write()
+    };
+    assert_eq!(howdah::test(define).set("howdah.workers", 2).run("").unwrap_err().message(), "broken");
+}
+
 #[derive(Clone, Copy, Datum)]
 struct Spread {
     #[datum(as = Min<i64>)]

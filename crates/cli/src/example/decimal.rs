@@ -2,8 +2,8 @@
 
 use howdah::prelude::*;
 
-/// The most decimal places. With them, 120 bits still hold a sum of 10¹⁵.
-const MAX_SCALE: u32 = 20;
+/// The most decimal places: as many digits as 120 bits hold.
+const MAX_SCALE: u32 = 35;
 
 /// `units / 10^scale`, as `units << 8 | scale`, which keeps a slot of the fold table within 32 bytes.
 #[derive(Clone, Copy, Datum)]
@@ -100,6 +100,7 @@ mod tests {
         for (texts, total) in [
             ("1,2,039", "42"),
             ("0.1,0.2", "0.3"),
+            ("1.2345678901234567e-05,1", "1.000012345678901234567"),
             ("1.50, -2 ,+.25", "-0.25"),
             ("1.0E-4,1e3,5.", "1005.00010"),
             ("9223372036854775807,1", "9223372036854775808"),

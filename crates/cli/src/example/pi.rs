@@ -50,6 +50,9 @@ pub fn run(mut job: Job, style: Style) -> Result<bool> {
     let output = scratch.path().join("pi");
     job.conf_mut().set(RESULT, &output);
     job.conf_mut().set("mapreduce.output.fileoutputformat.compress", false);
+    for key in ["mapreduce.output.basename", "mapreduce.job.outputformat.class", "howdah.output.by-key"] {
+        job.conf_mut().unset(key);
+    }
     let is_dry_run = job.conf().raw(howdah::spec::DRY_RUN).is_some();
     let succeeded = job.run(define, style)?;
     if succeeded && !is_dry_run {

@@ -24,10 +24,10 @@ pub fn define(job: &mut Job) -> Result<Plan> {
         .map_with(
             move || Quoted::new(separator),
             move |quoted, line, out: &mut Emit<Text, Decimal>| {
-                let mut row = columns.pick(split(line, separator));
-                if row.has_quotes {
-                    row = columns.pick(quoted.fields(line));
-                }
+                let row = match split(line, b'"').nth(1) {
+                    None => columns.pick(split(line, separator)),
+                    Some(_) => columns.pick(quoted.fields(line)?),
+                };
                 match Decimal::parse(row.value) {
                     Some(amount) if row.fields > key => out.emit(row.key, amount),
                     _ => columns.explain(line, row.fields, row.value),
@@ -56,7 +56,6 @@ struct Row<'a> {
     key: &'a [u8],
     value: &'a [u8],
     fields: usize,
-    has_quotes: bool,
 }
 
 impl Columns {
@@ -66,7 +65,6 @@ impl Columns {
         for field in fields.take(self.key.max(self.value) + 1) {
             row.key = if row.fields == self.key { field } else { row.key };
             row.value = if row.fields == self.value { field } else { row.value };
-            row.has_quotes |= field.starts_with(b"\"");
             row.fields += 1;
         }
         row
@@ -80,7 +78,9 @@ impl Columns {
             Ok(())
         } else if count < wanted {
             let cause = format!("{} has {count} of {wanted} fields separated by {separator:?}", excerpt(line));
-            Err(Error::msg(cause).with_hint("the last argument names the separator, and a row must be one line"))
+            Err(Error::msg(cause).with_hint("the last argument names the separator"))
+        } else if parse(amount).is_ok_and(f64::is_finite) {
+            Err(Error::msg(format!("field {} needs more than 35 digits: {}", self.value + 1, excerpt(amount))))
         } else {
             Err(Error::msg(format!("field {} is not a number: {}", self.value + 1, excerpt(amount))))
         }
@@ -99,12 +99,14 @@ impl Quoted {
         Self { reader: csv_core::ReaderBuilder::new().delimiter(separator).build(), text: Vec::new(), ends: Vec::new() }
     }
 
-    fn fields(&mut self, line: &[u8]) -> impl Iterator<Item = &[u8]> {
-        self.reader.reset();
-        self.text.resize(line.len() + 1, 0);
-        self.ends.resize(line.len() + 2, 0);
+    fn fields(&mut self, line: &[u8]) -> Result<impl Iterator<Item = &[u8]>> {
+        self.text.resize(line.len() + 2, 0);
+        self.ends.resize(line.len() + 3, 0);
         let (.., written, ended) = self.reader.read_record(line, &mut self.text, &mut self.ends[1..]);
-        self.ends[1 + ended] = written;
-        self.ends[..ended + 2].windows(2).map(|field| &self.text[field[0]..field[1]])
+        let (state, ..) = self.reader.read_record(b"\n", &mut self.text[written..], &mut self.ends[1 + ended..]);
+        if state != csv_core::ReadRecordResult::Record {
+            return Err(Error::msg(format!("{} ends inside quotes", excerpt(line))).with_hint("a row must be one line"));
+        }
+        Ok(self.ends[..ended + 2].windows(2).map(|field| &self.text[field[0]..field[1]]))
     }
 }

@@ -57,3 +57,16 @@ fn sum_names_the_line_of_a_bad_value_in_any_split() {
     );
     fails(&scratch, "example sum in.csv out 1 2 ;", 1, &["has 1 of 2 fields separated by ';'"]);
 }
+
+#[test]
+fn sum_refuses_what_it_cannot_add_exactly() {
+    let scratch = Scratch::new();
+    for (rows, cause) in [
+        ("a,1,\"note\nb,2,more\"\n".to_owned(), "line 1: \"a,1,\\\"note\" ends inside quotes"),
+        ("a,1e-40\n".to_owned(), "line 1: field 2 needs more than 35 digits"),
+        ("a,6e35\n".repeat(2) + &"b,1\n".repeat(200), "\nfolding key \"a\": a sum has more than 35 digits"),
+    ] {
+        scratch.write("in.csv", rows);
+        fails(&scratch, "example sum in.csv out 1 2 ,", 1, &[cause]);
+    }
+}

@@ -1,15 +1,19 @@
 //! Where mappers and reducers put their pairs.
 
-use howdah_engine::{FoldTable, Shuffle, Writer};
+use howdah_engine::{FoldKey, FoldTable, Shuffle, Writer};
 
-use super::datum::{self, Datum};
+use super::datum::{self, Datum, name_key};
 use crate::counters::{self, Builtin, Counters};
 use crate::format::Encoder;
+use crate::task::TaskContext;
 use crate::wire::Type;
 use crate::{Error, Result, partition};
 
 /// Output is passed on in pieces of this size: still in the cache, and large enough to compress well.
 const CHUNK: usize = 512 << 10;
+
+/// Pairs between two looks for a kill, for code that emits much and reads little.
+const CHECK_EVERY: u64 = 1 << 16;
 
 /// A counter of the job's own, made by [`Job::counter`](super::Job::counter).
 #[derive(Clone, Copy, Debug)]
@@ -21,8 +25,11 @@ pub(super) type Partitioner<K> = dyn Fn(<K as Datum>::Ref<'_>, u32) -> u32 + Sen
 /// Takes the pairs of a mapper or a reducer. Naming its type, as in `out: &mut Emit<Text, Sum<u64>>`, names theirs.
 pub struct Emit<'a, K: Datum, V: Datum> {
     to: Destination<'a, K, V>,
+    ctx: &'a TaskContext,
     records: u64,
     counts: Vec<i64>,
+    /// The first error of `emit`. It is no fault of the record at hand, and ignoring it must not lose output.
+    failure: Option<Error>,
 }
 
 #[expect(clippy::large_enum_variant, reason = "a box would cost a load for every record")]
@@ -36,10 +43,21 @@ impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
     #[inline(always)]
     pub fn emit(&mut self, key: K::Ref<'_>, value: V::Ref<'_>) -> Result {
         self.records += 1;
-        match &mut self.to {
+        let emitted = match &mut self.to {
             Destination::Shuffle(shuffle) => shuffle.emit(key, value),
             Destination::Part(part) => part.emit::<K, V>(key, value),
-        }
+        };
+        if emitted.is_ok() && !self.records.is_multiple_of(CHECK_EVERY) { Ok(()) } else { self.check(emitted) }
+    }
+
+    #[cold]
+    fn check(&mut self, emitted: Result) -> Result {
+        emitted.and_then(|()| self.ctx.check()).map_err(|error| self.failure.get_or_insert(error).clone())
+    }
+
+    /// The result of a mapper or a reducer. `blame` says where an error of its own arose.
+    pub(super) fn judge(&mut self, result: Result, blame: impl FnOnce(Error) -> Error) -> Result {
+        self.failure.take().map_or_else(|| result.map_err(blame), Err)
     }
 
     /// Adds to a counter.
@@ -48,16 +66,21 @@ impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
         self.counts[counter.0] += amount;
     }
 
-    pub(super) fn to_part(part: ToPart<'a>, counters: usize) -> Self {
-        Self { to: Destination::Part(part), records: 0, counts: vec![0; counters] }
+    pub(super) fn to_part(ctx: &'a TaskContext, part: ToPart<'a>, counters: usize) -> Self {
+        Self { to: Destination::Part(part), ctx, records: 0, counts: vec![0; counters], failure: None }
     }
 
-    pub(super) fn to_shuffle(shuffle: &Shuffle, routing: Routing<'a, K>, counters: usize) -> Result<Self> {
+    pub(super) fn to_shuffle(
+        ctx: &'a TaskContext,
+        shuffle: &Shuffle,
+        routing: Routing<'a, K>,
+        counters: usize,
+    ) -> Result<Self> {
         let (key, value, spare) = Default::default();
         let sorter = Sorter { writer: shuffle.writer(), routing, value, spare, folded: 0 };
         let table = V::FOLDS.then(|| shuffle.fold_table()).transpose()?;
         let to = Destination::Shuffle(ToShuffle { table, key, sorter, bytes: 0 });
-        Ok(Self { to, records: 0, counts: vec![0; counters] })
+        Ok(Self { to, ctx, records: 0, counts: vec![0; counters], failure: None })
     }
 
     /// Ranks the pairs that follow. Those that fold have no order, and stay together in large runs.
@@ -88,7 +111,7 @@ impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
             Destination::Part(part) => (part.flush)(part.encoder),
             Destination::Shuffle(ToShuffle { table, mut sorter, .. }) => {
                 if let Some(table) = table {
-                    table.finish(V::fold, |key, value| sorter.push_folded::<V>(key, value))?;
+                    table.finish(fold::<K, V>, |key, value| sorter.push_folded::<V>(key, value))?;
                     counters.count(counters::COMBINE_OUTPUT_RECORDS, sorter.folded);
                 }
                 Ok(sorter.writer.finish()?)
@@ -124,6 +147,11 @@ fn illegal_partition(chosen: u32, reducers: u32) -> Error {
     Error::msg(format!("Illegal partition {chosen}: the job has {reducers} reducers"))
 }
 
+#[inline(always)]
+fn fold<K: Datum, V: Datum>(total: &mut V::Ref<'static>, next: V::Ref<'static>, key: FoldKey) -> Result {
+    V::fold(total, next).map_err(|error| name_key::<K>(error, "folding", &key.to_vec(), true))
+}
+
 struct ToShuffle<'a, K: Datum, V: Datum> {
     table: Option<FoldTable<V::Ref<'static>>>,
     key: Vec<u8>,
@@ -140,8 +168,9 @@ impl<K: Datum, V: Datum> ToShuffle<'_, K, V> {
         {
             let encoded = datum::encode::<K>(key, true, &mut self.key);
             self.bytes += (encoded.len() + size_of::<V::Ref<'static>>()) as u64;
-            return table
-                .add(encoded, datum::detached::<V>(value), V::fold, |key, value| sorter.push_folded::<V>(key, value));
+            return table.add(encoded, datum::detached::<V>(value), fold::<K, V>, |key, value| {
+                sorter.push_folded::<V>(key, value)
+            });
         }
         let partition = sorter.routing.partition(key)?;
         let key = datum::encode::<K>(key, sorter.routing.key_is_last, &mut self.key);

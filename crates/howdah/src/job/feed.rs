@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use crate::codec::Codec;
 use crate::counters::Counters;
 use crate::format::{InputFormat, OwnedBatch, Reader};
 use crate::split::FileRange;
@@ -10,6 +11,8 @@ use crate::{Error, ErrorKind, Result};
 
 /// To name a line, the file is read again up to it. Further in than this, an error names only the byte.
 const COUNT_LINES_WITHIN: u64 = 4 << 30;
+/// The same for a compressed file, which takes far longer to read.
+const COUNT_COMPRESSED_WITHIN: u64 = 16 << 20;
 
 /// Reads a range, and reports how far it has come.
 struct Progress {
@@ -82,9 +85,9 @@ impl<'a> Feed<'a> {
         (self.input, self.rank, self.range, self.later_ranges, self.turn) = (input, rank, None, ranges, None);
     }
 
-    /// Reads up to `batches` of the started range, which is `shared`, and returns the turn's number. `None` once the
+    /// Reads batches, until they fill `bytes`, of the started range, which is `shared`, and returns the turn's number. `None` once the
     /// last turn has been taken.
-    pub fn take_turn(&mut self, shared: &SharedRange, batches: usize, counters: &mut Counters) -> Result<Option<u32>> {
+    pub fn take_turn(&mut self, shared: &SharedRange, bytes: usize, counters: &mut Counters) -> Result<Option<u32>> {
         let turns = &mut *shared.0.lock().unwrap_or_else(PoisonError::into_inner);
         let range = &self.later_ranges[0];
         let mut progress = match turns.progress.take() {
@@ -97,16 +100,17 @@ impl<'a> Feed<'a> {
             progress.open(range)?;
         }
         (self.range, self.before) = (Some(range), progress.records);
-        let mut turn = Vec::new();
-        while turn.len() < batches {
+        let (mut turn, mut filled, mut more) = (Vec::new(), 0, true);
+        while more && filled < bytes {
             let mut batch = self.spare.pop().unwrap_or_default();
-            if !progress.read(self.ctx, &mut batch)? {
-                break;
+            more = progress.read(self.ctx, &mut batch)?;
+            if more {
+                filled += batch.batch().bytes.len() + size_of_val(batch.batch().spans);
+                turn.insert(0, batch);
             }
-            turn.insert(0, batch);
         }
         progress.reader.report(counters);
-        turns.progress = (turn.len() == batches).then_some(progress);
+        turns.progress = more.then_some(progress);
         self.turn = Some(turn);
         Ok(Some(turns.taken))
     }
@@ -157,7 +161,7 @@ impl<'a> Feed<'a> {
     }
 
     fn records_before(&self, range: &FileRange) -> Option<u64> {
-        if range.start > COUNT_LINES_WITHIN {
+        if range.start > Codec::of(range.path.as_std()).map_or(COUNT_LINES_WITHIN, |_| COUNT_COMPRESSED_WITHIN) {
             return None;
         }
         let (mut reader, mut count) = (self.inputs[self.input].0.reader(&self.ctx.spec().files), 0);
@@ -165,6 +169,7 @@ impl<'a> Feed<'a> {
             reader.open(&FileRange { start: 0, length: range.start, ..range.clone() }).ok()?;
         }
         while let Some(batch) = reader.next_batch().ok()? {
+            self.ctx.check().ok()?;
             count += batch.spans.len() as u64;
         }
         Some(count)

@@ -5,7 +5,6 @@ use std::marker::PhantomData;
 use howdah_engine::{Merge, bytes};
 
 use super::datum::{self, Datum};
-use super::parsing::excerpt;
 use crate::task::{TaskContext, TaskKind};
 use crate::{Error, ErrorKind, Result};
 
@@ -112,7 +111,7 @@ impl<'a, 'm, K: Datum, V: Datum> Groups<'a, 'm, K, V> {
 
     /// The next key with its values, which are lent until the one after is asked for.
     #[inline(always)]
-    #[expect(clippy::should_implement_trait, clippy::type_complexity, reason = "an Iterator cannot lend")]
+    #[expect(clippy::should_implement_trait, reason = "an Iterator cannot lend")]
     pub fn next(&mut self) -> Result<Option<(K::Ref<'_>, &mut Values<'a, 'm, V>)>> {
         if matches!(self.values.position, Position::Head | Position::Taken) {
             self.values.skip()?;
@@ -132,9 +131,7 @@ impl<'a, 'm, K: Datum, V: Datum> Groups<'a, 'm, K, V> {
         if self.count == 0 || error.kind() == ErrorKind::Cancelled || self.values.position == Position::Done {
             return error;
         }
-        let mut text = Vec::new();
-        K::print(datum::decode::<K>(&self.key, self.key_is_last, &mut self.spare), &mut text);
-        error.context(format!("reducing key {}", excerpt(&text)))
+        datum::name_key::<K>(error, "reducing", &self.key, self.key_is_last)
     }
 
     /// How many groups and records have been read.

@@ -15,11 +15,8 @@ use crate::counters::{self, Counters};
 use crate::format::{Chunk, Encoder, InputFormat};
 use crate::task::{Attempt, MapTask, TaskContext, TaskKind, Volume, catch_panic};
 
-/// About what a batch and its spans take.
-const BATCH_MEMORY: usize = 512 << 10;
-
-/// The most batches in one turn at a shared range. Each turn makes a run, and small runs merge slowly.
-const TURN: usize = 16;
+/// The most memory that one turn at a shared range fills. Each turn makes a run, and small runs merge slowly.
+const TURN: usize = 6 << 20;
 
 /// Maps all that a feed gives.
 pub(super) type MapFn<K, V> = dyn Fn(&mut Feed<'_>, &mut Emit<'_, K, V>) -> Result + Send + Sync;
@@ -62,7 +59,7 @@ impl<K: Datum, V: Datum> Mappers<K, V> {
         let (ctx, stage) = (phase.ctx, phase.stage);
         let (reducers, partitioner) = (ctx.spec().reducers, self.partitioner.as_deref());
         let routing = Routing { reducers, partitioner, key_is_last: !stage.sorts_values };
-        let mut out = Emit::to_shuffle(shuffle, routing, stage.counter_names().len())?;
+        let mut out = Emit::to_shuffle(ctx, shuffle, routing, stage.counter_names().len())?;
         let mut feed = Feed::new(ctx, phase.formats);
         // Once every piece is claimed, workers join those that are shared.
         let joined = phase.pieces.iter().filter(|piece| piece.shared.is_some()).map(|piece| (piece, true));
@@ -72,9 +69,9 @@ impl<K: Datum, V: Datum> Mappers<K, V> {
                 phase.run(unit, helper, &mut feed, |feed, counters| match &piece.shared {
                     None => out.begin(source).and_then(|()| self.map(phase, unit, feed, &mut out, counters)),
                     Some(shared) => {
-                        let batches = if V::FOLDS { 1 } else { phase.turn() };
+                        let bytes = if V::FOLDS { 1 } else { phase.turn() };
                         let (mut volume, mut last) = (Volume::default(), None);
-                        while let Some(turn) = feed.take_turn(shared, batches, counters)? {
+                        while let Some(turn) = feed.take_turn(shared, bytes, counters)? {
                             // Turns that follow each other can stay in one run.
                             if last.replace(turn) != Some(turn - 1) {
                                 out.begin(source | u64::from(turn))?;
@@ -100,7 +97,7 @@ impl<K: Datum, V: Datum> Mappers<K, V> {
                 let mut part = ctx.part(TaskKind::Map, phase.tasks[unit.task].index)?;
                 let flush = &mut |encoder: &mut Encoder| encoder.seal(&mut chunk).and_then(|()| part.append(&chunk));
                 let to = ToPart { encoder: &mut encoder, stored: stage.is_stored, flush };
-                let mut out = Emit::to_part(to, stage.counter_names().len());
+                let mut out = Emit::to_part(ctx, to, stage.counter_names().len());
                 let volume = self.map(phase, unit, feed, &mut out, counters)?;
                 out.finish(counters)?;
                 part.close().map(|_| volume)
@@ -117,7 +114,8 @@ impl<K: Datum, V: Datum> Mappers<K, V> {
         counters: &mut Counters,
     ) -> Result<Volume> {
         let mapper = &self.mappers[phase.tasks[unit.task].split.input as usize];
-        catch_panic(|| (mapper.run)(feed, out)).map_err(|error| feed.blame(error))?;
+        let mapped = catch_panic(|| (mapper.run)(feed, out));
+        out.judge(mapped, |error| feed.blame(error))?;
         let input_records = feed.report(counters);
         counters.count(counters::MAP_INPUT_RECORDS, input_records);
         let output_records = out.report(counters::MAP_OUTPUT_RECORDS, phase.stage.counter_names(), counters);
@@ -179,7 +177,7 @@ impl<'a> Phase<'a> {
     }
 
     fn turn(&self) -> usize {
-        (self.ctx.memory() / 16 / self.ctx.workers() / BATCH_MEMORY).clamp(1, TURN)
+        (self.ctx.memory() / 16 / self.ctx.workers()).min(TURN)
     }
 
     /// Does `work` on a unit, and books it to the unit's task. A `helper` joins a unit that another worker claimed.

@@ -39,8 +39,9 @@ impl Reducer {
         let run = move |stage: &Stage, ctx: &TaskContext, merge: &mut Merge, to: ToPart| {
             let input_bytes = merge.bytes();
             let mut groups = Groups::new(ctx, merge, !stage.sorts_values);
-            let mut out = Emit::to_part(to, stage.counter_names().len());
-            catch_panic(|| reduce(&mut groups, &mut out)).map_err(|error| groups.blame(error))?;
+            let mut out = Emit::to_part(ctx, ToPart { flush: to.flush, ..to }, stage.counter_names().len());
+            let reduced = catch_panic(|| reduce(&mut groups, &mut out));
+            out.judge(reduced, |error| groups.blame(error))?;
             let ((group_count, input_records), mut counters) = (groups.finish(), Counters::new());
             counters.count(counters::REDUCE_INPUT_GROUPS, group_count);
             counters.count(counters::REDUCE_INPUT_RECORDS, input_records);
@@ -89,6 +90,7 @@ impl Reducer {
         let produce = |(encoder, output): &mut (Encoder, Output), merge: &mut Merge, turn: &mut Turn<Output, Error>| {
             let attempt = attempt(turn.partition());
             let flush = &mut |encoder: &mut Encoder| {
+                ctx.check()?;
                 encoder.seal(&mut output.chunk)?;
                 let bytes = output.chunk.len();
                 turn.emit(output, bytes)

@@ -1,6 +1,6 @@
 //! Adds up `aggregate`'s `LongValueSum` records in a hash table, which spares the combiner from sorting them.
 
-use howdah_engine::{FoldTable, Shuffle};
+use howdah_engine::{FoldKey, FoldTable, Shuffle};
 
 use super::pipe::Sink;
 use crate::{Error, Result, wire};
@@ -65,7 +65,7 @@ fn small_amount(text: &[u8]) -> Option<i64> {
 }
 
 #[inline(always)]
-fn fold(sum: &mut i64, amount: i64) -> Result {
+fn fold(sum: &mut i64, amount: i64, _: FoldKey) -> Result {
     *sum = sum.checked_add(amount).ok_or_else(|| Error::msg("aggregate: one task's sum does not fit in 64 bits"))?;
     Ok(())
 }

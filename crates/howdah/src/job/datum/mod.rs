@@ -11,8 +11,8 @@ pub use compound::Desc;
 pub use folds::{Max, Min, Sum};
 pub use text::Text;
 
-use crate::Result;
 use crate::wire::Type;
+use crate::{Error, Result};
 
 /// A type of key or value.
 ///
@@ -130,6 +130,14 @@ pub(super) fn encode<'a: 'b, 'b, T: Datum>(value: T::Ref<'a>, last: bool, buffer
     buffer.clear();
     T::encode(value, last, buffer);
     buffer
+}
+
+/// Says in `error` what was being done to which encoded key.
+#[cold]
+pub(super) fn name_key<K: Datum>(error: Error, doing: &str, key: &[u8], last: bool) -> Error {
+    let mut text = Vec::new();
+    K::print(decode::<K>(key, last, &mut Vec::new()), &mut text);
+    error.context(format!("{doing} key {}", super::excerpt(&text)))
 }
 
 /// A value of a type that folds, free of the record that it came from.
