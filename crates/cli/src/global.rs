@@ -42,7 +42,10 @@ impl Global {
     pub fn configuration(&self) -> Result<Configuration> {
         let mut conf = Configuration::load(self.config.as_deref())?;
         if let Some(dir) = &self.dry_run {
-            conf.set("howdah.dry-run.dir", &*std::path::absolute(dir).context(|| "--dry-run")?.to_string_lossy());
+            conf.set(
+                "howdah.dry-run.dir",
+                howdah::conf::protect(std::path::absolute(dir).context(|| "--dry-run")?.display()),
+            );
         }
         Ok(conf)
     }

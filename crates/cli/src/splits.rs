@@ -26,7 +26,7 @@ struct Arguments {
     /// Print one array of {"path", "start", "length", "hosts"}, in submitted order
     #[arg(long)]
     json: bool,
-    /// Files, directories and globs, or lists of them with commas
+    /// Files, directories and globs, or lists of them with commas. For the new API, a name with commas that exists is one path
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<OsString>,
 }
@@ -60,22 +60,31 @@ pub fn command() -> clap::Command {
 pub fn run(global: &Global, args: Vec<OsString>) -> Result<ExitCode> {
     let mut conf = global.configuration()?;
     let Arguments { api, json, paths } = Arguments::parse_from(apply_generic_options(&mut conf, args)?);
-    let mut inputs = Vec::new();
-    for word in &paths {
-        match word.to_str() {
-            // A job's inputs pass through its configuration, which expands `${…}` in them.
-            Some(list) => {
-                conf.set(INPUT, list);
-                inputs.extend(split::parse_inputs(&conf.get_or(INPUT, "")?)?);
-            }
-            None => inputs.push(Path::parse(word)?),
-        }
-    }
     let api = match api {
         ApiName::New => Api::New,
         ApiName::Old => Api::Old,
     };
-    let plan = split::plan(&Files::new(&conf)?, &conf, &inputs, api, InputFormat::from_conf(&conf)?.splitting())?;
+    let (files, mut inputs, mut lists) = (Files::new(&conf)?, Vec::new(), Vec::new());
+    for word in &paths {
+        let Some(text) = word.to_str() else {
+            inputs.push(Path::parse(word)?);
+            continue;
+        };
+        // A job's inputs pass through its configuration, which expands `${…}` in them.
+        let mut read = |list: &str| {
+            conf.set(INPUT, list);
+            split::parse_inputs(&conf.get_or(INPUT, "")?)
+        };
+        // A Rust job takes each operand for one path, commas and all.
+        let whole = split::format_inputs(&[Path::parse(text)?]);
+        let exists = |path: &Path| files.glob(path).is_ok_and(|matches| !matches.is_empty());
+        let is_one = api == Api::New && text.contains(',') && read(&whole)?.iter().all(exists);
+        let list = if is_one { whole } else { text.to_owned() };
+        inputs.extend(read(&list)?);
+        lists.push(list);
+    }
+    conf.set(INPUT, lists.join(","));
+    let plan = split::plan(&files, &conf, &inputs, api, InputFormat::from_conf(&conf)?.splitting())?;
     let mut out = BufWriter::new(io::stdout().lock());
     if json { print_json(&mut out, &plan) } else { print_table(&mut out, &plan) }?;
     out.flush()?;

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 
 use howdah::Result;
-use howdah::fs::{CreateOptions, Files, pour};
+use howdah::fs::{CreateOptions, Files, Path, Pattern, pour};
 
 use super::args::{Args, MANY, number};
 use super::item::{Content, Item, not_found};
@@ -32,13 +32,21 @@ fn last_or_here(args: &mut Args) -> OsString {
     (args.operands.len() > 1).then(|| args.operands.pop()).flatten().unwrap_or_else(|| ".".into())
 }
 
-/// A destination may be a pattern, if it matches one path.
+/// A destination may be a pattern for one directory. A file that is written to must be given by its own name.
 fn destination(files: &Files, word: &OsStr) -> Result<Item> {
-    let mut matches = Item::expand(files, word)?;
+    let mut matches = Item::expand_or_new(files, word)?;
     if matches.len() > 1 {
         return Err(Item { shown: word.into(), ..matches.remove(0) }.error("Too many matches"));
     }
-    matches.pop().ok_or_else(|| not_found(word))
+    let item = matches.pop().ok_or_else(|| not_found(word))?;
+    if item.is_found && !item.is_dir() && item.path != files.qualify(&Path::parse(word)?)? {
+        return Err(item.error("File exists").with_hint(format!(
+            "'{}' matches it as a pattern, and a file found so is never written to; for that very name write '{}'",
+            word.display(),
+            Pattern::escape(word).display()
+        )));
+    }
+    Ok(item)
 }
 
 fn local_sources(shell: &Shell, args: &Args) -> Result<Vec<Item>> {

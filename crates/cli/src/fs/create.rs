@@ -14,7 +14,7 @@ use super::shell::Shell;
 
 pub(super) fn mkdir(shell: &mut Shell, words: Vec<OsString>) -> Result {
     let args = Args::parse(words, "p", 1..=MANY)?;
-    shell.each(&args.operands, |_, item| {
+    shell.each_or_new(&args.operands, |_, item| {
         let parent = item.path.join("..");
         match &item.status {
             Some(status) if !status.is_dir => Err(item.error("Is not a directory")),
@@ -32,7 +32,7 @@ fn create_empty(item: &Item) -> Result {
 }
 
 pub(super) fn touchz(shell: &mut Shell, words: Vec<OsString>) -> Result {
-    shell.each(&Args::parse(words, "", 1..=MANY)?.operands, |_, item| match item.status {
+    shell.each_or_new(&Args::parse(words, "", 1..=MANY)?.operands, |_, item| match item.status {
         None => create_empty(item),
         Some(_) if item.file()?.len > 0 => Err(item.error("Not a zero-length file")),
         Some(_) => item.fs.set_times(&item.path, Some(os::now_millis() as i64), None),
@@ -43,7 +43,7 @@ pub(super) fn touch(shell: &mut Shell, words: Vec<OsString>) -> Result {
     let args = Args::parse(words, "a m t= c", 1..=MANY)?;
     let time = args.value("t").map(timestamp).transpose()?.unwrap_or(os::now_millis() as i64);
     let (modified, accessed) = (args.has("m") || !args.has("a"), args.has("a") || !args.has("m"));
-    shell.each(&args.operands, |_, item| {
+    shell.each_or_new(&args.operands, |_, item| {
         match item.status {
             None if args.has("c") => return Ok(()),
             None => create_empty(item)?,

@@ -7,7 +7,7 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use howdah::fs::{FileStatus, FileSystem, Files, NewFile, Node, Path, ReadFile, pour};
+use howdah::fs::{Expansion, FileStatus, FileSystem, Files, NewFile, Node, Path, Pattern, ReadFile, pour};
 use howdah::{Context, Error, ErrorKind, Result};
 
 #[derive(Clone)]
@@ -41,18 +41,36 @@ impl Item {
     /// What the pattern `word` matches. A plain path gives one item even if it does not exist.
     pub(super) fn expand(files: &Files, word: &OsStr) -> Result<Vec<Self>> {
         let pattern = Path::parse(word)?;
-        let found = files.expand(&pattern)?;
+        Self::matches(files, word, &pattern, files.expand(&pattern)?)
+    }
+
+    /// What the pattern `word` matches or, if that is nothing, the new path of that name.
+    pub(super) fn expand_or_new(files: &Files, word: &OsStr) -> Result<Vec<Self>> {
+        let (pattern, literal) = (Path::parse(word)?, || Ok(vec![Self::literal(files, word)?]));
+        if Pattern::new(pattern.as_std().as_os_str()).is_err() {
+            return literal();
+        }
+        let mut found = files.expand(&pattern)?;
+        let named = files.qualify(&pattern)?;
+        found.literal.take_if(|path| *path != named && Pattern::has_idle_backslash(word));
+        if found.literal.is_none() && found.matches.is_empty() {
+            return literal();
+        }
+        Self::matches(files, word, &pattern, found)
+    }
+
+    fn matches(files: &Files, word: &OsStr, pattern: &Path, found: Expansion) -> Result<Vec<Self>> {
         match &found.literal {
             Some(path) if found.matches.is_empty() => return Ok(vec![Self::at(files, word, path.clone())?]),
             None if found.matches.is_empty() => return Err(not_found(word)),
             _ => {}
         }
-        let fs = files.of(&pattern)?;
+        let fs = files.of(pattern)?;
         let base = pattern.as_std().is_relative().then(|| files.qualify(&pattern.with_path("."))).transpose()?;
         let item = |status: FileStatus| {
             let shown = match &base {
                 Some(base) => relative(base, &status.path),
-                None => OsString::from_iter([uri_start(&pattern).as_ref(), status.path.as_std().as_os_str()]),
+                None => OsString::from_iter([uri_start(pattern).as_ref(), status.path.as_std().as_os_str()]),
             };
             let is_found = found.literal.is_none();
             Self { shown, path: status.path.clone(), fs: fs.clone(), status: Some(status), is_found }

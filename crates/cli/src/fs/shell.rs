@@ -60,9 +60,13 @@ impl Shell {
 
     /// Expands all the patterns before anything is changed, reporting those that match nothing.
     pub(super) fn expand(&mut self, words: &[OsString]) -> Result<Vec<Item>> {
+        self.collect(words, Item::expand)
+    }
+
+    fn collect(&mut self, words: &[OsString], expand: fn(&Files, &OsStr) -> Result<Vec<Item>>) -> Result<Vec<Item>> {
         let mut items = Vec::new();
         for word in words {
-            items.extend(self.report(Item::expand(&self.files, word))?.into_iter().flatten());
+            items.extend(self.report(expand(&self.files, word))?.into_iter().flatten());
         }
         Ok(items)
     }
@@ -70,6 +74,12 @@ impl Shell {
     /// Visits what `words` match, whether it exists or not, and reports each failure.
     pub(super) fn each(&mut self, words: &[OsString], visit: impl FnMut(&mut Self, &Item) -> Result) -> Result {
         let items = self.expand(words)?;
+        self.each_of(&items, visit)
+    }
+
+    /// Like [`each`](Self::each), for a command that creates: a pattern that matches nothing is a new name.
+    pub(super) fn each_or_new(&mut self, words: &[OsString], visit: impl FnMut(&mut Self, &Item) -> Result) -> Result {
+        let items = self.collect(words, Item::expand_or_new)?;
         self.each_of(&items, visit)
     }
 

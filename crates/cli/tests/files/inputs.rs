@@ -81,7 +81,7 @@ fn odd_names_are_read_as_they_are() {
     }
     let scratch = scratch_with(&["a,b", r"d/a\b"]);
     assert_eq!(plan(&scratch, "", r"'a\,b' d"), r"d/a\b:0+5 a,b:0+3");
-    run(&scratch, r"splits 'd/a\b'").failure(1, "does not exist");
+    assert_eq!(plan(&scratch, "", r"'d/a\b'"), r"d/a\b:0+5");
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn a_job_reads_odd_names_through_their_directory() {
     }
     run(&scratch, "streaming -input d -output out -mapper cat").success();
     assert_eq!(scratch.output("out"), "1\t\n2\t\n3\t\n4\t\n");
-    assert_eq!(plan(&scratch, "-Dx=10:00.log", "'d/${x}'"), "d/10:00.log:0+2");
+    assert_eq!(plan(&scratch, "-Dy=10:00.log", "'d/${y}'"), "d/10:00.log:0+2");
 }
 
 #[test]

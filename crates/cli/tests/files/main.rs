@@ -4,6 +4,7 @@ mod checksums;
 mod command_line;
 mod differential;
 mod inputs;
+mod odd_paths;
 mod plans;
 mod safety;
 mod shell;

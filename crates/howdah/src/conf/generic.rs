@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::Configuration;
+use super::expand::{character, protect};
 use crate::{Context, Error, ErrorKind, Result};
 
 const OPTIONS: [&str; 8] = ["fs", "jt", "conf", "D", "libjars", "files", "archives", "tokenCacheFile"];
@@ -46,7 +47,7 @@ pub fn apply_generic_options(conf: &mut Configuration, arguments: Vec<OsString>)
         }
     }
     if let Some(file) = all("tokenCacheFile").next() {
-        conf.set("mapreduce.job.credentials.binary", qualify_side_file(file)?);
+        conf.set("mapreduce.job.credentials.binary", qualify(file)?);
     }
     if rest
         .iter()
@@ -90,12 +91,24 @@ fn option(word: &str) -> Option<(&'static str, Option<usize>)> {
     })
 }
 
-/// One item of `-files` as a URI: a local `PATH[#LINK]`, which must exist, becomes `file:/ABSOLUTE/PATH[#LINK]`.
+/// One item of `-files` as an item of `tmpfiles`: a local `PATH[#LINK]` becomes `file:/ABSOLUTE/PATH[#LINK]`.
 pub fn qualify_side_file(item: &str) -> Result<String> {
-    let (path, link) = item.split_at(item.rfind('#').unwrap_or(item.len()));
+    // A link has no slash, so a `#` before one is in a directory's name.
+    let (path, link) = item.split_at(item.rfind('#').filter(|&at| !item[at..].contains('/')).unwrap_or(item.len()));
+    let uri = qualify(path)?;
+    if link.is_empty() && uri.contains('#') {
+        // Only the last `#` starts the link, and an empty link is the file's own name.
+        let name = uri.rsplit('/').next().filter(|name| !name.contains('#'));
+        return Ok(format!("{uri}#{}", name.unwrap_or_default()));
+    }
+    Ok(uri + link)
+}
+
+/// `path` as a URI in a value. A local file must exist, and reads back exactly, whatever its directories are called.
+fn qualify(path: &str) -> Result<String> {
     let local = match path.split_once(":/") {
         Some(("file", rest)) => format!("/{}", rest.trim_start_matches('/')),
-        Some((scheme, _)) if !scheme.contains('/') => return Ok(item.to_owned()),
+        Some((scheme, _)) if !scheme.contains('/') => return Ok(path.to_owned()),
         _ if path.is_empty() => return Err(Error::usage("File name can't be empty string")),
         _ => path.to_owned(),
     };
@@ -103,13 +116,9 @@ pub fn qualify_side_file(item: &str) -> Result<String> {
         return Err(Error::new(ErrorKind::NotFound, format!("File {path} does not exist")));
     }
     let absolute = std::path::absolute(&local)?;
-    match absolute.to_str() {
-        Some(text) if !text.contains([',', '#']) => Ok(format!("file:{}{link}", text.trim_end_matches('/'))),
-        _ => Err(Error::usage(format!(
-            "{}: the path of a side file must be UTF-8, with no comma and no #",
-            absolute.display()
-        ))),
-    }
+    let refuse = || Error::usage(format!("{}: the path of a side file must be UTF-8", absolute.display()));
+    let text = absolute.to_str().ok_or_else(refuse)?.trim_end_matches('/');
+    Ok(format!("file:{}", protect(text).replace(',', &character(','))))
 }
 
 fn jars_in(directory: &str) -> Result<Vec<String>> {

@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use deprecated::old_names;
-pub use expand::system_property;
+pub use expand::{protect, system_property};
 pub use generic::{apply_generic_options, is_generic_option, qualify_side_file};
 pub use secrets::{MASK, is_secret, redact_arguments};
 pub use values::parse_size;

@@ -44,8 +44,8 @@ impl Configuration {
 
     /// The items between commas or line ends, trimmed, without the empty ones.
     pub fn get_list(&self, key: &str) -> Result<Vec<String>> {
-        let text = self.get(key)?.unwrap_or_default();
-        Ok(text.split([',', '\n']).map(str::trim).filter(|item| !item.is_empty()).map(str::to_owned).collect())
+        let pieces = self.get_pieces(key, &[',', '\n'])?;
+        Ok(pieces.iter().map(|piece| piece.trim()).filter(|item| !item.is_empty()).map(str::to_owned).collect())
     }
 
     fn convert<T, E: Display>(&self, key: &str, parse: impl FnOnce(&str) -> Result<T, E>) -> Result<Option<T>> {

@@ -67,7 +67,7 @@ impl Files {
     /// Like [`glob`](Self::glob), with what else the search found out.
     pub fn expand(&self, pattern: &Path) -> Result<glob::Expansion> {
         let start = if pattern.as_std().is_absolute() { "/" } else { "." };
-        glob::expand(&*self.of(pattern)?, &self.qualify(&pattern.with_path(start))?, pattern)
+        glob::expand(&*self.of(pattern)?, &self.qualify(&pattern.with_path(start))?, pattern.as_std())
     }
 
     /// The root of `path`'s file system. It has an authority exactly if it is on HDFS.

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use super::pattern::{Wildcards, alternatives};
+use super::pattern::{SPECIAL, Wildcards, alternatives};
 use super::{FileStatus, FileSystem, Path};
 use crate::{Error, Result};
 
@@ -22,24 +22,30 @@ pub struct Expansion {
 
 /// Expands `pattern` below `start`, which is never itself read as a pattern.
 ///
-/// Hadoop reads a file named `a[1]` as a glob, and so silently takes `a1`. Here the literal name wins if the pattern
-/// matches nothing else, and it is an error if both exist.
-pub(super) fn expand(fs: &dyn FileSystem, start: &Path, pattern: &Path) -> Result<Expansion> {
-    let glob = pattern.as_std().as_os_str();
+/// Hadoop reads a file or directory named `a[1]` or `a\b` as a glob, and so silently takes `a1` or `ab`. Here the
+/// literal name wins if the pattern matches nothing else, and it is an error if both exist.
+pub(super) fn expand(fs: &dyn FileSystem, start: &Path, glob: &std::path::Path) -> Result<Expansion> {
     let mut found = Expansion::default();
-    let outcome = found.search(fs, start, glob.as_bytes());
-    let may_be_literal = glob.as_bytes().iter().any(|byte| b"*?[{".contains(byte));
-    // A long pattern is no valid name, and the file system may say so with an error.
-    let literal = may_be_literal.then(|| fs.status(&start.join(glob)).ok().flatten()).flatten();
-    let Some(literal) = literal.filter(|literal| !found.matches.iter().any(|other| other.path == literal.path)) else {
-        return outcome.map(|()| found);
-    };
-    match found.matches.first() {
-        None => Ok(Expansion { literal: Some(literal.path.clone()), matches: vec![literal], ..Expansion::default() }),
-        Some(_) if found.literal.is_some() => Ok(found),
-        Some(other) => Err(Error::msg(format!("{} exists, but as a pattern it matches {}", literal.path, other.path))
-            .with_hint("put a backslash before each of * ? [ ] { } that is part of the name, or name the other file")),
+    let outcome = found.search(fs, start, glob.as_os_str().as_bytes());
+    let (mut literal, mut rest) = (start.clone(), glob.iter());
+    while let Some(name) = rest.next() {
+        literal = literal.join(name);
+        if !name.as_bytes().iter().any(|byte| SPECIAL.contains(byte)) {
+            continue;
+        }
+        // A long pattern is no valid name, and the file system may say so with an error.
+        let status = fs.status(&literal).ok().flatten();
+        if !status.is_some_and(|status| status.is_dir || rest.as_path().as_os_str().is_empty()) {
+            break;
+        }
+        let Some(other) = found.matches.first() else { return expand(fs, &literal, rest.as_path()) };
+        if !found.matches.iter().any(|matched| matched.path.starts_with(&literal)) {
+            return Err(Error::msg(format!("{literal} exists, but as a pattern it matches {}", other.path)).with_hint(
+                r"put a backslash before each of * ? [ ] { } \ that is part of the name, or name the other file",
+            ));
+        }
     }
+    outcome.map(|()| found)
 }
 
 impl Expansion {

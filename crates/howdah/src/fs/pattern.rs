@@ -1,7 +1,7 @@
 //! Hadoop's glob syntax: `*`, `?`, `[a-z]`, `[^a]`, `[!a]`, `{a,b}` and `\` before a literal.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use crate::{Error, Result};
 
@@ -9,6 +9,9 @@ use crate::{Error, Result};
 const MAX_ALTERNATIVES: usize = 10_000;
 /// The most bytes that all alternatives may hold together.
 const MAX_EXPANDED_LENGTH: usize = 1 << 24;
+
+/// The characters that stand for themselves only after a backslash.
+pub(super) const SPECIAL: &[u8] = br"\*?[]{}";
 
 /// A glob for one file name.
 #[derive(Clone, Debug)]
@@ -18,6 +21,23 @@ impl Pattern {
     /// Compiles `glob`.
     pub fn new(glob: &OsStr) -> Result<Self> {
         alternatives(glob.as_bytes())?.iter().map(|glob| Wildcards::new(glob)).collect::<Result<_>>().map(Self)
+    }
+
+    /// The glob that matches `name` and nothing else.
+    pub fn escape(name: &OsStr) -> OsString {
+        let escaped = |byte: &u8| SPECIAL.contains(byte).then_some(b'\\').into_iter().chain([*byte]);
+        OsString::from_vec(name.as_bytes().iter().flat_map(escaped).collect())
+    }
+
+    /// Whether `glob` has a backslash that escapes nothing special, as `a\b` has. Such a one is likely part of a name.
+    pub fn has_idle_backslash(glob: &OsStr) -> bool {
+        let mut bytes = glob.as_bytes().iter();
+        while bytes.any(|&byte| byte == b'\\') {
+            if !bytes.next().is_some_and(|byte| SPECIAL.contains(byte) || *byte == b',') {
+                return true;
+            }
+        }
+        false
     }
 
     /// Whether the whole of `name` matches.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::stage::{Declared, Origin, Stage, input_key, link_name};
 use crate::conf::{self, Configuration};
-use crate::fs::Path;
+use crate::fs::{Path, Pattern};
 use crate::spec::{self, JobSpec};
 use crate::split::{self, Api};
 use crate::task::Step;
@@ -64,7 +64,9 @@ impl Plan {
             }
             conf.set(STEP, number);
             set_inputs(&mut conf, stage, scratch);
-            conf.set(spec::OUTPUT, if stage.is_stored { step_dir(scratch, number) } else { self.output.clone() });
+            let output =
+                if stage.is_stored { conf::protect(step_dir(scratch, number)) } else { self.output.to_string() };
+            conf.set(spec::OUTPUT, output);
             set_shape(&mut conf, stage)?;
             Ok(Step { spec: Arc::new(resolve_with_side_files(conf, stage)?), program: stage.clone() })
         };
@@ -81,7 +83,11 @@ fn set_inputs(conf: &mut Configuration, stage: &Stage, scratch: &Path) {
     for (input, origin) in stage.origins.iter().enumerate() {
         let paths = match origin {
             Origin::Files(paths) => paths.clone(),
-            Origin::Step(number) => vec![step_dir(scratch, *number)],
+            Origin::Step(number) => {
+                // Escaped like this, it holds neither a wildcard nor a variable.
+                let dir = step_dir(scratch, *number);
+                vec![dir.with_path(Pattern::escape(dir.as_std().as_os_str()))]
+            }
             Origin::Generated(_) => continue,
         };
         conf.set(input_key(input), split::format_inputs(&paths));
@@ -124,7 +130,8 @@ fn resolve_with_side_files(conf: Configuration, stage: &Stage) -> Result<JobSpec
     for (path, _) in &stage.declared.side_files {
         if !spec.side_files.iter().any(|side| side.name == link_name(path)) {
             let mut conf = spec.conf;
-            conf::apply_generic_options(&mut conf, vec!["-files".into(), path.into()])?;
+            let list = conf.raw("tmpfiles").map(|earlier| format!("{earlier},")).unwrap_or_default();
+            conf.set("tmpfiles", list + &conf::qualify_side_file(path)?);
             spec = JobSpec::resolve(conf, Api::New)?;
         }
     }

@@ -50,8 +50,9 @@ impl Code {
         // What is wrong with the option is for the driver's own parser to say.
         let mut parsed = Configuration::empty();
         if conf::apply_generic_options(&mut parsed, option.to_vec()).is_ok() {
-            let jars = parsed.raw("tmpjars").unwrap_or_default().split(',');
-            self.classpath.extend(jars.filter_map(|jar| jar.strip_prefix("file:")?.split('#').next()).map(Into::into));
+            let jars = parsed.get_list("tmpjars").unwrap_or_default();
+            let local = jars.iter().filter_map(|jar| jar.strip_prefix("file:"));
+            self.classpath.extend(local.map(|jar| jar.rsplit_once('#').map_or(jar, |(path, _)| path).into()));
         }
     }
 }

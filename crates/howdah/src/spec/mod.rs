@@ -11,14 +11,13 @@ use std::fmt::{self, Display};
 pub use resources::{Resources, spill_directories};
 pub use side_files::{READY_SIDE_FILES, SideFile, SideFileKind};
 
-use crate::conf::Configuration;
+use crate::conf::{Configuration, protect};
 use crate::format::{InputFormat, OutputFormat};
 use crate::fs::{Files, Path};
+pub use crate::split::INPUT;
 use crate::split::{self, Api};
 use crate::{Context, Error, Result};
 
-/// The key that lists the input paths.
-pub const INPUT: &str = "mapreduce.input.fileinputformat.inputdir";
 /// The key that names the output directory.
 pub const OUTPUT: &str = "mapreduce.output.fileoutputformat.outputdir";
 /// The key that gives the number of reducers.
@@ -107,7 +106,7 @@ impl JobSpec {
         let output = conf.get(OUTPUT)?.ok_or_else(|| Error::usage("Output directory not set."))?;
         let output = files.qualify(&Path::parse(&output).context(|| "the output directory")?)?;
         if let Some(exact) = output.to_os_string().to_str() {
-            conf.set(OUTPUT, exact);
+            conf.set(OUTPUT, protect(exact));
         }
         Ok(Self {
             name: conf.get_or(NAME, "howdah")?,

@@ -40,7 +40,7 @@ const LISTS: [(&str, SideFileKind); 5] = [
 pub(super) fn from_conf(conf: &Configuration, files: &Files) -> Result<Vec<SideFile>> {
     let mut all: Vec<SideFile> = Vec::new();
     for (key, kind) in LISTS {
-        for item in conf.get_or(key, "")?.split(',').filter(|item| !item.is_empty()) {
+        for item in conf.get_pieces(key, &[','])?.iter().filter(|item| !item.is_empty()) {
             let new = SideFile::parse(item, kind, files).context(|| format!("side file {item}"))?;
             match all.iter().find(|old| old.name == new.name) {
                 None => all.push(new),

@@ -1,7 +1,15 @@
 //! The comma-separated list of `mapreduce.input.fileinputformat.inputdir`.
 
-use crate::fs::Path;
+use std::ffi::OsStr;
+
+use crate::conf::Configuration;
+use crate::fs::{Files, Path, Pattern};
 use crate::{Error, Result};
+
+/// The key that lists the input paths.
+pub const INPUT: &str = "mapreduce.input.fileinputformat.inputdir";
+/// The most commas in a name that [`cut_name`] looks for.
+const MAX_COMMAS: usize = 4;
 
 /// Splits `list` at its commas, except those inside `{}` or after a backslash.
 pub fn parse_inputs(list: &str) -> Result<Vec<Path>> {
@@ -32,13 +40,43 @@ pub fn format_inputs(paths: &[Path]) -> String {
     paths.iter().map(|path| escape(&path.to_string())).collect::<Vec<_>>().join(",")
 }
 
-/// Puts a backslash before each comma outside braces, and before each brace that is never closed.
+/// Fails if an input with `${…}` in it exists as it is written, but expands to another path.
+pub(super) fn refuse_two_meanings(files: &Files, conf: &Configuration) -> Result {
+    let Some(list) = conf.raw(INPUT).filter(|list| list.contains("${")) else { return Ok(()) };
+    for input in parse_inputs(list)?.iter().filter(|input| !input.authority().is_some_and(|host| host.contains('$'))) {
+        let written = input.to_string();
+        let expanded = conf.substitute(INPUT, &written)?;
+        if expanded == written {
+            continue;
+        }
+        let escaped = written.replace("${", r"$\{");
+        if [Pattern::escape(written.as_ref()), escaped.clone().into()].iter().any(|glob| exists(files, glob)) {
+            return Err(Error::msg(format!("Input path {written} exists, but its variables expand it to {expanded}"))
+                .with_hint(format!("write '{escaped}' for the first, or name the second")));
+        }
+    }
+    Ok(())
+}
+
+/// The existing name, if any, that commas have cut into `inputs[at]` and its neighbours.
+pub(super) fn cut_name(files: &Files, inputs: &[Path], at: usize) -> Option<String> {
+    let near = &inputs[at.saturating_sub(MAX_COMMAS)..inputs.len().min(at + MAX_COMMAS + 1)];
+    let runs = (2..=MAX_COMMAS + 1).flat_map(|length| near.windows(length)).filter(|run| run.contains(&inputs[at]));
+    let mut names = runs.map(|run| run.iter().map(Path::to_string).collect::<Vec<_>>().join(","));
+    names.find(|name| exists(files, name.as_ref()))
+}
+
+fn exists(files: &Files, glob: &OsStr) -> bool {
+    Path::parse(glob).and_then(|glob| files.glob(&glob)).is_ok_and(|matches| !matches.is_empty())
+}
+
+/// Puts a backslash before each comma outside braces, each brace that is never closed, and a backslash at the end.
 fn escape(path: &str) -> String {
     let (mut open, mut marks) = (Vec::new(), Vec::new());
     let mut characters = path.char_indices();
     while let Some((at, character)) = characters.next() {
         match character {
-            '\\' => drop(characters.next()),
+            '\\' => marks.extend(characters.next().is_none().then_some(at)),
             ',' => marks.push(at),
             '{' => {
                 open.push(marks.len());
@@ -71,6 +109,12 @@ mod tests {
     fn an_open_brace_does_not_swallow_the_next_path() {
         let paths = [Path::parse("a{,b").unwrap(), Path::parse("c").unwrap()];
         assert_eq!(parsed(&format_inputs(&paths)), [r"a\{,b", "c"]);
+    }
+
+    #[test]
+    fn a_final_backslash_does_not_swallow_the_next_path() {
+        let paths = [Path::parse(r"a\").unwrap(), Path::parse("c").unwrap()];
+        assert_eq!(parsed(&format_inputs(&paths)), [r"a\\", "c"]);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::Api;
+use super::inputs::{cut_name, refuse_two_meanings};
 use crate::conf::Configuration;
 use crate::fs::{FileStatus, FileSystem, Files, Node, Path};
 use crate::{Error, ErrorKind, Result};
@@ -25,6 +26,7 @@ pub(super) fn list(files: &Files, conf: &Configuration, inputs: &[Path], api: Ap
     if inputs.is_empty() {
         return Err(Error::usage("No input paths specified in job"));
     }
+    refuse_two_meanings(files, conf)?;
     let mut listing = Listing {
         logger: api.logger(),
         recursive: conf.get_bool(RECURSIVE, false)?,
@@ -33,8 +35,15 @@ pub(super) fn list(files: &Files, conf: &Configuration, inputs: &[Path], api: Ap
         hidden: Vec::new(),
     };
     let mut missing = Vec::new();
-    for input in inputs {
-        missing.extend(listing.add_input(files, input)?);
+    for (at, input) in inputs.iter().enumerate() {
+        let Some(error) = listing.add_input(files, input)? else { continue };
+        missing.push(match missing.is_empty().then(|| cut_name(files, inputs, at)).flatten() {
+            Some(name) => error.with_hint(format!(
+                "\"{name}\" exists, but commas separate inputs: write '{}'",
+                name.replace(',', r"\,")
+            )),
+            None => error,
+        });
     }
     if missing.is_empty() {
         listing.log();

@@ -10,7 +10,7 @@ mod listing;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::inputs::{format_inputs, parse_inputs};
+pub use self::inputs::{INPUT, format_inputs, parse_inputs};
 use crate::codec::Codec;
 use crate::conf::Configuration;
 use crate::fs::{FileStatus, Files, Path};

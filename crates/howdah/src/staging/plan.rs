@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::layout::Share;
 use super::{Layout, Placement, bundles, side_link};
-use crate::conf::Configuration;
+use crate::conf::{Configuration, protect};
 use crate::fs::Path;
 use crate::spec::{self, JobSpec};
 use crate::split::Api;
@@ -102,11 +102,11 @@ impl Plan {
         let share = if kind == TaskKind::Map { self.map } else { self.reduce };
         let ready = self.side_files.iter().map(|(name, link)| format!("{}#{name}", Path::local(&here.join(link))));
         let mut conf = self.conf();
-        conf.set(spec::READY_SIDE_FILES, ready.collect::<Vec<_>>().join(","));
+        conf.set(spec::READY_SIDE_FILES, protect(ready.collect::<Vec<_>>().join(",")));
         conf.set("howdah.memory", share.memory);
         conf.set("howdah.workers", share.workers);
         // The NodeManager removes this directory with the container, however the container ends.
-        conf.set("mapreduce.cluster.local.dir", here.join("tmp").display());
+        conf.set("mapreduce.cluster.local.dir", protect(here.join("tmp").display()));
         let program = rebuild(&conf)?;
         Ok(Step { spec: Arc::new(JobSpec::resolve(conf, self.api)?), program })
     }

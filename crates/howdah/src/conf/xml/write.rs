@@ -1,6 +1,6 @@
 //! Writes a configuration file.
 
-use crate::conf::expand::CHARACTER;
+use crate::conf::expand;
 
 /// A file of the given keys, each with its value and whether it is final.
 pub fn write<'a>(properties: impl Iterator<Item = (&'a str, &'a str, bool)>) -> String {
@@ -24,7 +24,7 @@ fn escape(text: &str) -> String {
             '>' => escaped.push_str("&gt;"),
             '\r' => escaped.push_str("&#13;"),
             '\t' | '\n' => escaped.push(character),
-            ..' ' | '\u{fffe}' | '\u{ffff}' => escaped += &format!("${{{CHARACTER}{}}}", u32::from(character)),
+            ..' ' | '\u{fffe}' | '\u{ffff}' => escaped += &expand::character(character),
             _ => escaped.push(character),
         }
     }

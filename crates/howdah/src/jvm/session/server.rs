@@ -181,7 +181,7 @@ impl Server {
     }
 
     fn dry_run(&self, submitted: Submitted) -> Result {
-        let target = PathBuf::from(self.site.raw(DRY_RUN).unwrap_or_default());
+        let target = PathBuf::from(self.site.get_or(DRY_RUN, "")?);
         let job = Job::new(submitted, Backend::Jvm, Voice::Silent);
         let place = match Framework::from_conf(&job.conf)? {
             Framework::Local => "would run on this machine (Java tasks)",
