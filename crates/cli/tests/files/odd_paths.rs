@@ -48,13 +48,19 @@ fn jobs_run_in_a_directory_of_any_name() {
         scratch.write(format!("{dir}/f"), "right\n");
         let inside = |line: &str| Outcome::of(scratch.howdah(words(line)).current_dir(scratch.join(dir))).success();
         inside("streaming -Dx=other -files f -input f -output shipped -mapper 'cat - f'");
-        assert_eq!(scratch.output(&format!("{dir}/shipped")), "right\t\nright\t\n");
+        assert_eq!(scratch.output(format!("{dir}/shipped")), "right\t\nright\t\n");
         inside("example grep -Dx=other f steps r.*");
-        assert_eq!(scratch.output(&format!("{dir}/steps")), "1\tright\n");
+        assert_eq!(scratch.output(format!("{dir}/steps")), "1\tright\n");
         inside("streaming -Dx=other -input f -output '${user.dir}/named' -mapper cat");
-        assert_eq!(scratch.output(&format!("{dir}/named")), "right\t\n");
+        assert_eq!(scratch.output(format!("{dir}/named")), "right\t\n");
         assert_eq!(names(&scratch, "other"), ["f"]);
     }
+}
+
+#[test]
+fn an_output_that_hadoops_master_would_expand_is_refused() {
+    let line = "--dry-run staged example wordcount -Dhowdah.container=many in '${unset}/out'";
+    run(&scratch_with(&["in"]), line).failure(2, "a job in many containers cannot write to");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use crate::conf::Configuration;
 use crate::spec::{self, JobSpec};
 use crate::split::Split;
 use crate::task::TaskKind;
-use crate::{Result, os};
+use crate::{Error, Result, os};
 
 const BYTES: &str = "org.apache.hadoop.io.BytesWritable";
 
@@ -77,6 +77,14 @@ pub(super) fn render(
     cache::describe(&mut conf, cache);
 
     if let Layout::Many { master, map, reduce } = placement.layout {
+        // Hadoop's master commits the job, and its configuration has no way to keep a variable from expanding.
+        if spec.output.to_string().contains("${") {
+            return Err(Error::usage(format!(
+                "a job in many containers cannot write to {}: it holds ${{",
+                spec.output
+            ))
+            .with_hint("choose another output directory, or set -D howdah.container=single"));
+        }
         PIPES.iter().for_each(|(key, value)| conf.set(key, value));
         ENGINE_KEYS.iter().for_each(|key| conf.unset(key));
         size_task(&mut conf, &spec.conf, TaskKind::Map, map)?;
