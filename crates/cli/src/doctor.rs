@@ -93,7 +93,7 @@ fn place(conf: &Configuration) -> Result<String> {
 fn writable(directories: Vec<std::path::PathBuf>) -> Result<String> {
     for directory in &directories {
         os::create_private_dir(directory)
-            .and_then(|()| tempfile::tempfile_in(directory))
+            .and_then(|()| tempfile::tempfile_in(directory)?.write_all(b"x"))
             .context(|| directory.display())?;
     }
     Ok(directories.iter().map(|directory| directory.display().to_string()).collect::<Vec<_>>().join(", "))

@@ -85,6 +85,7 @@ fn job(global: &Global, conf: Configuration, args: Vec<OsString>) -> Result<Exit
         let Some(id) = launched(launch::submit_in_background(step))? else { return Ok(NOT_LAUNCHED.into()) };
         log::info!(target: "mapreduce.Job", "Running job: {id}");
         log::info!(target: LOGGER, "Job is running in background.");
+        writeln!(io::stdout(), "{id}")?;
     } else {
         let Some(job) = launched(launch::submit_in_foreground(step))? else { return Ok(NOT_LAUNCHED.into()) };
         if !job.wait_and_print(if global.plain { Style::Plain } else { Style::Auto })?.succeeded() {

@@ -5,6 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
+use howdah::conf::Configuration;
 use howdah::launch::{self, JobHandle, Style};
 use howdah::task::{AttemptId, JobState};
 use howdah::{Context, Error, Result};
@@ -61,8 +62,8 @@ pub(super) fn attach(job: Found, global: &Global) -> Result<ExitCode> {
     Ok(if status.succeeded() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-pub(super) fn replay(job: &Found, task: &str, global: &Global) -> Result<ExitCode> {
-    let mut command = launch::replay_command(job.record()?, job.attempt(task)?)?;
+pub(super) fn replay(job: &Found, task: &str, conf: &Configuration, global: &Global) -> Result<ExitCode> {
+    let mut command = launch::replay_command(job.record()?, job.attempt(task)?, conf)?;
     if let Some(dir) = &global.config {
         command.env("HADOOP_CONF_DIR", std::path::absolute(dir)?);
     }

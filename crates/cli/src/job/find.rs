@@ -19,6 +19,8 @@ pub(super) fn is_unknown_job(error: &Error) -> bool {
 
 /// The jobs that this user can see: the recorded ones and, if jobs run on a cluster, all of its own.
 pub struct Jobs {
+    /// What the site files and the generic options have set.
+    pub conf: Configuration,
     store: Store,
     cluster: Option<Cluster>,
 }
@@ -27,7 +29,7 @@ impl Jobs {
     /// Nothing is connected until it is needed.
     pub fn new(conf: Configuration) -> Result<Self> {
         let on_yarn = Framework::from_conf(&conf)? == Framework::Yarn;
-        Ok(Self { store: Store::open()?, cluster: on_yarn.then(|| Cluster::connect(&conf)).transpose()? })
+        Ok(Self { store: Store::open()?, cluster: on_yarn.then(|| Cluster::connect(&conf)).transpose()?, conf })
     }
 
     /// The cluster's jobs that have not ended, or `all`; none if there is no cluster.

@@ -75,7 +75,7 @@ pub fn run(global: &Global, args: Vec<OsString>) -> Result<ExitCode> {
             ["-set-priority", job, priority] => control::set_priority(&jobs.find(job)?, priority, out),
             ["-kill", job] => return control::kill(jobs.find(job)?, out),
             ["-attach", job] => return control::attach(jobs.find(job)?, global),
-            ["-replay", job, task] => return control::replay(&jobs.find(job)?, task, global),
+            ["-replay", job, task] => return control::replay(&jobs.find(job)?, task, &jobs.conf, global),
             [name, ..] if UNSUPPORTED.contains(&name) => Err(Error::usage(format!("howdah job has no {name}"))),
             _ => Err(Error::usage(usage().trim_end())),
         }

@@ -5,6 +5,7 @@ mod command;
 mod faults;
 mod log;
 mod output;
+mod safety;
 mod side_files;
 mod stopping;
 mod support;

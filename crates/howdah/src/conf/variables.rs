@@ -3,6 +3,11 @@
 use super::Configuration;
 use crate::Result;
 
+/// Whether `name` can start an item in a list of variables.
+pub(crate) fn is_variable_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_.".contains(c))
+}
+
 impl Configuration {
     /// The variables of a key such as `mapreduce.map.env`: its own `A=x,B=y`, then each `KEY.NAME`. Any `$NAME` in a
     /// value is left as it is.
@@ -21,10 +26,8 @@ impl Configuration {
         let list = self.get_quietly(key)?.unwrap_or_default();
         let mut items: Vec<(String, String)> = Vec::new();
         for piece in list.split(separator) {
-            let is_name =
-                |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_.".contains(c));
             match (piece.trim_start().split_once('='), items.last_mut()) {
-                (Some((name, value)), last) if last.is_none() || is_name(name) => {
+                (Some((name, value)), last) if last.is_none() || is_variable_name(name) => {
                     items.push((name.into(), value.into()))
                 }
                 (_, Some((_, value))) => *value += &format!("{separator}{piece}"),

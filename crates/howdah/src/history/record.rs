@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{ATTEMPTS, CONF, COUNTERS, JOB, KILL, LOCK, LOGS, SPLITS};
-use crate::conf::{self, Configuration};
+use crate::conf::{Configuration, Secrets};
 use crate::spec::JobSpec;
 use crate::split::Api;
 use crate::task::{AttemptId, AttemptReport, JobState, JobStatus, MapTask};
@@ -91,10 +91,10 @@ pub struct Origin {
 
 impl Origin {
     /// This process.
-    pub fn current() -> Self {
+    pub fn current(secrets: &Secrets) -> Self {
         let text = |path: PathBuf| path.to_string_lossy().into_owned();
         let words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
-        let mut command = conf::redact_arguments(words.take(WORDS_KEPT + 1));
+        let mut command = secrets.redact_arguments(words.take(WORDS_KEPT + 1));
         if let Some(rest) = command.get_mut(WORDS_KEPT) {
             "…".clone_into(rest);
         }

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::{ATTEMPTS, CONF, COUNTERS, JOB, KILL, LOCK, LOGGER, LOGS, SPLITS};
 use super::{Description, FORMAT_VERSION, Origin, Record, Store};
-use crate::conf::{self, Configuration};
+use crate::conf::{Configuration, Secrets};
 use crate::counters::Counters;
 use crate::task::{AttemptId, AttemptReport, JobStatus, MapTask};
 use crate::{Context, Result, os};
@@ -27,6 +27,7 @@ pub struct Recorder {
     dir: PathBuf,
     written: Mutex<Written>,
     attempts: File,
+    secrets: Secrets,
     warning: Once,
     _lock: File,
 }
@@ -60,14 +61,15 @@ impl Recorder {
             save(&dir, CONF, &conf.redacted().iter().collect::<BTreeMap<_, _>>())?;
             save(&dir, SPLITS, &tasks)?;
             let attempts = os::create_private_file(&dir.join(ATTEMPTS))?;
-            let status = JobStatus { counters: Counters::new(), ..masked(status) };
-            let origin = Origin::current();
+            let secrets = Secrets::of(conf);
+            let status = JobStatus { counters: Counters::new(), ..masked(status, &secrets) };
+            let origin = Origin::current(&secrets);
             let record = Record { version: FORMAT_VERSION, status, job, origin, detached: false, dir: dir.clone() };
             save(&dir, JOB, &record)?;
             let written = Mutex::new(Written { record, counters: Counters::new() });
-            Result::<_>::Ok(Self { dir: dir.clone(), written, attempts, warning: Once::new(), _lock: lock })
+            Result::<_>::Ok(Self { dir: dir.clone(), written, attempts, secrets, warning: Once::new(), _lock: lock })
         };
-        let recorder = start().context(|| dir.display())?;
+        let recorder = start().inspect_err(|_| drop(os::remove_tree(&dir))).context(|| dir.display())?;
         recorder.tolerate(store.prune_if_due());
         Ok(recorder)
     }
@@ -75,7 +77,7 @@ impl Recorder {
     /// Records the job's state, progress and counters, as far as they have changed.
     pub fn update(&self, status: &JobStatus) {
         let mut written = self.written.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut status = masked(status);
+        let mut status = masked(status, &self.secrets);
         // Counters go first, so that whoever sees the job finished sees its final counts.
         let counters = std::mem::take(&mut status.counters);
         if counters != written.counters {
@@ -84,15 +86,30 @@ impl Recorder {
         }
         if status != written.record.status {
             written.record.status = status;
-            self.tolerate(save(&self.dir, JOB, &written.record));
+            let saved = self.tolerate(save(&self.dir, JOB, &written.record));
+            if saved.is_none() && written.record.status.state.is_finished() {
+                self.save_at_any_cost(&written);
+            }
         }
+    }
+
+    /// Without its final state a job would show as failed, so on a full disk the rest of the record makes room for it.
+    fn save_at_any_cost(&self, written: &Written) {
+        let _ = os::remove_tree(&self.dir.join(LOGS));
+        let mut spare = [ATTEMPTS, SPLITS, CONF].into_iter();
+        while save(&self.dir, JOB, &written.record).is_err() {
+            let Some(name) = spare.next() else { return };
+            // A file that is open keeps its space when it is only removed.
+            let _ = File::create(self.dir.join(name)).and_then(|_| fs::remove_file(self.dir.join(name)));
+        }
+        self.tolerate(save(&self.dir, COUNTERS, &written.counters));
     }
 
     /// Records the state of an attempt.
     pub fn attempt(&self, report: &AttemptReport) {
         let append = || {
-            let mut line =
-                serde_json::to_vec(&AttemptReport { failure: report.failure.as_deref().map(mask), ..report.clone() })?;
+            let failure = report.failure.as_deref().map(|failure| self.secrets.redact_message(failure));
+            let mut line = serde_json::to_vec(&AttemptReport { failure, ..report.clone() })?;
             line.push(b'\n');
             Ok((&self.attempts).write_all(&line)?)
         };
@@ -119,18 +136,15 @@ impl Recorder {
 }
 
 /// A job's name can hold its parameters, and a failure can quote a command.
-fn masked(status: &JobStatus) -> JobStatus {
-    JobStatus { name: mask(&status.name), failure: status.failure.as_deref().map(mask), ..status.clone() }
-}
-
-fn mask(text: &str) -> String {
-    conf::redact_arguments(text.lines()).join("\n")
+fn masked(status: &JobStatus, secrets: &Secrets) -> JobStatus {
+    let failure = status.failure.as_deref().map(|failure| secrets.redact_message(failure));
+    JobStatus { name: secrets.redact_message(&status.name), failure, ..status.clone() }
 }
 
 /// Readers see the old file or the new one, never a part.
 fn save(dir: &Path, name: &str, value: &impl Serialize) -> Result {
     let new = dir.join(".new");
     let mut file = File::options().write(true).create(true).truncate(true).mode(0o600).open(&new)?;
-    file.write_all(&serde_json::to_vec(value)?)?;
+    file.write_all(&serde_json::to_vec(value)?).inspect_err(|_| drop(fs::remove_file(&new)))?;
     Ok(fs::rename(new, dir.join(name))?)
 }

@@ -59,7 +59,8 @@ fn hand_over(Submission { step, tasks }: Submission) -> Result<JobId> {
 pub(super) fn serve(rebuild: Rebuild) -> Result<ExitCode> {
     rustix::process::setsid()?;
     let _signals = DeferredSignals::start();
-    let started = receive(rebuild).and_then(|submission| JobHandle::new(local::submit(submission)?, Place::Here));
+    let started =
+        receive(rebuild).and_then(|submission| JobHandle::new(local::submit_unattended(submission)?, Place::Here));
     let reply = serde_json::to_string(&started.as_ref().map(JobHandle::id).map_err(Error::to_string))?;
     // The job goes on even if its client has gone.
     let _ = writeln!(io::stdout(), "{reply}");

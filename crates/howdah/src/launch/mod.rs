@@ -4,6 +4,7 @@ mod background;
 mod cluster;
 mod dry_run;
 mod handle;
+mod own_keys;
 mod replay;
 mod report;
 mod scratch;
@@ -53,6 +54,7 @@ pub fn run_unrecorded(step: Step) -> Result<Counters> {
 
 fn announce_and_prepare(step: Step) -> Result<Submission> {
     let spec = &step.spec;
+    own_keys::warn_of_unknown(&spec.conf);
     let place = match spec.framework {
         Framework::Local => {
             let Resources { memory, workers } = Resources::from_conf(&spec.conf)?;

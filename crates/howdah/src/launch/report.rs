@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::history::Store;
-use crate::task::{FailedAttempt, JobId, JobState, JobStatus};
+use crate::task::{FailedAttempt, JobId, JobState, JobStatus, remedy_for_shortage};
 
 const JOB: &str = "mapreduce.Job";
 /// Hadoop's client looks at a job this often, so it logs progress no more often.
@@ -89,13 +89,16 @@ impl Report {
             return;
         }
         let cause = status.failure.as_deref().unwrap_or("NA").trim_end();
+        let hint = remedy_for_shortage(cause).map(|remedy| format!("\nhint: {remedy}")).unwrap_or_default();
         let cause = match self.last_failure.filter(|attempt| attempt.diagnostics.starts_with(cause)) {
+            // A quieter log has not shown the attempt's own report.
+            Some(attempt) if !log::log_enabled!(target: JOB, log::Level::Info) => {
+                format!("Task failed {}: {}", attempt.id.task(), attempt.diagnostics.trim_end())
+            }
             Some(attempt) => format!("Task failed {}: {}", attempt.id.task(), cause.lines().next().unwrap_or_default()),
             None => cause.to_owned(),
         };
-        // Hadoop logs this at INFO. A quieter log must not hide why a job failed.
-        let level = if log::log_enabled!(target: JOB, log::Level::Info) { log::Level::Info } else { log::Level::Error };
-        log::log!(target: JOB, level, "Job {} failed with state {} due to: {cause}", status.id, status.state);
+        log::error!(target: JOB, "Job {} failed with state {} due to: {cause}{hint}", status.id, status.state);
     }
 
     pub(super) fn detach(mut self, id: JobId) {

@@ -21,7 +21,7 @@ pub fn serve_if_task(rebuild: Rebuild) -> Option<ExitCode> {
         "" if pipes::is_task() => pipes::serve(rebuild),
         yarn::MASTER_FLAG => yarn::master(rebuild),
         background::FLAG => background::serve(rebuild),
-        replay::FLAG => replay::serve(&arguments.next()?.to_string_lossy(), rebuild),
+        replay::FLAG => replay::serve(&arguments.next()?.to_string_lossy(), arguments, rebuild),
         _ => return None,
     };
     Some(result.unwrap_or_else(|error| {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::fs::{Files, Path};
 use crate::task::MapTask;
-use crate::{Error, Result};
+use crate::{Error, Result, os};
 
 /// A file's length and time of change; `None` if it does not exist, like the made-up path of a generated split.
 type Stamp = Option<(u64, i64)>;
@@ -36,6 +36,20 @@ impl<'a> Inputs<'a> {
         }
         Ok(())
     }
+}
+
+/// Fails if a file of `tasks` is not as their job found it when it `started`, in milliseconds since 1970.
+pub(super) fn check_unchanged_since(files: &Files, tasks: &[MapTask], started: u64) -> Result {
+    // A time in the future comes from another clock, and says nothing.
+    let since = started as i64 + 1..=os::now_millis() as i64;
+    for range in tasks.iter().flat_map(|task| &task.split.ranges) {
+        if stamp(files, &range.path)?.is_some_and(|(length, time)| length != range.file_length || since.contains(&time))
+        {
+            return Err(Error::msg(format!("the input file {} has changed since the job ran", range.path))
+                .with_hint("a replay would not see the same records; run the job again"));
+        }
+    }
+    Ok(())
 }
 
 fn stamp(files: &Files, path: &Path) -> Result<Stamp> {

@@ -5,10 +5,10 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::Tracker;
-use crate::history::{self, Backend, Description, Recorder};
+use crate::history::{self, Backend, Description, Recorder, Store};
 use crate::task::{
     AttemptId, AttemptReport, Cancel, FailedAttempt, JobId, JobState, JobStatus, Observer, RunningJob, Submission,
-    task_thread,
+    remedy_for_shortage, task_thread,
 };
 use crate::{Context, ErrorKind, Result, os};
 
@@ -17,6 +17,15 @@ const TICK: Duration = Duration::from_millis(250);
 
 /// Starts a job, and returns at once. Dropping the handle leaves it running.
 pub fn submit(submission: Submission) -> Result<Box<dyn RunningJob>> {
+    start(submission, false)
+}
+
+/// As [`submit`], for a job that nobody waits for. Only its record can tell of it, so without one it is refused.
+pub(crate) fn submit_unattended(submission: Submission) -> Result<Box<dyn RunningJob>> {
+    start(submission, true)
+}
+
+fn start(submission: Submission, needs_record: bool) -> Result<Box<dyn RunningJob>> {
     let spec = &submission.step.spec;
     let status = JobStatus {
         state: JobState::Running,
@@ -24,7 +33,17 @@ pub fn submit(submission: Submission) -> Result<Box<dyn RunningJob>> {
         reduces: spec.reducers,
         ..JobStatus::new(JobId::fresh(), &spec.name)
     };
-    let recorder = Recorder::start(&status, Description::of(spec, Backend::Local), &spec.conf, &submission.tasks);
+    let (description, tasks) = (Description::of(spec, Backend::Local), &submission.tasks);
+    let recorder = if needs_record {
+        let started =
+            Store::open().and_then(|store| Recorder::start_in(&store, &status, description, &spec.conf, tasks));
+        Some(
+            started
+                .map_err(|error| error.context("its record").with_hint("set HOWDAH_HOME to a writable directory"))?,
+        )
+    } else {
+        Recorder::start(&status, description, &spec.conf, tasks)
+    };
     let attempts = Arc::new(Attempts { recorder, failed: Mutex::default() });
     let job = Arc::new(Job {
         status: Mutex::new(status),
@@ -116,7 +135,7 @@ impl Observer for Attempts {
     fn attempt(&self, report: &AttemptReport) {
         self.recorder.iter().for_each(|recorder| recorder.attempt(report));
         if let Some(mut diagnostics) = report.failure.clone() {
-            if self.recorder.is_some() && history::is_replayable() {
+            if self.recorder.is_some() && history::is_replayable() && remedy_for_shortage(&diagnostics).is_none() {
                 let (job, task) = (report.id.job, report.id.task());
                 diagnostics += &format!("\nto run this task again: howdah job -replay {job} {task}");
             }

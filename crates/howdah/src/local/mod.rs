@@ -8,6 +8,7 @@ mod tally;
 mod tracker;
 
 pub use job::submit;
+pub(crate) use job::submit_unattended;
 pub use replay::replay;
 pub use run::run;
 pub use tracker::Tracker;

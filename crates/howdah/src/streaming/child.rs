@@ -37,7 +37,7 @@ pub struct Rules {
     /// A child that has written this many records may stop reading.
     may_stop_after: u64,
     record_limit: usize,
-    stderr: stderr::Settings,
+    pub stderr: stderr::Settings,
 }
 
 impl Rules {
@@ -162,7 +162,10 @@ impl<'a> Child<'a> {
                 break events;
             }
             if let Some(timeout) = self.task.rules().timeout.filter(|&timeout| started.elapsed() > timeout) {
-                return Err(failure::timed_out(self.role, timeout));
+                return Err(match self.status {
+                    Some(_) => failure::outlived(self.role, timeout),
+                    None => failure::timed_out(self.role, timeout),
+                });
             }
         };
         if stderr {

@@ -107,8 +107,7 @@ fn apply_settings(conf: &mut Configuration, options: &Options) -> Result {
         options.first(option).inspect(|value| conf.set(key, value));
     }
     for variable in options.all("cmdenv") {
-        assignment("cmdenv", variable)?;
-        append(conf, environment::ADDED, " ", variable);
+        add_variables(conf, variable)?;
     }
     if options.has("verbose") {
         conf.set_default(stderr::Settings::ECHO, true);
@@ -130,6 +129,24 @@ fn apply_settings(conf: &mut Configuration, options: &Options) -> Result {
         let yields = class.ends_with(".KeyValueTextInputFormat") || class.ends_with(".SequenceFileInputFormat");
         if !(yields && options.has("inputreader")) {
             conf.set(INPUT_FORMAT, class);
+        }
+    }
+    Ok(())
+}
+
+/// As on Hadoop, `-cmdenv 'B=x C=3'` sets two variables. Unless every word is such a pair, it sets one.
+fn add_variables(conf: &mut Configuration, argument: &str) -> Result {
+    let is_pair = |word: &str| word.split_once('=').is_some_and(|(name, _)| conf::is_variable_name(name));
+    let words: Vec<_> = argument.split(' ').filter(|word| !word.is_empty()).collect();
+    let is_list = words.len() > 1 && words.iter().all(|word| is_pair(word));
+    for pair in if is_list { words } else { vec![argument] } {
+        let (name, value) = assignment("cmdenv", pair)?;
+        let key = format!("{}.{}", environment::SINGLE, name.trim());
+        if is_pair(pair) && !pair.contains(' ') && !conf::is_secret(name) {
+            conf.unset(key);
+            append(conf, environment::ADDED, " ", pair);
+        } else {
+            conf.set(key, value);
         }
     }
     Ok(())

@@ -13,6 +13,9 @@ use crate::{Result, os};
 /// The key that holds the pairs of `-cmdenv`, joined with spaces.
 pub const ADDED: &str = "stream.addenvironment";
 
+/// With `.NAME`, the key of a variable of `-cmdenv` that is a secret, or that such a list would cut.
+pub const SINGLE: &str = "howdah.streaming.env";
+
 /// Linux starts no program with a longer `NAME=value`.
 const MAX_VARIABLE: usize = (128 << 10) - 2;
 
@@ -80,7 +83,8 @@ fn added(conf: &Configuration, kind: TaskKind) -> Result<Variables> {
     let own = conf.get_variables(&format!("mapreduce.{kind}.env"))?;
     let listed = if own.is_empty() { conf.get_variables("mapred.child.env")? } else { own };
     let listed = listed.into_iter().map(|(name, value)| (name, substitute(&value)));
-    Ok(listed.chain(conf.get_assignments(ADDED, ' ')?.into_iter().map(|(name, value)| (name, value.into()))).collect())
+    let given = conf.get_assignments(ADDED, ' ')?.into_iter().chain(conf.get_variables(SINGLE)?);
+    Ok(listed.chain(given.map(|(name, value)| (name, value.into()))).collect())
 }
 
 /// `value` with each `$NAME` replaced from our environment, as a NodeManager does it.

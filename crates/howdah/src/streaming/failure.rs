@@ -8,7 +8,7 @@ use super::lookup::Found;
 use super::phase::Task;
 use super::stage::Role;
 use super::words;
-use crate::{Error, ErrorKind, conf};
+use crate::{Error, ErrorKind};
 
 /// The key that lets a child stop reading. The spelling is Hadoop's.
 pub const MAY_STOP_AFTER: &str = "stream.minRecWrittenToEnableSkip_";
@@ -41,12 +41,21 @@ pub fn timed_out(role: Role, timeout: Duration) -> Error {
     )
 }
 
+pub fn outlived(role: Role, timeout: Duration) -> Error {
+    let (seconds, role) = (timeout.as_secs_f64(), role.option());
+    Error::msg(format!(
+        "Timed out after {seconds} secs: the {role} has exited, but a process that it started still holds its stdout open"
+    ))
+    .with_hint("stop that process, or start it with >/dev/null")
+}
+
 /// Adds the command and the end of its stderr.
 pub fn with_evidence(error: Error, role: Role, task: &Task<'_>, stderr: &[String]) -> Error {
     if error.kind() == ErrorKind::Cancelled {
         return error;
     }
-    let mut details = format!("{}: {}", role.option(), conf::redact_arguments([task.command_line(role)])[0]);
+    let mut details =
+        format!("{}: {}", role.option(), task.rules().stderr.secrets.redact_message(task.command_line(role)));
     if !stderr.is_empty() {
         details += &format!("\nthe end of its stderr:\n    {}", stderr.join("\n    "));
     }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use super::stage::Role;
-use super::{executable, words};
-use crate::Error;
+use super::{beside, executable, words};
 use crate::spec::{Framework, JobSpec};
+use crate::{Context, Error, Result};
 
 /// The key of the directory that the job was submitted from.
 pub const CLIENT_DIRECTORY: &str = "howdah.streaming.client-directory";
@@ -71,13 +71,20 @@ impl Places {
         self.file(name).or_else(|| installed(name).map(Found::Installed))
     }
 
-    /// The entries of the client's directory that `line` seems to name and that no side file hides.
-    pub fn named_beside_client<'a>(&'a self, line: &'a str) -> impl Iterator<Item = (&'a str, PathBuf)> {
-        let whole = words::split(line).into_iter().map(|word| word.text);
-        whole.chain(words::possible_names(line)).filter_map(|name| {
-            let (first, _) = first_component(name).filter(|(first, _)| !self.shipped.contains_key(*first))?;
-            Some((first, self.client.as_ref()?.join(first))).filter(|(_, path)| path.exists())
-        })
+    /// The entries of the client's directory that `line` seems to name and that no side file hides, each with what
+    /// tasks get for it: its likeness under `mirror`, or else itself.
+    pub fn named_beside_client(&self, line: &str, mirror: &Path) -> Result<BTreeMap<String, PathBuf>> {
+        let mut entries = BTreeMap::new();
+        let Some(client) = &self.client else { return Ok(entries) };
+        for name in words::split(line).into_iter().map(|word| word.text).chain(words::possible_names(line)) {
+            let Some((first, _)) = first_component(name).filter(|(first, _)| !self.shipped.contains_key(*first)) else {
+                continue;
+            };
+            beside::mirror(client, name.as_ref(), mirror).context(|| format!("cannot copy {name}"))?;
+            let found = [mirror.join(first), client.join(first)].into_iter().find(|path| path.exists());
+            entries.extend(found.map(|path| (first.to_owned(), path)));
+        }
+        Ok(entries)
     }
 }
 

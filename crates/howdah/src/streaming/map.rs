@@ -23,7 +23,7 @@ use crate::{Error, Result};
 const RANGES_SHOWN: usize = 5;
 
 pub fn run(plan: &Plan, ctx: &TaskContext, tasks: &[MapTask], shuffle: Option<&Shuffle>) -> Result {
-    if ctx.spec().framework == Framework::Local {
+    if ctx.spec().framework == Framework::Local && !ctx.is_lone_attempt() {
         plan.local_maps.get_or_init(|| tasks.len());
     }
     Phase::new(plan, ctx, TaskKind::Map)?.run(tasks.len(), || MapWorker {

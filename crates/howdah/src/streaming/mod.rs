@@ -4,6 +4,7 @@
 //! a task on a cluster makes the same one.
 
 mod aggregate;
+mod beside;
 mod checks;
 mod child;
 mod collect;
@@ -49,6 +50,12 @@ pub const PROGRAM: &str = "streaming";
 /// The Streaming job that `conf` describes.
 pub fn program(conf: &Configuration) -> Result<Arc<dyn Program>> {
     Ok(Arc::new(Plan::from_conf(conf)?))
+}
+
+/// What the configuration holds under `key` for a value as the user types it.
+pub(crate) fn stored_form(key: &str, value: &str) -> String {
+    let is_command = stage::Role::ALL.iter().any(|role| role.command_key() == key);
+    if is_command { words::encode(value) } else { value.to_owned() }
 }
 
 impl Program for Plan {

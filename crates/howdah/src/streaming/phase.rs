@@ -13,7 +13,7 @@ use super::executable::Executable;
 use super::lookup::{self, Found, Places};
 use super::plan::Plan;
 use super::stage::Role;
-use super::{part, words};
+use super::{beside, part, words};
 use crate::counters::Counters;
 use crate::fs::Path;
 use crate::os::{self, ProcessGroup};
@@ -72,8 +72,8 @@ impl<'a> Phase<'a> {
         let places = Places::of_task(ctx.spec(), ctx.side_files());
         let (mut commands, mut links) = (Vec::new(), ctx.side_files().clone());
         for (role, line) in plan.commands().filter(|(role, _)| role.kind() == kind) {
-            commands.push((role, line, arguments(role, line, &places)?));
-            links.extend(places.named_beside_client(line).map(|(name, path)| (name.to_owned(), path)));
+            commands.push((role, line, arguments(role, line, &places, ctx)?));
+            links.extend(places.named_beside_client(line, &ctx.scratch_dir().join("beside"))?);
         }
         let temporary = ctx.scratch_dir().join("tmp");
         if !commands.is_empty() {
@@ -136,7 +136,7 @@ impl<'a> Phase<'a> {
 }
 
 /// The words that start a command in a task's working directory.
-fn arguments(role: Role, line: &str, places: &Places) -> Result<Vec<OsString>> {
+fn arguments(role: Role, line: &str, places: &Places, ctx: &TaskContext) -> Result<Vec<OsString>> {
     let mut words = words::split(line).into_iter().map(|word| word.text);
     let name = words.next().unwrap_or_default();
     let mut arguments = match places.program(name) {
@@ -149,10 +149,14 @@ fn arguments(role: Role, line: &str, places: &Places) -> Result<Vec<OsString>> {
         _ => return Err(lookup::missing_program(role, name)),
     };
     // No link in the working directory can stand for a path that leaves it.
-    arguments.extend(words.map(|word| match word.starts_with("../").then(|| places.file(word)).flatten() {
-        Some(Found::Unshipped(path)) => path.into(),
-        _ => OsString::from(word),
-    }));
+    for (number, word) in words.enumerate() {
+        arguments.push(match word.starts_with("../").then(|| places.file(word)).flatten() {
+            Some(Found::Unshipped(path)) => {
+                beside::stand_in(word, path, &ctx.scratch_dir().join(format!("{}-{number}", role.option())))?.into()
+            }
+            _ => OsString::from(word),
+        });
+    }
     Ok(arguments)
 }
 

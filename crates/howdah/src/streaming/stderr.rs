@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::LOGGER;
 use crate::Result;
-use crate::conf::Configuration;
+use crate::conf::{Configuration, Secrets};
 use crate::counters::Counters;
 use crate::task::Attempt;
 
@@ -21,6 +21,7 @@ const TAIL_LINES: usize = 30;
 pub struct Settings {
     prefix: String,
     echo: bool,
+    pub secrets: Secrets,
     told_of_logs: AtomicBool,
     told_of_bad_line: AtomicBool,
 }
@@ -32,6 +33,7 @@ impl Settings {
         Ok(Self {
             prefix: conf.get_or("stream.stderr.reporter.prefix", "reporter:")?,
             echo: conf.get_bool(Self::ECHO, false)?,
+            secrets: Secrets::of(conf),
             told_of_logs: AtomicBool::new(false),
             told_of_bad_line: AtomicBool::new(false),
         })
@@ -95,14 +97,14 @@ impl<'a> Stderr<'a> {
     }
 
     fn line(&mut self, line: &[u8]) {
-        if let Some(report) = line.strip_prefix(self.settings.prefix.as_bytes()) {
-            if self.report(&String::from_utf8_lossy(report)).is_some() {
-                return;
-            }
-            if !self.settings.told_of_bad_line.swap(true, Ordering::Relaxed) {
-                let (prefix, line) = (&self.settings.prefix, printable(&String::from_utf8_lossy(line)));
-                log::warn!(target: LOGGER, "Cannot parse {line:.200}: expected {prefix}counter:GROUP,NAME,AMOUNT or {prefix}status:TEXT");
-            }
+        let report = line.strip_prefix(self.settings.prefix.as_bytes());
+        if report.is_some_and(|report| self.report(&String::from_utf8_lossy(report)).is_some()) {
+            return;
+        }
+        let line = &*self.settings.secrets.hide_values(line);
+        if report.is_some() && !self.settings.told_of_bad_line.swap(true, Ordering::Relaxed) {
+            let (prefix, line) = (&self.settings.prefix, printable(&String::from_utf8_lossy(line)));
+            log::warn!(target: LOGGER, "Cannot parse {line:.200}: expected {prefix}counter:GROUP,NAME,AMOUNT or {prefix}status:TEXT");
         }
         if self.settings.echo {
             log::info!(target: LOGGER, "{}: {}", self.attempt.id(), printable(&String::from_utf8_lossy(line)));
@@ -113,7 +115,8 @@ impl<'a> Stderr<'a> {
 
     fn report(&mut self, report: &str) -> Option<()> {
         if let Some(status) = report.strip_prefix("status:") {
-            self.attempt.set_status(status.trim());
+            let status = self.settings.secrets.hide_values(status.trim().as_bytes());
+            self.attempt.set_status(&String::from_utf8_lossy(&status));
             return Some(());
         }
         // Java's `split` drops empty fields at the end.

@@ -76,6 +76,11 @@ impl TaskContext {
         self.0.job_id
     }
 
+    /// Whether this is one attempt at one task, apart from the rest of its job.
+    pub(crate) fn is_lone_attempt(&self) -> bool {
+        self.0.hadoop_attempt.is_some()
+    }
+
     /// How many threads or child processes may work at once.
     pub fn workers(&self) -> usize {
         self.0.resources.workers

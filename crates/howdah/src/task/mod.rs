@@ -10,6 +10,7 @@ mod id;
 mod localize;
 mod panic;
 mod program;
+mod shortage;
 mod status;
 mod workshop;
 
@@ -21,5 +22,6 @@ pub use id::{AttemptId, JobId, TaskKind};
 pub use localize::{SideFiles, localize};
 pub use panic::catch_panic;
 pub use program::{MapTask, Program, Rebuild, Step, Submission};
+pub(crate) use shortage::remedy_for_shortage;
 pub use status::{AttemptReport, FailedAttempt, JobState, JobStatus, RunningJob, Volume};
 pub(crate) use workshop::Workshop;
