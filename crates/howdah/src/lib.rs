@@ -20,7 +20,7 @@
 //! Keys and values are [`Datum`]s. They are borrowed, so nothing is allocated for a record. A value such as
 //! [`Sum`](job::Sum) folds, which does the work of a combiner.
 //!
-//! Steps chain, and [`test`] runs a job in a unit test:
+//! Steps chain, and [`test()`] runs a job in a unit test:
 //!
 //! ```
 //! use howdah::prelude::*;

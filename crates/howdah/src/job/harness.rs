@@ -17,7 +17,7 @@ pub fn test<D: FnOnce(&mut Job) -> Result<Plan>>(define: D) -> Test<D> {
     Test { define, conf: Configuration::empty(), inputs: Vec::new(), side_files: Vec::new(), args: Vec::new() }
 }
 
-/// A [`test`] that is being set up.
+/// A [`test()`] that is being set up.
 #[must_use]
 pub struct Test<D> {
     define: D,
@@ -80,7 +80,7 @@ impl<D: FnOnce(&mut Job) -> Result<Plan>> Test<D> {
     }
 }
 
-/// What a [`test`]'s job gave.
+/// What a [`test()`]'s job gave.
 #[derive(Debug)]
 pub struct TestOutput {
     /// All parts, joined.

@@ -1,6 +1,6 @@
 //! Jobs on a cluster, whoever submitted them: list, follow, kill, and read their logs.
 //!
-//! The ResourceManager says whether a job lives and how it ended. The detail comes from a [`source::Source`]: the
+//! The ResourceManager says whether a job lives and how it ended. The detail comes from a `Source`: the
 //! application master while it runs, then the job's history file or the history server.
 
 mod checks;

@@ -1,6 +1,6 @@
 //! Hadoop Streaming: any program that reads standard input and writes standard output is a mapper or a reducer.
 //!
-//! [`configure`] turns a command line into configuration keys, and [`program`] makes the job from those keys alone, so
+//! `configure` turns a command line into configuration keys, and [`program`] makes the job from those keys alone, so
 //! a task on a cluster makes the same one.
 
 mod aggregate;
