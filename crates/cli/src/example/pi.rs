@@ -27,7 +27,7 @@ pub fn define(job: &mut Job) -> Result<Plan> {
     .reduce(move |(), inside, out: &mut Emit<f64, ()>| {
         out.emit(4.0 * inside.next()?.unwrap_or(0) as f64 / total as f64, ())
     })
-    .write_to(&job.conf().get_or(RESULT, "")?)
+    .write_to(job.conf().raw(RESULT).unwrap_or_default())
 }
 
 /// Whether a point of the Halton sequence, which covers the square more evenly than random points do, is in the circle.
@@ -48,7 +48,7 @@ pub fn run(mut job: Job, style: Style) -> Result<bool> {
     let files = Files::new(job.conf())?;
     let scratch = launch::scratch_directory(job.conf(), &files.qualify(&howdah::fs::Path::parse("pi")?)?)?;
     let output = scratch.path().join("pi");
-    job.conf_mut().set(RESULT, &output);
+    job.conf_mut().set(RESULT, howdah::conf::protect(&output));
     job.conf_mut().set("mapreduce.output.fileoutputformat.compress", false);
     for key in ["mapreduce.output.basename", "mapreduce.job.outputformat.class", "howdah.output.by-key"] {
         job.conf_mut().unset(key);

@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::plan::Plan;
 use crate::commit::{self, TempDir};
 use crate::conf::Configuration;
-use crate::fs::Files;
 use crate::launch::{self, JobHandle, Style};
 use crate::os::DeferredSignals;
+use crate::spec::JobSpec;
+use crate::split::Api;
 use crate::task::{JobId, JobState, JobStatus, Step};
 use crate::{Result, spec};
 
@@ -23,9 +24,11 @@ impl Chain {
         let mut scratch = None;
         if plan.stages.len() > 1 {
             // The last step would find this out only after all the others have run.
-            let files = Files::new(conf)?;
-            commit::check_absent(&files, &files.qualify(&plan.output)?)?;
-            scratch = Some(launch::scratch_directory(conf, &plan.output)?);
+            let mut last = conf.clone();
+            last.set(spec::OUTPUT, &plan.output);
+            let last = JobSpec::resolve(last, Api::New)?;
+            commit::check_absent(&last.files, &last.output)?;
+            scratch = Some(launch::scratch_directory(conf, &last.output)?);
         }
         let steps = plan.steps(conf, scratch.as_ref().map_or(&plan.output, TempDir::path))?;
         Ok(Self { steps: steps.into(), _scratch: scratch })
