@@ -93,8 +93,10 @@ fn option(word: &str) -> Option<(&'static str, Option<usize>)> {
 
 /// One item of `-files` as an item of `tmpfiles`: a local `PATH[#LINK]` becomes `file:/ABSOLUTE/PATH[#LINK]`.
 pub fn qualify_side_file(item: &str) -> Result<String> {
-    // A link has no slash, so a `#` before one is in a directory's name.
-    let (path, link) = item.split_at(item.rfind('#').filter(|&at| !item[at..].contains('/')).unwrap_or(item.len()));
+    // A link has no slash, so a `#` before one is in a directory's name, unless only what precedes it exists.
+    let starts_link =
+        |&at: &usize| !item[at..].contains('/') || Path::new(&item[..at]).exists() && !Path::new(item).exists();
+    let (path, link) = item.split_at(item.rfind('#').filter(starts_link).unwrap_or(item.len()));
     let uri = qualify(path)?;
     if link.is_empty() && uri.contains('#') {
         // Only the last `#` starts the link, and an empty link is the file's own name.
