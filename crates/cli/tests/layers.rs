@@ -12,12 +12,13 @@ const CRATES: &[(&str, &[&str])] = &[
     ("core", &["engine"]),
     ("store", &["core"]),
     ("hdfs", &["core", "store"]),
+    ("cloud", &["core", "store"]),
     ("format", &["core", "store"]),
     ("runtime", &["engine", "core", "store", "format"]),
     ("streaming", &["engine", "core", "store", "format", "runtime"]),
     ("jvm", &["engine", "core", "store", "format", "runtime"]),
     ("yarn", &["core", "store", "hdfs", "format", "runtime"]),
-    ("howdah", &["engine", "derive", "core", "store", "format", "runtime", "yarn"]),
+    ("howdah", &["engine", "derive", "core", "store", "cloud", "format", "runtime", "yarn"]),
     ("console", &["core", "store", "format", "runtime", "jvm", "yarn"]),
 ];
 

@@ -100,6 +100,8 @@ fn describe(path: Path, status: Status) -> FileStatus {
         owner: status.owner,
         group: status.group,
         node: Node::Plain,
+        version: None,
+        block_hosts: None,
     }
 }
 

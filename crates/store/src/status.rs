@@ -29,6 +29,10 @@ pub struct FileStatus {
     pub group: String,
     /// Whether the name is a link or a device.
     pub node: Node,
+    /// An object's entity tag, which changes whenever its content does. Other stores have none.
+    pub version: Option<String>,
+    /// What [`block_hosts`](crate::FileSystem::block_hosts) would answer, if the listing has told that already.
+    pub block_hosts: Option<Vec<Vec<String>>>,
 }
 
 impl FileStatus {

@@ -134,6 +134,12 @@ pub trait FileSystem: Send + Sync {
         Ok(vec![vec!["localhost".into()]])
     }
 
+    /// Like [`list`](Self::list), for a caller that will ask where the files' blocks are. A store that can tell that
+    /// in the same request fills in [`FileStatus::block_hosts`].
+    fn list_located(&self, dir: &Path) -> Result<Vec<FileStatus>> {
+        self.list(dir)
+    }
+
     /// The user's home directory, where relative paths start and the trash is. Hadoop's default, `/user/NAME`, is
     /// given without a scheme.
     fn home(&self) -> Path {

@@ -72,6 +72,8 @@ impl LocalFileSystem {
             owner,
             group,
             node,
+            version: None,
+            block_hosts: None,
         }))
     }
 }

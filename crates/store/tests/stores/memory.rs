@@ -46,6 +46,8 @@ fn describe(path: &Path, len: Option<usize>) -> FileStatus {
         owner: String::new(),
         group: String::new(),
         node: Node::Plain,
+        version: None,
+        block_hosts: None,
     }
 }
 
