@@ -33,5 +33,5 @@ pub use pattern::Pattern;
 pub use registry::{Store, register};
 pub use status::{Capacity, FileStatus, Node, Summary};
 pub use sync::{Unsynced, wants_sync};
-pub use system::{CreateOptions, FileSystem, ReadFile, WriteFile};
+pub use system::{CreateOptions, FileSystem, FlatListing, ReadFile, WriteFile};
 pub use trash::Trash;

@@ -22,6 +22,9 @@ pub struct CreateOptions {
     pub block_size: Option<u64>,
 }
 
+/// The answer of [`FileSystem::list_flat`].
+pub type FlatListing = Box<dyn Iterator<Item = Result<FileStatus>> + Send>;
+
 /// A store of files. Paths are qualified ([`Files::qualify`](super::Files::qualify)), and errors name them.
 ///
 /// A store must have the first five methods, which an object store can offer too: there, a directory is any prefix
@@ -186,6 +189,46 @@ pub trait FileSystem: Send + Sync {
         Ok(0)
     }
 
+    // What makes copying quick. The defaults give the same results with more requests.
+
+    /// Like [`open`](Self::open), for a file that was just listed or looked up. A store may spare a request by that.
+    fn open_known(&self, file: &FileStatus) -> Result<Arc<dyn ReadFile>> {
+        self.open(&file.path)
+    }
+
+    /// Every file and directory marker below `dir`, fetched as they are taken, in the order of the bytes of their
+    /// keys. A key that is no path gives an error, and the listing goes on. Any other error is the last entry.
+    ///
+    /// It is `None` if the store has no such listing, or not in that order. The caller then lists each directory.
+    fn list_flat(&self, _dir: &Path) -> Option<FlatListing> {
+        None
+    }
+
+    /// Has the server copy `file`, which may be on any store, to `to`. The copy shows only when it is whole. Returns
+    /// false, having done nothing, if the server cannot reach `file`.
+    fn copy_on_server(&self, _file: &FileStatus, _to: &Path, _overwrite: bool) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Deletes many files. Those that are gone already are no error.
+    fn delete_files(&self, files: &[Path]) -> Result {
+        for file in files {
+            self.delete(file, false)?;
+        }
+        Ok(())
+    }
+
+    /// How many small files are best read or written at once.
+    fn parallel_files(&self) -> usize {
+        4
+    }
+
+    /// By how many milliseconds, give or take a second, the clock that dates this store's files is ahead of this
+    /// machine's. It is `None` if no answer of a server has told that.
+    fn clock_lead(&self) -> Option<i64> {
+        None
+    }
+
     // Shorthands, which no store needs to change.
 
     /// Describes `path`, which must exist.
@@ -245,6 +288,9 @@ pub trait WriteFile: Write + Send {
     fn as_file(&self) -> Option<&File> {
         None
     }
+
+    /// Tells the writer, before the first write, how long the file will probably be, so that it can size its parts.
+    fn expect_len(&mut self, _len: u64) {}
 
     /// Tells the writer that `count` bytes were added through [`as_file`](Self::as_file).
     fn has_grown(&mut self, _count: u64) {}
