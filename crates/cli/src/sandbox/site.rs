@@ -8,6 +8,7 @@ use std::ops::Range;
 use howdah_core::conf::Configuration;
 use howdah_core::{Context, Error, Result, os};
 
+use super::Shape;
 use super::directory::SandboxDir;
 
 /// Below the ports that the kernel hands to outgoing connections, so none is taken between our check and its use.
@@ -17,6 +18,9 @@ const PORTS: Range<u16> = 20_000..32_768;
 pub(super) const NAME_SERVICE: &str = "sandbox";
 pub(super) const NAME_NODES: [&str; 2] = ["nn1", "nn2"];
 pub(super) const RESOURCE_MANAGERS: [&str; 2] = ["rm1", "rm2"];
+
+/// Where a DataNode keeps its blocks.
+pub(super) const BLOCKS: &str = "data/blocks";
 
 /// A key goes into the first file whose prefix it has.
 const FILES: [(&str, &[&str]); 5] = [
@@ -28,20 +32,15 @@ const FILES: [(&str, &[&str]); 5] = [
 ];
 
 const FIXED: &[(&str, &str)] = &[
-    ("dfs.replication", "1"),
     ("dfs.datanode.hostname", "localhost"),
     ("dfs.namenode.safemode.extension", "0"),
-    ("mapreduce.framework.name", "yarn"),
-    ("mapreduce.client.submit.file.replication", "1"),
     ("yarn.nodemanager.hostname", "localhost"),
     ("yarn.nodemanager.aux-services", "mapreduce_shuffle"),
     ("yarn.nodemanager.resource.memory-mb", "8192"),
     ("yarn.nodemanager.disk-health-checker.enable", "false"),
-    ("yarn.scheduler.minimum-allocation-mb", "128"),
     ("yarn.scheduler.capacity.root.queues", "default"),
     ("yarn.scheduler.capacity.root.default.capacity", "100"),
-    ("yarn.scheduler.capacity.maximum-am-resource-percent", "0.7"),
-    // The daemons start together and look for each other, and one node can be asked for work often.
+    // The daemons start together and look for each other, and so few nodes can be asked for work often.
     ("ipc.client.connect.retry.interval", "250"),
     ("yarn.resourcemanager.connect.retry-interval.ms", "500"),
     ("yarn.resourcemanager.nodemanagers.heartbeat-interval-ms", "100"),
@@ -50,10 +49,16 @@ const FIXED: &[(&str, &str)] = &[
     ("dfs.webhdfs.rest-csrf.enabled", "true"),
 ];
 
+/// Hadoop shuns a node on which containers fail by its host's name, and here that would be every node.
+const BLACKLISTING: [&str; 2] = [
+    "yarn.resourcemanager.am-scheduling.node-blacklisting-enabled",
+    "yarn.app.mapreduce.am.job.node-blacklisting.enable",
+];
+
 /// What the settings depend on.
 pub(super) struct SiteSettings<'a> {
     pub(super) dir: &'a SandboxDir,
-    pub(super) failover: bool,
+    pub(super) shape: Shape,
     /// The class path of containers, as a comma list.
     pub(super) classpath: String,
     /// The options of every JVM in a container.
@@ -62,12 +67,13 @@ pub(super) struct SiteSettings<'a> {
     pub(super) overrides: &'a [(String, String)],
 }
 
-struct Site {
+struct Site<'a> {
     conf: Configuration,
-    ports: BTreeSet<u16>,
+    /// The ports that have been given out.
+    ports: &'a mut BTreeSet<u16>,
 }
 
-impl Site {
+impl Site<'_> {
     fn port(&mut self) -> Result<u16> {
         for _ in 0..1000 {
             let port = fastrand::u16(PORTS);
@@ -90,6 +96,19 @@ impl Site {
 
     fn listen_as_resource_manager(&mut self, suffix: &str) -> Result {
         self.listen("yarn.resourcemanager", &["", "scheduler.", "resource-tracker.", "admin.", "webapp."], suffix)
+    }
+
+    /// The ports and directories of one node's DataNode and NodeManager. Nodes count from 1.
+    fn node(&mut self, dir: &SandboxDir, node: u8) -> Result {
+        self.listen("dfs.datanode", &["", "ipc.", "http."], "")?;
+        self.listen("yarn.nodemanager", &["", "localizer.", "webapp."], "")?;
+        let shuffle = self.port()?;
+        self.conf.set("mapreduce.shuffle.port", shuffle);
+        self.conf.set("dfs.datanode.data.dir", format!("file://{}", dir.path_text(&of_node(BLOCKS, node))));
+        self.conf.set("yarn.nodemanager.local-dirs", of_node("${hadoop.tmp.dir}/nm-local-dir", node));
+        self.conf.set("yarn.nodemanager.recovery.dir", of_node("${hadoop.tmp.dir}/yarn-nm-recovery", node));
+        self.conf.set("yarn.nodemanager.log-dirs", dir.path_text(&of_node("logs/containers", node)));
+        Ok(())
     }
 
     fn single_masters(&mut self, dir: &SandboxDir) -> Result {
@@ -130,25 +149,44 @@ impl Site {
     }
 }
 
-/// Chooses ports, and writes the files of `conf`.
-pub(super) fn write(settings: &SiteSettings) -> Result {
-    let dir = settings.dir;
-    let mut site = Site { conf: Configuration::from_pairs(FIXED.iter().copied()), ports: BTreeSet::new() };
-    if settings.failover {
+/// A directory's name for one node. The first node's has no number, so a sandbox can gain nodes and keep its files.
+pub(super) fn of_node(directory: &str, node: u8) -> String {
+    if node == 1 { directory.to_owned() } else { format!("{directory}-{node}") }
+}
+
+/// Chooses ports, and writes the files of `conf`, which describe the first node. Returns for each node the `-D` options
+/// by which its daemons differ from those files.
+pub(super) fn write(settings: &SiteSettings) -> Result<Vec<Vec<String>>> {
+    let (dir, shape) = (settings.dir, settings.shape);
+    let mut ports = BTreeSet::new();
+    let mut node_options = vec![Vec::new()];
+    for node in 2..=shape.nodes {
+        let mut own = Site { conf: Configuration::default(), ports: &mut ports };
+        own.node(dir, node)?;
+        if let Some((key, _)) = settings.overrides.iter().find(|(key, _)| own.conf.iter().any(|(own, _)| own == key)) {
+            return Err(Error::usage(format!("{key} cannot be set with --nodes, since each node needs its own")));
+        }
+        node_options.push(own.conf.iter().map(|(key, value)| format!("-D{key}={value}")).collect());
+    }
+
+    let mut site = Site { conf: Configuration::from_pairs(FIXED.iter().copied()), ports: &mut ports };
+    if shape.failover {
         site.paired_masters(dir)?;
     } else {
         site.single_masters(dir)?;
     }
-    site.listen("dfs.datanode", &["", "ipc.", "http."], "")?;
-    site.listen("yarn.nodemanager", &["", "localizer.", "webapp."], "")?;
+    site.node(dir, 1)?;
     site.listen("mapreduce.jobhistory", &["", "webapp.", "admin."], "")?;
-    let shuffle = site.port()?;
 
     let mut conf = site.conf;
-    conf.set("mapreduce.shuffle.port", shuffle);
-    conf.set("dfs.datanode.data.dir", format!("file://{}", dir.path_text("data/blocks")));
+    conf.set("dfs.replication", shape.nodes.min(3));
+    conf.set("mapreduce.framework.name", if shape.hdfs_only { "local" } else { "yarn" });
+    if shape.nodes > 1 {
+        for key in BLACKLISTING {
+            conf.set(key, false);
+        }
+    }
     conf.set("hadoop.tmp.dir", dir.path_text("data/tmp"));
-    conf.set("yarn.nodemanager.log-dirs", dir.path_text("logs/containers"));
     conf.set("yarn.nodemanager.resource.cpu-vcores", os::cores());
     conf.set("yarn.nodemanager.admin-env.JAVA_TOOL_OPTIONS", &settings.container_options);
     conf.set("yarn.application.classpath", &settings.classpath);
@@ -165,5 +203,6 @@ pub(super) fn write(settings: &SiteSettings) -> Result {
     for (index, (name, _)) in FILES.iter().enumerate() {
         save(name, &Configuration::from_pairs(conf.iter().filter(|(key, _)| file_of(key) == Some(index))).to_xml())?;
     }
-    save("log4j.properties", include_str!("log4j.properties"))
+    save("log4j.properties", include_str!("log4j.properties"))?;
+    Ok(node_options)
 }

@@ -26,7 +26,7 @@ pub use lease::{Lease, Owner, OwnerLock, Pool};
 pub use machine::{cores, host_name, now_millis, user_name};
 pub use memory::peak_memory;
 pub use memory::{free_memory, free_under_ulimit, limit_heap_reservations};
-pub use orphans::{adopt_orphans, kill_orphans, reap_orphans};
+pub use orphans::{adopt_orphans, kill_orphans, reap_orphans, signal_tree, thaw_when_orphaned};
 pub use reservation::{Reservation, unreserved_memory};
 pub use signals::DeferredSignals;
 pub use ticker::with_ticker;

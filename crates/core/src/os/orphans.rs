@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fs;
 use std::path::PathBuf;
+use std::process::Command;
 use std::sync::OnceLock;
 
 use rustix::process::{
@@ -47,6 +48,35 @@ pub fn kill_orphans() {
     }
 }
 
+/// Sends `signal` to a process and all its descendants. Each is frozen first, so none escapes by starting another.
+pub fn signal_tree(root: Pid, signal: Signal) {
+    let mut tree = Vec::new();
+    let mut found = vec![root];
+    while !found.is_empty() {
+        for pid in found {
+            let _ = kill_process(pid, Signal::STOP);
+            tree.push(pid);
+        }
+        found = children_of(&tree);
+        found.retain(|child| !tree.contains(child));
+    }
+    for pid in tree {
+        let _ = kill_process(pid, signal);
+    }
+}
+
+/// Has the child continue, should it be frozen, when the thread that starts it ends. It can then see that it is alone.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub fn thaw_when_orphaned(command: &mut Command) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the closure makes one system call, and neither allocates nor takes a lock.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            Ok(rustix::process::set_parent_process_death_signal(Some(Signal::CONT))?)
+        });
+    }
+}
+
 /// Kills every process that was started with `mark` in its environment, and any group that such a process leads.
 pub(super) fn kill_marked(mark: &str) {
     let is_marked = |environment: Vec<u8>| memchr::memmem::find(&environment, mark.as_bytes()).is_some();
@@ -72,11 +102,15 @@ fn has_children() -> bool {
 }
 
 fn children() -> Vec<Pid> {
+    children_of(&[getpid()])
+}
+
+fn children_of(parents: &[Pid]) -> Vec<Pid> {
     let child = |(pid, directory): (Pid, PathBuf)| {
         // `pid (name) state parent …`, where the name may hold anything.
         let stat = fs::read(directory.join("stat")).ok()?;
         let parent = String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?;
-        (Pid::from_raw(parent) == Some(getpid())).then_some(pid)
+        parents.contains(&Pid::from_raw(parent)?).then_some(pid)
     };
     processes().filter_map(child).collect()
 }

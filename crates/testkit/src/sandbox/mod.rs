@@ -18,6 +18,15 @@ use crate::{Outcome, Scratch, hadoop, refuse_if_quick};
 pub use kerberos::Realm;
 use tether::Tethered;
 
+/// Options for a sandbox on which many small jobs run at once. With Hadoop's limits they would run one at a time.
+pub const SIDE_BY_SIDE: [&str; 4] = [
+    // A container's size is only a reservation.
+    "-Dyarn.nodemanager.resource.memory-mb=16384",
+    "-Dyarn.scheduler.minimum-allocation-mb=128",
+    "-Dyarn.scheduler.capacity.maximum-am-resource-percent=0.7",
+    "-Dmapreduce.client.submit.file.replication=1",
+];
+
 /// The sandbox that the tests of one executable share. It stops when that process ends.
 ///
 /// If `HOWDAH_TEST_SANDBOX` names the directory of a running sandbox, that one is used instead.
@@ -40,9 +49,8 @@ pub fn strict() -> &'static Sandbox {
 fn running_or_new(options: &[&str]) -> Sandbox {
     refuse_if_quick("a cluster");
     match env::var_os("HOWDAH_TEST_SANDBOX") {
-        Some(directory) => Sandbox { directory: directory.into(), environment: Vec::new(), process: None },
-        // Tests run side by side, and a container's size is only a reservation.
-        None => Sandbox::start(&[&["-Dyarn.nodemanager.resource.memory-mb=16384"], options].concat()),
+        Some(directory) => Sandbox::running_in(directory),
+        None => Sandbox::start(&[&SIDE_BY_SIDE, options].concat()),
     }
 }
 
@@ -69,9 +77,14 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    /// A sandbox of the caller's own, with options of `howdah sandbox` such as `--failover` or `--hadoop=3.3.6`.
+    /// A sandbox of the caller's own, with options of `howdah sandbox` such as `--nodes=3` or `--hadoop=3.3.6`.
     pub fn start(options: &[&str]) -> Self {
         Self::start_with(options, &[])
+    }
+
+    /// A sandbox that something else has started, and will stop.
+    pub fn running_in(directory: impl Into<PathBuf>) -> Self {
+        Self { directory: directory.into(), environment: Vec::new(), process: None }
     }
 
     fn start_with(options: &[impl AsRef<OsStr>], environment: &[(&str, OsString)]) -> Self {
@@ -160,6 +173,35 @@ impl Sandbox {
     #[track_caller]
     pub fn pid(&self, daemon: &str) -> i32 {
         fs::read_to_string(self.directory.join(format!("run/{daemon}.pid"))).unwrap().trim().parse().unwrap()
+    }
+
+    /// Kills a daemon, such as `datanode-2`. A NodeManager's containers die with it.
+    #[track_caller]
+    pub fn stop(&self, daemon: &str) {
+        self.control("--stop", daemon);
+    }
+
+    /// Freezes a daemon, so that its sockets stay open and silent. A NodeManager's containers freeze with it.
+    #[track_caller]
+    pub fn freeze(&self, daemon: &str) {
+        self.control("--freeze", daemon);
+    }
+
+    /// Lets a frozen daemon go on.
+    #[track_caller]
+    pub fn thaw(&self, daemon: &str) {
+        self.control("--thaw", daemon);
+    }
+
+    /// Kills a daemon if it runs, starts it again, and waits until it is ready.
+    #[track_caller]
+    pub fn restart(&self, daemon: &str) {
+        self.control("--restart", daemon);
+    }
+
+    #[track_caller]
+    fn control(&self, option: &str, daemon: &str) {
+        Outcome::of(Scratch::new().howdah(["sandbox", option, daemon]).arg(&self.directory)).success();
     }
 
     /// Kills the first daemon of a `--failover` pair, and waits until the second has taken over.
