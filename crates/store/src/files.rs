@@ -92,8 +92,17 @@ impl Files {
 
     /// Like [`glob`](Self::glob), with what else the search found out.
     pub fn expand(&self, pattern: &Path) -> Result<glob::Expansion> {
+        self.expand_with(pattern, |fs, dir| fs.list(dir))
+    }
+
+    /// Like [`expand`](Self::expand), with [located](FileSystem::list_located) listings.
+    pub fn expand_located(&self, pattern: &Path) -> Result<glob::Expansion> {
+        self.expand_with(pattern, |fs, dir| fs.list_located(dir))
+    }
+
+    fn expand_with(&self, pattern: &Path, list: glob::List) -> Result<glob::Expansion> {
         let start = if pattern.as_std().is_absolute() { "/" } else { "." };
-        glob::expand(&*self.of(pattern)?, &self.qualify(&pattern.with_path(start))?, pattern.as_std())
+        glob::expand(&*self.of(pattern)?, &self.qualify(&pattern.with_path(start))?, pattern.as_std(), list)
     }
 
     /// The root of `path`'s file system. As in Hadoop, a path that has the default's scheme may leave out its host.

@@ -3,10 +3,17 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
+use howdah_core::os::Threads;
 use howdah_core::{Error, Result};
 
 use super::pattern::{SPECIAL, Wildcards, alternatives};
 use super::{FileStatus, FileSystem, Path};
+
+/// How many directories are listed at once. On a server, a listing is mostly waiting.
+pub const LISTERS: usize = 16;
+
+/// How the directories are listed in which the last component of a pattern is matched.
+pub(super) type List = fn(&dyn FileSystem, &Path) -> Result<Vec<FileStatus>>;
 
 /// What a glob found.
 #[derive(Default)]
@@ -25,9 +32,9 @@ pub struct Expansion {
 ///
 /// Hadoop reads a file or directory named `a[1]` or `a\b` as a glob, and so silently takes `a1` or `ab`. Here the
 /// literal name wins if the pattern matches nothing else, and it is an error if both exist.
-pub(super) fn expand(fs: &dyn FileSystem, start: &Path, glob: &std::path::Path) -> Result<Expansion> {
+pub(super) fn expand(fs: &dyn FileSystem, start: &Path, glob: &std::path::Path, list: List) -> Result<Expansion> {
     let mut found = Expansion::default();
-    let outcome = found.search(fs, start, glob.as_os_str().as_bytes());
+    let outcome = found.search(fs, start, glob.as_os_str().as_bytes(), list);
     // Each component that has a special character is also tried as a plain name.
     let mut literal = start.clone();
     let mut rest = glob.iter();
@@ -41,7 +48,7 @@ pub(super) fn expand(fs: &dyn FileSystem, start: &Path, glob: &std::path::Path) 
         if !status.is_some_and(|status| status.is_dir || rest.as_path().as_os_str().is_empty()) {
             break;
         }
-        let Some(other) = found.matches.first() else { return expand(fs, &literal, rest.as_path()) };
+        let Some(other) = found.matches.first() else { return expand(fs, &literal, rest.as_path(), list) };
         if !found.matches.iter().any(|matched| matched.path.starts_with(&literal)) {
             return Err(Error::msg(format!("{literal} exists, but as a pattern it matches {}", other.path)).with_hint(
                 r"put a backslash before each of * ? [ ] { } \ that is part of the name, or name the other file",
@@ -52,10 +59,10 @@ pub(super) fn expand(fs: &dyn FileSystem, start: &Path, glob: &std::path::Path) 
 }
 
 impl Expansion {
-    fn search(&mut self, fs: &dyn FileSystem, start: &Path, glob: &[u8]) -> Result {
+    fn search(&mut self, fs: &dyn FileSystem, start: &Path, glob: &[u8], list: List) -> Result {
         let choices = alternatives(glob)?;
         for choice in &choices {
-            let matches = self.follow(fs, start, choice)?;
+            let matches = self.follow(fs, start, choice, list)?;
             if matches.is_empty() && choices.len() > 1 {
                 self.unmatched.push(String::from_utf8_lossy(choice).into_owned());
             }
@@ -70,7 +77,7 @@ impl Expansion {
     }
 
     /// Lists a directory only where a component has a wildcard.
-    fn follow(&mut self, fs: &dyn FileSystem, start: &Path, glob: &[u8]) -> Result<Vec<FileStatus>> {
+    fn follow(&mut self, fs: &dyn FileSystem, start: &Path, glob: &[u8], list: List) -> Result<Vec<FileStatus>> {
         let components = glob.split(|&byte| byte == b'/').map(Wildcards::new).collect::<Result<Vec<_>>>()?;
         let mut reached = vec![Place { path: start.clone(), status: None }];
         for (depth, component) in components.iter().enumerate() {
@@ -81,17 +88,18 @@ impl Expansion {
                 continue;
             }
             let is_last = depth + 1 == components.len();
-            for dir in existing(fs, std::mem::take(&mut reached))?.iter().filter(|status| status.is_dir) {
-                for entry in fs.list(&dir.path)? {
-                    let can_match = is_last || entry.is_dir;
-                    if !can_match || !component.matches(entry.path.name()) {
-                        continue;
-                    }
-                    if !is_last && entry.path.is_hidden() {
-                        self.hidden_parents.push(entry.path.clone());
-                    }
-                    reached.push(Place { path: entry.path.clone(), status: Some(entry) });
+            let mut dirs = existing(fs, std::mem::take(&mut reached))?;
+            dirs.retain(|status| status.is_dir);
+            let matches_in = |dir: &FileStatus| -> Result<_> {
+                let mut entries = if is_last { list(fs, &dir.path)? } else { fs.list(&dir.path)? };
+                entries.retain(|entry| (is_last || entry.is_dir) && component.matches(entry.path.name()));
+                Ok(entries)
+            };
+            for entry in Threads::up_to(LISTERS).try_map(&dirs, matches_in)?.into_iter().flatten() {
+                if !is_last && entry.path.is_hidden() {
+                    self.hidden_parents.push(entry.path.clone());
                 }
+                reached.push(Place { path: entry.path.clone(), status: Some(entry) });
             }
         }
         if components.iter().all(|component| component.literal().is_some()) {
@@ -110,12 +118,14 @@ struct Place {
 
 /// The statuses of those `places` that exist.
 fn existing(fs: &dyn FileSystem, places: Vec<Place>) -> Result<Vec<FileStatus>> {
+    let mut unknown = Vec::new();
     let mut found = Vec::new();
     for place in places {
         match place.status {
             Some(status) => found.push(status),
-            None => found.extend(fs.status(&place.path)?),
+            None => unknown.push(place.path),
         }
     }
+    found.extend(Threads::up_to(LISTERS).try_map(&unknown, |path| fs.status(path))?.into_iter().flatten());
     Ok(found)
 }

@@ -24,7 +24,7 @@ mod trash;
 
 pub use draft::delete_drafts_on_signal;
 pub use files::Files;
-pub use glob::Expansion;
+pub use glob::{Expansion, LISTERS};
 pub use heartbeat::Heartbeat;
 pub use item::{Content, Item, not_found};
 pub use new_file::{NewFile, WholeFile, copy_stream};

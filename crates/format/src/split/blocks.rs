@@ -51,7 +51,7 @@ pub(super) fn cut(planner: &mut Planner, listed: &[FileStatus], is_splittable: f
             planner.push(vec![FileRange::of(file, 0, 0)], Vec::new(), "an empty file".into())?;
             continue;
         }
-        let blocks = planner.files.of(&file.path)?.block_hosts(file)?;
+        let blocks = planner.block_hosts(file)?;
         let add = |planner: &mut Planner, start: u64, length: u64, reason: Arc<str>| {
             // The old API weighs all blocks of a split, and the new one looks only at the first.
             let weighed = if planner.api == Api::Old { length } else { 1 };

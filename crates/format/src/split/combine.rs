@@ -19,7 +19,7 @@ pub(super) fn cut(planner: &mut Planner, listed: &[FileStatus]) -> Result {
     let mut hosts = Vec::new();
     let mut size = 0;
     for file in listed {
-        let located = planner.files.of(&file.path)?.block_hosts(file)?;
+        let located = planner.block_hosts(file)?;
         let splittable = is_splittable(&file.path);
         // A local file is one block, whatever its length.
         let block_size = if splittable && !file.path.is_local() { file.block_size.max(1) } else { u64::MAX };

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use howdah_core::os::Threads;
 use howdah_core::{Error, ErrorKind, Result};
-use howdah_store::{FileStatus, FileSystem, Files, Node, Path};
+use howdah_store::{FileStatus, FileSystem, Files, LISTERS, Node, Path};
 
 use super::settings::{IGNORE_SUBDIRS, RECURSIVE};
 use super::{Api, SplitSettings};
@@ -67,7 +68,7 @@ impl Listing {
     /// Adds the files of one input, or returns why it has none.
     fn add_input(&mut self, files: &Files, input: &Path) -> Result<Option<Error>> {
         let fs = files.of(input)?;
-        let expansion = files.expand(input)?;
+        let expansion = files.expand_located(input)?;
         let (hidden, visible): (Vec<_>, Vec<_>) = expansion.matches.into_iter().partition(|m| m.path.is_hidden());
         if visible.is_empty() {
             return Ok(Some(missing(input, &files.qualify(input)?, expansion.literal.is_none(), hidden.first())));
@@ -81,22 +82,26 @@ impl Listing {
         for status in hidden {
             self.skip(status);
         }
-        for status in visible {
-            if status.is_dir { self.add_directory(&*fs, &status.path)? } else { self.add_file(status)? }
-        }
+        self.add_all(&*fs, visible, true)?;
         Ok(None)
     }
 
-    fn add_directory(&mut self, fs: &dyn FileSystem, dir: &Path) -> Result {
-        let mut pending: Vec<_> = fs.list(dir)?.into_iter().rev().collect();
-        while let Some(entry) = pending.pop() {
+    /// Adds `entries` in their order. If `enters`, the directories among them are listed, all at once, and added too.
+    fn add_all(&mut self, fs: &dyn FileSystem, entries: Vec<FileStatus>, enters: bool) -> Result {
+        let dirs: Vec<_> = entries.iter().filter(|entry| enters && entry.is_dir && !entry.path.is_hidden()).collect();
+        let mut listings = Threads::up_to(LISTERS).try_map(&dirs, |dir| fs.list_located(&dir.path))?.into_iter();
+        for entry in entries {
             if entry.path.is_hidden() {
                 self.skip(entry);
             } else if !entry.is_dir {
                 self.add_file(entry)?;
-            } else if self.recursive {
-                entry.refuse_loop()?;
-                pending.extend(fs.list(&entry.path)?.into_iter().rev());
+            } else if let Some(listing) = listings.next() {
+                if self.recursive {
+                    for child in listing.iter().filter(|child| child.is_dir && !child.path.is_hidden()) {
+                        child.refuse_loop()?;
+                    }
+                }
+                self.add_all(fs, listing, self.recursive)?;
             } else if !self.ignore_subdirs {
                 return Err(Error::msg(format!("Not a file: {}", entry.path)).with_hint(format!(
                     "read sub-directories with -D {RECURSIVE}=true, or skip them with -D {IGNORE_SUBDIRS}=true"

@@ -1,5 +1,6 @@
 //! Collects the splits of a job's files.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
@@ -66,7 +67,7 @@ impl<'a> Planner<'a> {
         for file in listed {
             let (size, why) = bounds.split_size(file);
             let reason: Arc<str> = format!("where its format can be cut, near the split size, {size} ({why})").into();
-            let block_hosts = self.files.of(&file.path)?.block_hosts(file)?;
+            let block_hosts = self.block_hosts(file)?;
             for range in ask_format(file, size).context(|| &file.path)? {
                 let length = range.end - range.start;
                 let hosts = blocks::hosts(&block_hosts, file.block_size, range.start, length);
@@ -74,6 +75,14 @@ impl<'a> Planner<'a> {
             }
         }
         Ok(())
+    }
+
+    /// The hosts of each block of `file`. The store is asked only if its listing has not told.
+    pub(super) fn block_hosts<'f>(&self, file: &'f FileStatus) -> Result<Cow<'f, [Vec<String>]>> {
+        match &file.block_hosts {
+            Some(hosts) => Ok(Cow::Borrowed(hosts)),
+            None => Ok(Cow::Owned(self.files.of(&file.path)?.block_hosts(file)?)),
+        }
     }
 
     /// Fails if `more` splits would pass the limit.
