@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
 use howdah_core::wire::Type;
 use howdah_core::{Error, Result};
 
-use super::{ChunkEncoder, Metadata, OutputFormat, key_directory};
+use super::{ChunkEncoder, Metadata, OutputFormat};
 
 /// Encoded records. The chunks of any encoders of one format, in any order, make a valid file.
 #[derive(Debug, Default)]
@@ -107,7 +108,7 @@ impl Encoder {
         let format = &output.format;
         Self {
             buffer: Vec::new(),
-            // Output by key sorts the records of a chunk, so it needs their positions.
+            // Output by key groups the records of a chunk, so it needs their positions.
             line_separator: if output.by_key { None } else { format.line_separator() },
             positions: Vec::new(),
             writables: if format.takes_text() { None } else { Some(output.types) },
@@ -222,8 +223,9 @@ impl Encoder {
 
     fn encode_by_key(&mut self, into: &mut Chunk) -> Result {
         let buffer = &self.buffer;
-        self.positions.sort_by_key(|record| record.key(buffer));
-        for positions in self.positions.chunk_by_mut(|a, b| a.key(buffer) == b.key(buffer)) {
+        let (mut grouped, groups) = group_by_key(buffer, &self.positions);
+        for group in groups {
+            let positions = &mut grouped[group];
             let key = positions[0].key(buffer);
             let mut directory = Vec::new();
             if let Some((key_type, _)) = self.writables {
@@ -237,13 +239,41 @@ impl Encoder {
                     record.has_value = true;
                 }
             }
-            key_directory::check(&directory)?;
             let start = into.len();
             let metadata = self.format.encode(Records { buffer, positions }, &mut into.bytes)?;
             into.end_section(start, Some(directory), metadata);
         }
         Ok(())
     }
+}
+
+/// The `records` with those of each key together and in their order, and the range of each key among them.
+fn group_by_key(buffer: &[u8], records: &[Position]) -> (Vec<Position>, Vec<Range<usize>>) {
+    let mut group_of_key = HashMap::default();
+    let mut group_of_record = Vec::with_capacity(records.len());
+    let mut sizes = Vec::new();
+    for record in records {
+        let group = *group_of_key.entry(record.key(buffer)).or_insert(sizes.len());
+        if group == sizes.len() {
+            sizes.push(0);
+        }
+        sizes[group] += 1;
+        group_of_record.push(group);
+    }
+
+    // Each range starts empty, and grows as its records are put in place.
+    let mut groups = Vec::with_capacity(sizes.len());
+    let mut start = 0;
+    for size in sizes {
+        groups.push(start..start);
+        start += size;
+    }
+    let mut grouped = records.to_vec();
+    for (record, group) in records.iter().zip(group_of_record) {
+        grouped[groups[group].end] = *record;
+        groups[group].end += 1;
+    }
+    (grouped, groups)
 }
 
 #[cold]

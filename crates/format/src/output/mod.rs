@@ -3,6 +3,7 @@
 mod compression;
 mod encoder;
 mod formats;
+mod held;
 mod key_directory;
 mod part;
 mod traits;
@@ -18,6 +19,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 pub use self::encoder::{Chunk, Encoder, Records};
 use self::formats::sequence_file::SequenceFileOutput;
 use self::formats::text::TextOutput;
+pub use self::held::Workspace;
 pub use self::part::PartWriter;
 pub use self::traits::{ChunkEncoder, FileOutputFormat, FileWriter, Metadata};
 use crate::registry::{Configured, Entry, Format, Registry, configured_class, without_package};
@@ -110,11 +112,6 @@ impl OutputFormat {
     pub fn sequence_file(key: Type, value: Type) -> Self {
         Self::new(Configured::built_in(SequenceFileOutput::UNCOMPRESSED, |format| Arc::new(format)))
             .with_types(key, value)
-    }
-
-    /// Uncompressed lines, with a tab between the key and the value.
-    pub fn plain_text() -> Self {
-        Self::new(Configured::built_in(TextOutput::plain(), |format| Arc::new(format)))
     }
 
     fn new(format: Configured<dyn FileOutputFormat>) -> Self {

@@ -1,17 +1,20 @@
 //! Appends chunks to a task's output files.
 
-use std::collections::{BTreeMap, VecDeque};
 use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+use howdah_core::os::Threads;
 use howdah_core::{Error, Result};
 use howdah_store::{CreateOptions, FileSystem, Path, WriteFile};
+use parking_lot::Mutex;
 
-use super::{BY_KEY, Chunk, FileWriter, OutputFormat};
+use super::held::{HeldFiles, Workspace};
+use super::{BY_KEY, Chunk, FileWriter, OutputFormat, key_directory};
 
-/// How many files a part keeps open. Others are closed, and opened again for appending.
+/// How many files a part keeps open. Those that it starts later are [held back](HeldFiles).
 const MAX_OPEN: usize = 16;
 
 /// How many directories the keys of one part may name.
@@ -24,134 +27,159 @@ pub struct PartWriter {
     output: OutputFormat,
     dir: Path,
     name: String,
-    /// The format's writer for each file that has been created.
-    writers: BTreeMap<Path, Box<dyn FileWriter>>,
-    files: OpenFiles,
+    /// The format's writer for each file, in the order in which the files were started.
+    writers: Vec<(Box<dyn FileWriter>, Place)>,
+    /// For output by key, the index in `writers` of each directory's file.
+    directories: HashMap<Vec<u8>, usize>,
+    files: PartFiles,
+}
+
+/// Where a file's bytes go.
+#[derive(Clone, Copy)]
+enum Place {
+    Open(usize),
+    Held(usize),
 }
 
 impl PartWriter {
     pub(super) fn new(output: &OutputFormat, system: Arc<dyn FileSystem>, dir: &Path, name: &str) -> Result<Self> {
+        let held = HeldFiles::new(system.clone());
         let mut part = Self {
             output: output.clone(),
             dir: dir.clone(),
             name: format!("{name}{}", output.format.file_suffix()),
-            writers: BTreeMap::new(),
-            files: OpenFiles { system, open: VecDeque::new(), written: 0 },
+            writers: Vec::new(),
+            directories: HashMap::default(),
+            files: PartFiles { system, open: Vec::new(), opened: Vec::new(), held, written: 0, is_complete: false },
         };
         if !output.lazy {
-            part.create(&dir.join(&part.name))?;
+            part.writer_index(None)?;
         }
         Ok(part)
+    }
+
+    /// Says where output by key may hold back its files. Without this, it takes a few megabytes and `TMPDIR`.
+    pub fn with_workspace(mut self, workspace: Workspace) -> Self {
+        self.files.held.workspace = workspace;
+        self
     }
 
     /// Writes the records of `chunk` after those before.
     pub fn append(&mut self, chunk: &Chunk) -> Result {
         for section in &chunk.sections {
-            let path = match &section.directory {
-                Some(directory) => self.dir.join(OsStr::from_bytes(directory)).join(&self.name),
-                None => self.dir.join(&self.name),
-            };
-            if !self.writers.contains_key(&path) {
-                self.create(&path)?;
-            }
-            let writer = self.writers.get_mut(&path).expect("a file that has been created has a writer");
+            let index = self.writer_index(section.directory.as_deref())?;
+            let (writer, place) = &mut self.writers[index];
             let encoded = &chunk.bytes[section.range.clone()];
-            writer.append(encoded, section.metadata.as_ref(), &mut self.files.end_of(&path)?)?;
+            writer.append(encoded, section.metadata.as_ref(), &mut self.files.end_of(*place))?;
         }
         Ok(())
     }
 
     /// Finishes the files, and returns how many bytes they have.
     pub fn close(mut self) -> Result<u64> {
-        for (path, writer) in &mut self.writers {
-            let footer = writer.footer()?;
-            // Without a footer, a file that has been closed need not be opened again.
-            if !footer.is_empty() {
-                self.files.end_of(path)?.write_all(&footer)?;
-            }
+        for (writer, place) in &mut self.writers {
+            self.files.end_of(*place).write_all(&writer.footer()?)?;
         }
-        for (_, file) in self.files.open.drain(..) {
-            file.close()?;
-        }
-        self.writers.clear();
-        Ok(self.files.written)
+        self.files.close()
     }
 
-    fn create(&mut self, path: &Path) -> Result {
-        if self.writers.len() == MAX_DIRECTORIES {
+    /// Finds the file of a key's `directory`, or without one the part's only file. It is started if it is new.
+    fn writer_index(&mut self, directory: Option<&[u8]>) -> Result<usize> {
+        let Some(directory) = directory else {
+            if self.writers.is_empty() {
+                self.start_file(self.dir.join(&self.name))?;
+            }
+            return Ok(0);
+        };
+        if let Some(&index) = self.directories.get(directory) {
+            return Ok(index);
+        }
+        key_directory::check(directory)?;
+        let index = self.writers.len();
+        if index == MAX_DIRECTORIES {
             return Err(Error::msg(format!("the keys of one task name more than {MAX_DIRECTORIES} directories"))
                 .with_hint(format!("with {BY_KEY}, every distinct key gets a directory")));
         }
+        self.start_file(self.dir.join(OsStr::from_bytes(directory)).join(&self.name))?;
+        self.directories.insert(directory.to_vec(), index);
+        Ok(index)
+    }
+
+    fn start_file(&mut self, path: Path) -> Result {
         let mut writer = self.output.format.writer(self.output.types);
         let header = writer.header()?;
-        self.files.create(path)?;
-        self.writers.insert(path.clone(), writer);
-        Ok(self.files.end_of(path)?.write_all(&header)?)
+        let place = self.files.add(path)?;
+        self.writers.push((writer, place));
+        Ok(self.files.end_of(place).write_all(&header)?)
     }
 }
 
-impl Drop for PartWriter {
-    fn drop(&mut self) {
-        self.files.open.clear();
-        for path in self.writers.keys() {
-            // If this fails, so does the job for the same cause, and its whole output is removed.
-            let _ = self.files.system.delete(path, false);
-        }
-    }
-}
-
-/// The files of a part that are open at the moment.
-struct OpenFiles {
+/// The files of a part, as bytes.
+struct PartFiles {
     system: Arc<dyn FileSystem>,
-    /// The most recently used comes first.
-    open: VecDeque<(Path, Box<dyn WriteFile>)>,
-    /// The bytes in all files, open or closed.
+    open: Vec<Box<dyn WriteFile>>,
+    /// The paths of the files that are or were `open`.
+    opened: Vec<Path>,
+    held: HeldFiles,
+    /// The bytes in all files.
     written: u64,
+    is_complete: bool,
 }
 
-impl OpenFiles {
-    fn create(&mut self, path: &Path) -> Result {
-        self.make_room()?;
-        let file = self.system.create(path, CreateOptions { overwrite: true, ..CreateOptions::default() })?;
-        self.open.push_front((path.clone(), file));
-        Ok(())
-    }
-
-    /// Writes to the end of a file that has been created, which is opened again if it had to be closed.
-    fn end_of(&mut self, path: &Path) -> Result<CountingWriter<'_>> {
-        let index = self.open.iter().position(|(open, _)| open == path);
-        if let Some(entry) = index.and_then(|index| self.open.remove(index)) {
-            self.open.push_front(entry);
-        } else {
-            self.make_room()?;
-            self.open.push_front((path.clone(), self.system.append(path)?));
+impl PartFiles {
+    fn add(&mut self, path: Path) -> Result<Place> {
+        if self.open.len() == MAX_OPEN {
+            return Ok(Place::Held(self.held.add(path)));
         }
-        Ok(CountingWriter { file: &mut *self.open[0].1, written: &mut self.written })
+        self.open.push(self.system.create(&path, CreateOptions { overwrite: true, ..CreateOptions::default() })?);
+        self.opened.push(path);
+        Ok(Place::Open(self.open.len() - 1))
     }
 
-    fn make_room(&mut self) -> Result {
-        if self.open.len() == MAX_OPEN
-            && let Some((_, least_used)) = self.open.pop_back()
-        {
-            least_used.close()?;
+    fn end_of(&mut self, place: Place) -> FileEnd<'_> {
+        FileEnd { files: self, place }
+    }
+
+    fn close(&mut self) -> Result<u64> {
+        // Closing a file on a server is mostly waiting, so all are closed at once.
+        let open: Vec<_> = self.open.drain(..).map(|file| Mutex::new(Some(file))).collect();
+        Threads::up_to(MAX_OPEN).try_map(&open, |file| file.lock().take().map_or(Ok(()), WriteFile::close))?;
+        self.held.close()?;
+        self.is_complete = true;
+        Ok(self.written)
+    }
+}
+
+impl Drop for PartFiles {
+    fn drop(&mut self) {
+        if self.is_complete {
+            return;
         }
-        Ok(())
+        self.open.clear();
+        for path in self.opened.iter().chain(self.held.created()) {
+            // If this fails, so does the job for the same cause, and its whole output is removed.
+            let _ = self.system.delete(path, false);
+        }
     }
 }
 
-struct CountingWriter<'a> {
-    file: &'a mut dyn WriteFile,
-    written: &'a mut u64,
+/// Writes to the end of one file.
+struct FileEnd<'a> {
+    files: &'a mut PartFiles,
+    place: Place,
 }
 
-impl Write for CountingWriter<'_> {
+impl Write for FileEnd<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write_all(bytes)?;
-        *self.written += bytes.len() as u64;
+        match self.place {
+            Place::Open(index) => self.files.open[index].write_all(bytes)?,
+            Place::Held(number) => self.files.held.append(number, bytes).map_err(Error::into_io)?,
+        }
+        self.files.written += bytes.len() as u64;
         Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
+        Ok(())
     }
 }

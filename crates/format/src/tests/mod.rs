@@ -2,6 +2,7 @@
 
 mod binary;
 mod compressed;
+mod held;
 mod output;
 mod sequence;
 mod text;

@@ -88,7 +88,7 @@ fn keys_route_values_to_directories_in_order() {
 }
 
 #[test]
-fn more_directories_than_open_files_are_appended_to() {
+fn more_directories_than_open_files_are_whole() {
     let keys: Vec<String> = (100..200).map(|key| key.to_string()).collect();
     let run: Vec<_> = keys.iter().map(|key| pair(key, "v")).collect();
     let settings = [BY_KEY, (OUTPUT_FORMAT, "SequenceFileOutputFormat"), (COMPRESS, "true")];

@@ -152,7 +152,7 @@ fn only_the_wanted_columns_are_decoded_and_handed_over() {
 
 #[test]
 fn columns_are_refused_for_a_format_that_has_none() {
-    let dir = write(&OutputFormat::plain_text(), &[]);
+    let dir = write(&output(&[]), &[]);
     let format = input(&[]).with_columns(vec!["n".into()]);
     let error = format.plan(&files(), &[Path::local(dir.path())], Api::New).unwrap_err();
     assert!(error.message().ends_with("part: the job chooses columns, but TextInputFormat has none"), "{error}");
@@ -225,13 +225,13 @@ fn files_between_steps_need_no_keys() {
         assert!(plan(&between_steps, dir.path()).len() > 1);
         assert_eq!(read_all(&between_steps, dir.path()), ["7:seven"]);
     }
-    let dir = write(&stored(OutputFormat::plain_text()), &[vec![("k".into(), "v".into())]]);
+    let dir = write(&output(&[]), &[vec![("k".into(), "v".into())]]);
     assert_eq!(std::fs::read(dir.path().join("part")).unwrap(), b"k\tv\n");
 }
 
 #[test]
 fn a_bad_largest_split_size_fails_only_a_plan_that_uses_it() {
-    let dir = write(&OutputFormat::plain_text(), &[]);
+    let dir = write(&output(&[]), &[]);
     let format = input(&[(MAX_SIZE, "large")]);
     let inputs = [Path::local(dir.path())];
     assert_eq!(format.plan(&files(), &inputs, Api::Old).unwrap().splits.len(), 1);

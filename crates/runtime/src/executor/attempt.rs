@@ -7,7 +7,7 @@ use std::time::Duration;
 use howdah_core::counters::Counters;
 use howdah_core::error::TaskInput;
 use howdah_core::{Error, ErrorKind, Result, os};
-use howdah_format::PartWriter;
+use howdah_format::{PartWriter, Workspace};
 use howdah_store::commit::{AttemptOutput, Writers};
 use howdah_store::{Files, Path};
 use parking_lot::Mutex;
@@ -19,6 +19,9 @@ use crate::task::{AttemptId, AttemptReport, IoCounts, JobState, TaskContext, Tas
 const STATUS_INTERVAL: u64 = 1000;
 /// Hadoop's own limit on a status, in characters.
 const STATUS_LIMIT: usize = 512;
+/// Output by key may hold back in memory this fraction of the budget, and in one part at most so many bytes.
+const HELD_OUTPUT_SHARE: usize = 8;
+const MAX_HELD_OUTPUT: usize = 32 << 20;
 
 /// A running attempt, which several threads may work on. The executor begins and ends it. Its files join the job's
 /// output only if it succeeds.
@@ -135,7 +138,14 @@ impl Attempt {
     /// Starts its task's part.
     pub fn create_part(&self) -> Result<PartWriter> {
         let (files, dir) = self.open_output(Writers::Howdah)?;
-        self.ctx.spec().output_format.part(&files, &dir, &self.ctx.part_name(self.id.kind, self.id.index))
+        let part =
+            self.ctx.spec().output_format.part(&files, &dir, &self.ctx.part_name(self.id.kind, self.id.index))?;
+        let cancel = self.ctx.cancel().clone();
+        Ok(part.with_workspace(Workspace {
+            dir: self.ctx.scratch_dir().to_owned(),
+            memory: (self.ctx.memory() / HELD_OUTPUT_SHARE / self.ctx.workers()).min(MAX_HELD_OUTPUT),
+            check: Arc::new(move || cancel.check()),
+        }))
     }
 
     fn open_output(&self, writers: Writers) -> Result<(Files, Path)> {

@@ -19,12 +19,6 @@ pub(in crate::output) struct TextOutput {
     codec: Option<OutputCodec>,
 }
 
-impl TextOutput {
-    pub(in crate::output) fn plain() -> Self {
-        Self { separator: "\t".to_owned(), codec: None }
-    }
-}
-
 impl Format for TextOutput {
     const NAME: &'static str = "TextOutputFormat";
     const ALIASES: &'static [&'static str] = &["MultipleTextOutputFormat"];
