@@ -145,6 +145,7 @@ GENERATORS: dict[str, Generator] = {
     "records-reversed": records_of(lambda rng, first, rows: digits(rows + ROWS - first - np.arange(ROWS), 10)),
     "records-equal": records_of(lambda rng, first, rows: digits(np.ones(ROWS, np.int64), 10)),
     "records-hot": records_of(hot_keys),
+    "records-thousand": records_of(lambda rng, first, rows: digits(rng.integers(1000, size=ROWS), 3)),
     "long-keys": records_of(lambda rng, first, rows: letters(rng, ROWS, 200), length=220),
     "large-values": records_of(lambda rng, first, rows: letters(rng, 4, 10), length=1_000_012),
     "urls": urls,

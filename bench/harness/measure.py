@@ -81,7 +81,9 @@ def measure(bench: Bench, case: Case) -> dict[str, Result]:
     options = bench.options
     results = {contender.name: Result() for contender in case.contenders}
     for round_ in range(max(options.runs * case.repeat, options.slow_runs)):
-        for contender in case.contenders:
+        # Whoever runs first pays for memory that the machine has given away, so each round has another go first.
+        first = round_ % len(case.contenders)
+        for contender in [*case.contenders[first:], *case.contenders[:first]]:
             runs = options.slow_runs if contender.slow else options.runs * case.repeat
             if round_ < runs and not results[contender.name].failure:
                 run_once(bench, case, contender, results[contender.name])

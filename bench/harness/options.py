@@ -20,6 +20,7 @@ SUITES = {
     "codecs": "compressed input and output",
     "scaling": "one worker against two",
     "cluster": "HDFS and YARN on `howdah sandbox`, against Hadoop's client",
+    "scale": "planning 100,000 files on HDFS, and output by 1,000 keys",
     "jobs": "a join, a secondary sort and an inverted index on the Rust API, against DuckDB",
     "console": "`howdah serve` with many records, many files, many submissions and a large upload",
 }

@@ -1,76 +1,41 @@
 """Jobs and file transfers on `howdah sandbox`, against Hadoop's own client on the same cluster."""
 
-import subprocess
-import sys
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from .. import hadoop
+from .. import hadoop, sandbox
 from ..context import OUT, SHOW_FILE, SHOW_STDOUT, Bench, defines, quoted
 from ..model import Case, Command, Goal, lead_over
+from ..sandbox import REMOTE_OUT, Sandbox
 from . import Suite
 from .tiny import kilobyte
 
-REMOTE_OUT = "/bench/out"
 MANY = "Many containers"
-
-
-@dataclass(frozen=True)
-class Sandbox:
-    """A running cluster."""
-
-    howdah: Path
-    conf: Path
-
-    def command(self, *words: str | Path) -> Command:
-        """howdah's arguments for a command on the cluster."""
-        return ["--config", self.conf, *words]
-
-    def fs(self, *words: str | Path) -> Command:
-        """A whole `howdah fs` command."""
-        return [self.howdah, *self.command("fs", *words)]
-
-    def upload(self, source: Path) -> str:
-        """Copies a file to HDFS, and gives its path there."""
-        remote = f"/bench/in/{source.name}"
-        subprocess.run(self.fs("-put", "-f", source, remote), check=True)
-        return remote
-
-    @property
-    def reset(self) -> Command:
-        """Removes the output."""
-        return self.fs("-rm", "-r", "-f", "-skipTrash", REMOTE_OUT)
 
 
 @cache
 def start(bench: Bench) -> Sandbox:
     """Starts the cluster, which runs until the suite ends."""
-    directory = bench.scratch / "sandbox"
     # The harness cannot sync a file on HDFS, so the DataNode syncs every client's blocks.
-    command: Command = [bench.howdah, "sandbox", directory, "-Ddfs.datanode.synconclose=true"]
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-    bench.cleanup.enter_context(process)
-    bench.cleanup.callback(process.terminate)
-    if not any("HADOOP_CONF_DIR=" in line for line in process.stdout or []):
-        sys.exit("the sandbox did not start")
-    sandbox = Sandbox(bench.howdah, directory / "conf")
-    subprocess.run(sandbox.fs("-mkdir", "-p", "/bench/in"), check=True)
-    return sandbox
+    syncing = "-Ddfs.datanode.synconclose=true"
+    # Hadoop's master lingers for seconds after its job, and the next contender must not wait for its room.
+    room = "-Dyarn.scheduler.capacity.maximum-am-resource-percent=0.7"
+    return sandbox.start(bench, bench.scratch / "sandbox", syncing, room)
 
 
 def word_count(bench: Bench, title: str, source: Path, tuning: list[str], leads: tuple[float, float]) -> Case:
     """Word count in one container and in many; `leads` are their goals."""
-    sandbox = start(bench)
-    paths, program = [sandbox.upload(source), REMOTE_OUT], sandbox.command("example", "wordcount")
-    show = quoted(*sandbox.fs("-cat", f"{REMOTE_OUT}/part-*"))
+    cluster = start(bench)
+    paths, program = [cluster.upload(source), REMOTE_OUT], cluster.command("example", "wordcount")
+    show = quoted(*cluster.fs("-cat", f"{REMOTE_OUT}/part-*"))
     contenders = [
         bench.job(program, paths, "howdah.container=single", show=show),
         bench.job(program, paths, "howdah.container=many", name=MANY, show=show),
-        *hadoop.jar_job(bench, "bench.WordCount", [*tuning, *paths], show, slow=True, conf=sandbox.conf),
+        *hadoop.jar_job(bench, "bench.WordCount", [*tuning, *paths], show, slow=True, conf=cluster.conf),
     ]
     in_many = Goal("lead over Hadoop in many containers", lambda r: r["Hadoop"].seconds / r[MANY].seconds, leads[1])
-    return Case(title, [], contenders, [lead_over("Hadoop", leads[0]), in_many], reset=sandbox.reset)
+    return Case(title, [], contenders, [lead_over("Hadoop", leads[0]), in_many], reset=cluster.reset)
 
 
 def tiny(bench: Bench) -> Case:
@@ -86,12 +51,12 @@ def large(bench: Bench) -> Case:
 
 def fs_command(bench: Bench, arguments: Command, show: str, lead: float) -> Case:
     """One `fs` command under both clients."""
-    sandbox = start(bench)
+    cluster = start(bench)
     contenders = [
-        bench.job(sandbox.command("fs"), arguments, show=show),
-        *hadoop.tool(bench, "fs.FsShell", arguments, show, conf=sandbox.conf),
+        bench.job(cluster.command("fs"), arguments, show=show),
+        *hadoop.tool(bench, "fs.FsShell", arguments, show, conf=cluster.conf),
     ]
-    return Case(f"fs {arguments[0]} on HDFS", [], contenders, [lead_over("Hadoop", lead)], reset=sandbox.reset)
+    return Case(f"fs {arguments[0]} on HDFS", [], contenders, [lead_over("Hadoop", lead)], reset=cluster.reset)
 
 
 def listing(bench: Bench) -> Case:
