@@ -1,0 +1,90 @@
+//! Server-side encryption.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use howdah_core::{Error, Result};
+use http::{HeaderName, HeaderValue};
+use md5::{Digest, Md5};
+use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
+
+use crate::access::{EncryptionHeaders, Settings, unsupported};
+
+pub(super) enum Encryption {
+    /// Whatever the bucket does by default.
+    Default,
+    /// The server holds the key. `algorithm` is the value of S3's header.
+    Managed { algorithm: &'static str, key_id: Option<String> },
+    /// Each request carries the key.
+    CustomerKey(Vec<u8>),
+}
+
+impl Encryption {
+    pub(super) fn of(settings: &Settings) -> Result<Self> {
+        let algorithm_name = newer_or_older(settings, "encryption.algorithm", "server-side-encryption-algorithm");
+        let key_name = newer_or_older(settings, "encryption.key", "server-side-encryption.key");
+        let Some(algorithm) = settings.secret(algorithm_name)? else { return Ok(Self::Default) };
+        let key = settings.secret(key_name)?;
+        match algorithm.to_ascii_uppercase().as_str() {
+            "AES256" => Ok(Self::Managed { algorithm: "AES256", key_id: None }),
+            "SSE-KMS" => Ok(Self::Managed { algorithm: "aws:kms", key_id: key }),
+            "DSSE-KMS" => Ok(Self::Managed { algorithm: "aws:kms:dsse", key_id: key }),
+            "SSE-C" => match BASE64_STANDARD.decode(key.unwrap_or_default()) {
+                Ok(key) if key.len() == 32 => Ok(Self::CustomerKey(key)),
+                _ => Err(Error::usage(format!("SSE-C needs 32 bytes in Base64 as {}", settings.key(key_name)))),
+            },
+            "CSE-KMS" | "CSE-CUSTOM" => {
+                Err(unsupported(&settings.key(algorithm_name), format!("client-side encryption ({algorithm})")))
+            }
+            _ => Err(Error::usage(format!(
+                "{} is {algorithm:?}: expected AES256, SSE-KMS, DSSE-KMS or SSE-C",
+                settings.key(algorithm_name)
+            ))),
+        }
+    }
+
+    pub(super) fn configure(&self, builder: AmazonS3Builder) -> Result<AmazonS3Builder> {
+        Ok(match self {
+            Self::Default => builder,
+            Self::Managed { algorithm, key_id } => {
+                let builder = match key_id {
+                    Some(id) => builder.with_sse_kms_encryption(id),
+                    None => builder,
+                };
+                builder.with_config("aws_server_side_encryption".parse::<AmazonS3ConfigKey>()?, *algorithm)
+            }
+            Self::CustomerKey(key) => builder.with_ssec_encryption(BASE64_STANDARD.encode(key)),
+        })
+    }
+
+    pub(super) fn headers(&self) -> Result<EncryptionHeaders> {
+        let mut headers = EncryptionHeaders::default();
+        match self {
+            Self::Default => {}
+            Self::Managed { algorithm, key_id } => {
+                headers.create.insert("x-amz-server-side-encryption", HeaderValue::from_static(algorithm));
+                if let Some(id) = key_id {
+                    headers.create.insert("x-amz-server-side-encryption-aws-kms-key-id", id.parse()?);
+                }
+            }
+            Self::CustomerKey(key) => {
+                let (key, digest) = (BASE64_STANDARD.encode(key), BASE64_STANDARD.encode(Md5::digest(key)));
+                for (part, text) in [("algorithm", "AES256"), ("key", &key), ("key-md5", &digest)] {
+                    let mut value: HeaderValue = text.parse()?;
+                    value.set_sensitive(true);
+                    let name =
+                        |prefix| HeaderName::try_from(format!("{prefix}-server-side-encryption-customer-{part}"));
+                    headers.create.insert(name("x-amz")?, value.clone());
+                    headers.access.insert(name("x-amz")?, value.clone());
+                    headers.copy_source.insert(name("x-amz-copy-source")?, value);
+                }
+            }
+        }
+        Ok(headers)
+    }
+}
+
+/// Of a setting's two names, the one in force. The bucket's own key wins under either name.
+fn newer_or_older<'a>(settings: &Settings, newer: &'a str, older: &'a str) -> &'a str {
+    let rank = |name| settings.keys(name).iter().position(|key| settings.conf.raw(key).is_some()).unwrap_or(usize::MAX);
+    if rank(older) < rank(newer) { older } else { newer }
+}

@@ -1,0 +1,133 @@
+//! From Hadoop's settings and the user's logins to a client for one bucket.
+//!
+//! Making a client contacts no server. Credentials are looked for when the first request is sent.
+
+mod aws;
+mod azure;
+mod connection;
+mod google;
+mod login;
+mod settings;
+
+use std::fmt;
+use std::sync::Arc;
+
+use howdah_core::conf::Configuration;
+use howdah_core::{Error, Result};
+use http::header::CONTENT_LENGTH;
+use http::{HeaderMap, Method};
+use object_store::client::{HttpClient, HttpError, HttpRequest, HttpResponse};
+use object_store::list::PaginatedListStore;
+use object_store::multipart::MultipartStore;
+use object_store::{ObjectStore, RetryConfig};
+
+pub use login::login_failure;
+pub use settings::Settings;
+
+/// Every scheme that names an object store.
+pub const SCHEMES: [&str; 8] = ["s3a", "s3", "s3n", "gs", "abfs", "abfss", "wasb", "wasbs"];
+
+/// The protocol that a bucket is reached by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cloud {
+    /// Amazon S3, and servers that speak its protocol.
+    S3,
+    /// Google Cloud Storage.
+    Gcs,
+    /// Azure Blob Storage and Data Lake Storage.
+    Azure,
+}
+
+impl Cloud {
+    /// The cloud that a scheme stands for.
+    pub fn of_scheme(scheme: &str) -> Option<Self> {
+        match scheme {
+            "s3a" | "s3" | "s3n" => Some(Self::S3),
+            "gs" => Some(Self::Gcs),
+            "abfs" | "abfss" | "wasb" | "wasbs" => Some(Self::Azure),
+            _ => None,
+        }
+    }
+}
+
+/// What the stores of all three clouds can do.
+pub trait Objects: ObjectStore + MultipartStore + PaginatedListStore {}
+
+impl<T: ObjectStore + MultipartStore + PaginatedListStore> Objects for T {}
+
+/// What a request does with an object, which decides the encryption headers that it carries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// It puts an object, copies to one, or starts an upload.
+    Create,
+    /// It reads an object or its status, or adds to or completes an upload.
+    Access,
+    /// It copies from an object.
+    CopySource,
+}
+
+#[derive(Default)]
+struct EncryptionHeaders {
+    create: HeaderMap,
+    access: HeaderMap,
+    copy_source: HeaderMap,
+}
+
+/// One bucket or container.
+pub struct Client {
+    /// The protocol.
+    pub cloud: Cloud,
+    /// The name of the bucket or container.
+    pub bucket: String,
+    /// The library's store, which retries by itself.
+    pub objects: Arc<dyn Objects>,
+    /// The bucket's address, without a trailing slash.
+    pub url: String,
+    /// How often and how long to retry.
+    pub retry: RetryConfig,
+    /// Hadoop's settings for this bucket.
+    pub settings: Settings,
+    signing: HttpClient,
+    encryption: EncryptionHeaders,
+}
+
+impl Client {
+    /// A client for the root `scheme://authority/`.
+    pub fn new(scheme: &str, authority: &str, conf: &Configuration) -> Result<Self> {
+        let settings = Settings::new(scheme, authority, conf)?;
+        match settings.cloud {
+            Cloud::S3 => aws::client(settings),
+            Cloud::Gcs => google::client(settings),
+            Cloud::Azure => azure::client(settings),
+        }
+    }
+
+    /// Signs a request and sends it once. Any status is an answer, and retrying is left to the caller.
+    pub async fn send(&self, mut request: HttpRequest) -> Result<HttpResponse, HttpError> {
+        if matches!(*request.method(), Method::PUT | Method::POST) {
+            let length = request.body().content_length();
+            request.headers_mut().insert(CONTENT_LENGTH, length.into());
+        }
+        self.signing.execute(request).await
+    }
+
+    /// The headers for server-side encryption that a request given to [`send`](Self::send) needs.
+    pub fn encryption_headers(&self, purpose: Purpose) -> HeaderMap {
+        match purpose {
+            Purpose::Create => self.encryption.create.clone(),
+            Purpose::Access => self.encryption.access.clone(),
+            Purpose::CopySource => self.encryption.copy_source.clone(),
+        }
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.url)
+    }
+}
+
+/// The error for a setting that would change what is read or written, and that howdah cannot honour.
+fn unsupported(key: &str, what: impl fmt::Display) -> Error {
+    Error::usage(format!("{key} asks for {what}, which howdah does not support"))
+}

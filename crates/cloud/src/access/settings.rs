@@ -1,0 +1,138 @@
+//! Hadoop's keys for one bucket, with their overrides.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use howdah_core::conf::Configuration;
+use howdah_core::{Error, Result};
+
+use super::Cloud;
+
+/// The settings of one bucket. A name is a key without its cloud's prefix, such as `block.size`.
+#[derive(Clone)]
+pub struct Settings {
+    pub(super) cloud: Cloud,
+    pub(super) scheme: String,
+    /// The name of the bucket or container.
+    pub(super) bucket: String,
+    /// The host name of the storage account on Azure, and empty elsewhere.
+    pub(super) account_host: String,
+    pub(super) conf: Arc<Configuration>,
+}
+
+impl Settings {
+    pub(super) fn new(scheme: &str, authority: &str, conf: &Configuration) -> Result<Self> {
+        let cloud = Cloud::of_scheme(scheme).ok_or_else(|| Error::usage(format!("{scheme} is no object store")))?;
+        let (bucket, account_host) = match (cloud, authority.split_once('@')) {
+            (Cloud::Azure, Some(parts)) => parts,
+            (Cloud::Azure, None) => {
+                let error = Error::usage(format!("{scheme}://{authority} names no container"));
+                return Err(error.with_hint(format!("Write {scheme}://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH")));
+            }
+            (_, Some(_)) => {
+                let error = Error::usage(format!("a path that starts with {scheme}:// must not hold credentials"));
+                return Err(error.with_hint("Put them in core-site.xml or in the environment"));
+            }
+            (_, None) => (authority, ""),
+        };
+        // Both names become part of a URL, where other characters could lead to another host.
+        let is_name = |text: &str, more: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || more.contains(c));
+        if bucket.is_empty() || !is_name(bucket, "-._$") || !is_name(account_host, "-.:") {
+            return Err(Error::usage(format!("{scheme}://{authority} does not name a bucket")));
+        }
+        let conf = Arc::new(conf.clone());
+        Ok(Self { cloud, scheme: scheme.into(), bucket: bucket.into(), account_host: account_host.into(), conf })
+    }
+
+    /// The keys that can hold a setting, the most particular first.
+    pub(super) fn keys(&self, name: &str) -> Vec<String> {
+        let Self { bucket, account_host, .. } = self;
+        match self.cloud {
+            Cloud::S3 => vec![
+                format!("fs.s3a.bucket.{bucket}.{name}"),
+                format!("fs.s3a.bucket.{bucket}.fs.s3a.{name}"),
+                format!("fs.s3a.{name}"),
+            ],
+            Cloud::Gcs => vec![format!("fs.gs.{name}"), format!("google.cloud.{name}")],
+            Cloud::Azure => vec![
+                format!("fs.azure.{name}.{bucket}.{account_host}"),
+                format!("fs.azure.{name}.{account_host}"),
+                format!("fs.azure.{name}"),
+            ],
+        }
+    }
+
+    /// The key in force for a setting: the override for this bucket if there is one, else the general key.
+    pub fn key(&self, name: &str) -> String {
+        let prefix = match self.cloud {
+            Cloud::S3 => "fs.s3a",
+            Cloud::Gcs => "fs.gs",
+            Cloud::Azure => "fs.azure",
+        };
+        let set = self.keys(name).into_iter().find(|key| self.conf.raw(key).is_some());
+        set.unwrap_or_else(|| format!("{prefix}.{name}"))
+    }
+
+    /// The trimmed value. An empty one counts as none.
+    pub(super) fn text(&self, name: &str) -> Result<Option<String>> {
+        self.text_of_key(&self.key(name))
+    }
+
+    pub(super) fn text_of_key(&self, key: &str) -> Result<Option<String>> {
+        let value = self.conf.get(key)?.unwrap_or_default();
+        Ok(Some(value.trim().to_owned()).filter(|value| !value.is_empty()))
+    }
+
+    /// A value that Hadoop also looks for in its key stores.
+    pub(super) fn secret(&self, name: &str) -> Result<Option<String>> {
+        self.text(name)
+    }
+
+    pub(super) fn flag(&self, name: &str, default: bool) -> Result<bool> {
+        self.conf.get_bool(&self.key(name), default)
+    }
+
+    pub(super) fn count(&self, name: &str) -> Result<Option<usize>> {
+        self.conf.get_parsed(&self.key(name))
+    }
+
+    /// A time such as `500ms` or `2m`. A bare number is milliseconds.
+    pub(super) fn duration(&self, name: &str) -> Result<Option<Duration>> {
+        let Some(text) = self.text(name)? else { return Ok(None) };
+        let unit = text.trim_start_matches(|c: char| c.is_ascii_digit());
+        let unit_in_millis = match unit.trim().to_ascii_lowercase().as_str() {
+            "" | "ms" => Some(1),
+            "s" => Some(1000),
+            "m" => Some(60_000),
+            "h" => Some(3_600_000),
+            "d" => Some(86_400_000),
+            _ => None,
+        };
+        match (text[..text.len() - unit.len()].parse::<u32>(), unit_in_millis) {
+            (Ok(number), Some(unit)) => Ok(Some(Duration::from_millis(u64::from(number) * unit))),
+            _ => Err(Error::usage(format!("{} is {text:?}: expected a time, such as 500ms or 30s", self.key(name)))),
+        }
+    }
+}
+
+/// Shows the bucket's root.
+impl fmt::Display for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.cloud {
+            Cloud::Azure => write!(f, "{}://{}@{}", self.scheme, self.bucket, self.account_host),
+            _ => write!(f, "{}://{}", self.scheme, self.bucket),
+        }
+    }
+}
+
+impl fmt::Debug for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// An environment variable. An empty one counts as none.
+pub(super) fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
