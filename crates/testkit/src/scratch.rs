@@ -73,7 +73,7 @@ impl Scratch {
     }
 
     /// Any program, set to run here, with none of the caller's Hadoop or howdah settings but the cache's place.
-    /// It ignores no signal just because the tests were started so.
+    /// It ignores no signal just because the tests were started so, and finds none of the caller's cloud logins.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         for (name, _) in env::vars_os() {
@@ -88,9 +88,33 @@ impl Scratch {
             fs::create_dir_all(&empty).unwrap();
             command.env("HADOOP_CONF_DIR", empty);
         }
+        self.keep_from_clouds(&mut command);
         signals::restore_defaults(&mut command);
         command.current_dir(&self.work).env("HOWDAH_HOME", self.home());
         command
+    }
+
+    /// Hides the caller's logins, and points every metadata service at a port of loopback where nothing listens.
+    fn keep_from_clouds(&self, command: &mut Command) {
+        let prefixes = ["AWS_", "GOOGLE_", "CLOUDSDK_", "GCE_", "AZURE_", "IDENTITY_", "MSI_", "STORAGE_EMULATOR_"];
+        for (name, _) in env::vars_os() {
+            if prefixes.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+                command.env_remove(&name);
+            }
+        }
+        let logins = self.root.path().join("no-logins");
+        for name in ["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "CLOUDSDK_CONFIG", "AZURE_CONFIG_DIR"] {
+            command.env(name, logins.join(name));
+        }
+        let nowhere = "127.0.0.1:1";
+        command.env("AWS_EC2_METADATA_DISABLED", "true").env("GCE_METADATA_HOST", nowhere);
+        for name in ["AWS_EC2_METADATA_SERVICE_ENDPOINT", "AZURE_POD_IDENTITY_AUTHORITY_HOST", "AZURE_AUTHORITY_HOST"] {
+            command.env(name, format!("http://{nowhere}"));
+        }
+        // A test that names a bucket but no server must not reach the real service.
+        for name in ["AWS_ENDPOINT_URL", "STORAGE_EMULATOR_HOST"] {
+            command.env(name, format!("http://{nowhere}"));
+        }
     }
 
     /// The howdah command, set to run here.
