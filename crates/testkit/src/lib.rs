@@ -1,5 +1,6 @@
 //! Fixtures that howdah's tests share. They panic, with the cause, when something they need is missing.
 
+pub mod buckets;
 mod cache;
 mod cargo;
 pub mod hadoop;

@@ -1,7 +1,7 @@
 //! A real HDFS and YARN for tests, run by `howdah sandbox`.
 
 mod kerberos;
-mod tether;
+pub(crate) mod tether;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};

@@ -13,14 +13,14 @@ trap '' INT TERM HUP; exec >/dev/null; read -r _; kill $server; wait $server; rm
 
 /// A running server, and a directory that lives as long.
 #[derive(Debug)]
-pub(super) struct Tethered {
+pub(crate) struct Tethered {
     keeper: Child,
     root: PathBuf,
 }
 
 impl Tethered {
     /// `describe` gets the directory, and adds the server's program and arguments to the command.
-    pub(super) fn spawn(describe: impl FnOnce(&Path, &mut Command)) -> Self {
+    pub(crate) fn spawn(describe: impl FnOnce(&Path, &mut Command)) -> Self {
         crate::refuse_if_quick("a cluster");
         let root = tempfile::TempDir::with_prefix("howdah-server-").unwrap().keep().canonicalize().unwrap();
         let mut command = Scratch::new().command("sh");
@@ -38,7 +38,7 @@ impl Tethered {
         self.keeper.stdout.take().unwrap()
     }
 
-    pub(super) fn stderr(&self) -> String {
+    pub(crate) fn stderr(&self) -> String {
         fs::read_to_string(self.root.join("stderr")).unwrap()
     }
 }
