@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 
 use crate::local::LocalFileSystem;
 use crate::registry::{self, HADOOPS_SCHEME};
+use crate::view::{self, MountTable, View};
 use crate::{FileStatus, FileSystem, Path, glob};
 
 /// The file systems of one configuration. Clones share their connections.
@@ -21,20 +22,26 @@ pub struct Files {
 
 struct Shared {
     conf: Configuration,
+    /// The root that `fs.defaultFS` names. It is checked only when a path needs it.
     default: Path,
-    local: Arc<dyn FileSystem>,
+    /// An error here is for the paths that need the local file system, and for no others.
+    local: Result<Arc<dyn FileSystem>>,
     /// The other file systems that have been used, by their roots.
     remote: Mutex<HashMap<Path, Arc<dyn FileSystem>>>,
+    /// The mount tables that have been used, by their roots.
+    tables: Mutex<HashMap<Path, Arc<MountTable>>>,
 }
 
 impl Files {
     /// Reads `fs.defaultFS`. Nothing is connected until a path needs it.
     pub fn new(conf: &Configuration) -> Result<Self> {
+        let local: Arc<dyn FileSystem> = Arc::new(LocalFileSystem::new(conf)?);
         let shared = Arc::new(Shared {
             conf: conf.clone(),
             default: default_root(conf.get_or("fs.defaultFS", "file:///")?.trim()).context(|| "fs.defaultFS")?,
-            local: Arc::new(LocalFileSystem::new(conf)?),
+            local: view::refuse_overload(&Path::local("/".as_ref()), conf).map(|()| local),
             remote: Mutex::default(),
+            tables: Mutex::default(),
         });
         Ok(Self { shared, mount: None })
     }
@@ -74,15 +81,69 @@ impl Files {
         }
         let root = self.root_of(path)?;
         if root.is_local() {
-            return Ok(self.shared.local.clone());
+            return self.shared.local.clone();
+        }
+        if view::is_view(&root) {
+            let files = Self { shared: self.shared.clone(), mount: None };
+            return Ok(Arc::new(View::new(self.table(&root)?, files, root.with_path(path.as_std()))));
         }
         let mut remote = self.shared.remote.lock();
         if let Some(fs) = remote.get(&root) {
             return Ok(fs.clone());
         }
+        view::refuse_overload(&root, &self.shared.conf)?;
         let fs = (registry::store_of(&root)?.connect)(&root, &self.shared.conf)?;
         remote.insert(root, fs.clone());
         Ok(fs)
+    }
+
+    /// Where the qualified `path` really is: for a `viewfs:` path, on the store that its link leads to. Any other
+    /// path is its own answer, and so is one that no link covers. It contacts no server.
+    pub fn resolve(&self, path: &Path) -> Result<Path> {
+        if !view::is_view(path) {
+            return Ok(path.clone());
+        }
+        match self.table(path)?.target_of(path)? {
+            Some(target) => self.qualify(&target),
+            None => Ok(path.clone()),
+        }
+    }
+
+    /// As [`resolve`](Self::resolve), for a directory that is to be made. A mount table's own are read-only.
+    pub fn resolve_for_writing(&self, dir: &Path) -> Result<Path> {
+        if !view::is_view(dir) {
+            return Ok(dir.clone());
+        }
+        self.qualify(&self.table(dir)?.writable(dir, "mkdirs")?)
+    }
+
+    /// As [`resolve`](Self::resolve), for something that is to go to its store's trash. A mount point cannot.
+    pub fn resolve_for_trash(&self, path: &Path) -> Result<Path> {
+        if !view::is_view(path) {
+            return Ok(path.clone());
+        }
+        self.qualify(&self.table(path)?.trashable(path)?)
+    }
+
+    /// The roots of the stores behind the file system of the qualified `path`: its own, or all that its mount table
+    /// links to. It contacts no server.
+    pub fn stores_behind(&self, path: &Path) -> Result<Vec<Path>> {
+        if !view::is_view(path) {
+            return Ok(vec![path.with_path("/")]);
+        }
+        Ok(Vec::from_iter(self.table(path)?.stores()))
+    }
+
+    /// The mount table of a `viewfs:` path.
+    fn table(&self, path: &Path) -> Result<Arc<MountTable>> {
+        let root = self.root_of(path)?;
+        let mut tables = self.shared.tables.lock();
+        if let Some(table) = tables.get(&root) {
+            return Ok(table.clone());
+        }
+        let table = Arc::new(MountTable::read(&root, &self.shared.conf)?);
+        tables.insert(root, table.clone());
+        Ok(table)
     }
 
     /// What `pattern` matches, sorted by path; nothing if a plain path does not exist.
@@ -108,11 +169,12 @@ impl Files {
     /// The root of `path`'s file system. As in Hadoop, a path that has the default's scheme may leave out its host.
     pub(crate) fn root_of(&self, path: &Path) -> Result<Path> {
         let default = &self.shared.default;
-        let Some(scheme) = path.scheme() else { return Ok(default.clone()) };
-        if path.authority().is_none() && default.scheme() == Some(scheme) {
-            return Ok(default.clone());
+        let is_on_default =
+            path.scheme().is_none() || (path.authority().is_none() && path.scheme() == default.scheme());
+        if is_on_default {
+            return checked_root(default).context(|| "fs.defaultFS");
         }
-        if path.authority().is_none() && scheme == HADOOPS_SCHEME {
+        if path.authority().is_none() && path.scheme() == Some(HADOOPS_SCHEME) {
             let path = path.as_std().display();
             let message = format!("Incomplete HDFS URI, no host: hdfs://{path} (no cluster is configured)");
             return Err(Error::msg(message).with_hint(
@@ -133,10 +195,13 @@ fn default_root(setting: &str) -> Result<Path> {
     } else {
         format!("{HADOOPS_SCHEME}://{setting}")
     };
-    checked_root(&Path::parse(uri)?)
+    let root = Path::parse(uri)?.with_path("/");
+    // `file:` is also what every local path is on, so a mistake in it cannot wait.
+    if root.is_local() || root.scheme().is_none() { checked_root(&root) } else { Ok(root) }
 }
 
-/// The root of a path that names its file system in full. Only the local file system has no authority.
+/// The root of a path that names its file system in full. Only local files and the default mount table have no
+/// authority.
 fn checked_root(path: &Path) -> Result<Path> {
     let scheme = path.scheme().unwrap_or_default();
     registry::check_scheme(scheme)?;
@@ -145,6 +210,7 @@ fn checked_root(path: &Path) -> Result<Path> {
         Some(_) if path.is_local() => Err(Error::usage(format!("Wrong FS: {path}, expected: file:///"))
             .with_hint("a local URI has three slashes, as in file:///tmp/in")),
         Some(_) => Ok(path.with_path("/")),
+        None if view::is_view(path) => Ok(path.with_path("/")),
         None => Err(Error::usage(format!("Incomplete {} URI, no host: {path}", scheme.to_ascii_uppercase()))),
     }
 }

@@ -7,7 +7,7 @@ use howdah_core::{Error, Result};
 use parking_lot::RwLock;
 
 use crate::local::LocalFileSystem;
-use crate::{FileSystem, Path, commit};
+use crate::{FileSystem, Path, commit, view};
 
 /// The scheme that Hadoop assumes when `fs.defaultFS` is a bare `host:port`. Its paths are valid even in a program
 /// that was built without its store, so that the error can name the missing feature.
@@ -46,15 +46,18 @@ fn find(scheme: &str) -> Option<Store> {
 pub(crate) fn store_of(path: &Path) -> Result<Store> {
     let scheme = path.scheme().unwrap_or_default();
     check_scheme(scheme)?;
+    if view::is_view(path) {
+        return Err(Error::msg(format!("{path} is a mount table, and only the paths below its links are on a store")));
+    }
     find(scheme).ok_or_else(|| Error::usage(format!("{scheme}: paths need the `cluster` feature of howdah")))
 }
 
 /// Fails, in Hadoop's words, if no store has this scheme.
 pub(crate) fn check_scheme(scheme: &str) -> Result {
-    if scheme == HADOOPS_SCHEME || find(scheme).is_some() {
+    if scheme == HADOOPS_SCHEME || scheme == view::SCHEME || find(scheme).is_some() {
         return Ok(());
     }
-    let mut known = vec![LOCAL.scheme, HADOOPS_SCHEME];
+    let mut known = vec![LOCAL.scheme, HADOOPS_SCHEME, view::SCHEME];
     known.extend(REGISTERED.read().iter().map(|store| store.scheme).filter(|&name| name != HADOOPS_SCHEME));
     let last = known.pop().unwrap_or_default();
     Err(Error::msg(format!("No FileSystem for scheme \"{scheme}\"")).with_hint(format!(
