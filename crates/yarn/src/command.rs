@@ -78,6 +78,10 @@ fn class_path(conf: &Configuration, cache: &[CacheFile]) -> Result<String> {
 /// Fails if the site ships Hadoop's classes in an archive, and leaves it off the class path.
 pub(super) fn check_framework(conf: &Configuration) -> Result {
     let uri = conf.get_or(FRAMEWORK, "")?;
+    if uri.contains("${") {
+        return Err(Error::usage(format!("{FRAMEWORK} is {uri}, with a variable that nothing sets"))
+            .with_hint("set it with -D NAME=VALUE; for hdp.version, export HDP_VERSION"));
+    }
     let link = uri.trim().rsplit(['#', '/']).next().unwrap_or_default();
     if conf.get_or(MAPREDUCE_CLASSPATH, "")?.contains(link) {
         return Ok(());

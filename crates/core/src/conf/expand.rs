@@ -1,11 +1,10 @@
 //! `${…}` in values.
 
 use std::fmt::Display;
-use std::sync::LazyLock;
 
 use super::Configuration;
-use super::warn_once;
-use crate::{Error, Result, os};
+use super::{properties, warn_once};
+use crate::{Error, Result};
 
 /// The most variables that one value may go through.
 const MAX_SUBSTITUTIONS: usize = 1000;
@@ -42,26 +41,6 @@ fn with_characters(text: &str) -> String {
         }
     }
     plain + &text[done..]
-}
-
-/// What a JVM started by Hadoop's scripts would hold as the system property `name`.
-fn system_property(name: &str) -> Option<String> {
-    static OPTIONS: LazyLock<String> = LazyLock::new(|| {
-        ["HADOOP_OPTS", "HADOOP_CLIENT_OPTS"].map(|name| std::env::var(name).unwrap_or_default()).join(" ")
-    });
-    let given = OPTIONS.split_whitespace().rev().find_map(|word| {
-        word.strip_prefix("-D")?.strip_prefix(name)?.strip_prefix('=') // The last one wins, as in Java.
-    });
-    match (given, name) {
-        (Some(value), _) => Some(value.to_owned()),
-        (_, "user.name") => Some(os::user_name().to_owned()),
-        (_, "user.home") => Some(std::env::home_dir()?.to_str()?.to_owned()),
-        (_, "user.dir") => Some(std::env::current_dir().ok()?.to_str()?.to_owned()),
-        (_, "java.io.tmpdir") => Some("/tmp".to_owned()),
-        (_, "file.separator") => Some("/".to_owned()),
-        (_, "path.separator") => Some(":".to_owned()),
-        _ => None,
-    }
 }
 
 /// A value with its variables replaced, up to the first that is not set. Those that stand for characters are left.
@@ -135,9 +114,10 @@ impl Configuration {
         if let Some(name) = name.strip_prefix("env.").filter(|name| !name.is_empty()) {
             return environment_variable(name).map(real);
         }
-        // Site files often build on this one default of Hadoop's.
-        let default = || (name == "hadoop.tmp.dir").then(|| "/tmp/hadoop-${user.name}".to_owned());
-        system_property(name).map(real).or_else(|| self.raw(name).map(str::to_owned)).or_else(default)
+        if let Some(value) = properties::system_property(name) {
+            return Some(real(value));
+        }
+        self.raw(name).map(str::to_owned).or_else(|| properties::last_resort(name, self.directory()))
     }
 }
 

@@ -7,6 +7,7 @@ mod deprecated;
 mod expand;
 mod finals;
 mod generic;
+mod properties;
 mod secrets;
 mod site;
 mod spelling;
@@ -26,6 +27,7 @@ pub use deprecated::old_names;
 pub use expand::protect;
 pub use generic::apply_generic_options;
 pub use generic::{is_generic_option, qualify_side_file};
+pub use properties::hdp_version;
 pub use secrets::{MASK, Secrets, is_secret, redact_arguments};
 pub use values::parse_size;
 pub use variables::is_variable_name;
@@ -46,6 +48,8 @@ pub struct Configuration {
     finals: BTreeMap<String, Arc<str>>,
     /// The final keys that something has tried to change.
     overruled: BTreeSet<String>,
+    /// The site files that have set a key, and the files that they include.
+    site_files: BTreeSet<Arc<str>>,
     directory: Option<PathBuf>,
     source: Option<String>,
 }
@@ -69,6 +73,7 @@ impl Configuration {
             for file in site.files()? {
                 conf.add_file(file)?;
             }
+            conf.site_files = conf.entries.values().filter_map(|entry| entry.origin.clone()).collect();
             conf.source = Some(format!("{} ({})", site.directory.display(), site.named_by));
             conf.directory = Some(site.directory);
         }
@@ -155,6 +160,11 @@ impl Configuration {
     /// The file that set a key. `None` if it is unset, or was set by `-D` or in code.
     pub fn origin(&self, key: &str) -> Option<&str> {
         self.entries.get(deprecated::current_name(key))?.origin.as_deref()
+    }
+
+    /// Whether a key has its value from the site's files, and not from the job: by `-D`, by `-conf` or in code.
+    pub fn is_from_site(&self, key: &str) -> bool {
+        self.origin(key).is_some_and(|file| self.site_files.contains(file))
     }
 
     /// Every key under its current name, with its unexpanded value, in order of name.

@@ -106,32 +106,41 @@ fn of_packages() -> Result<Option<PathBuf>> {
     Ok(flat.join(FILES[0]).exists().then(|| flat.to_owned()))
 }
 
-/// What one of Hadoop's scripts sets `HADOOP_CONF_DIR` to, given `variables`. Only a shell can tell, so a script with
-/// such an assignment is run as Hadoop runs it.
+/// What one of Hadoop's scripts sets `HADOOP_CONF_DIR` to, given `variables`.
 fn set_by_script(script: &Path, variables: &[(&str, &Path)]) -> Result<Option<PathBuf>> {
+    let directory = ask_script(script, "HADOOP_CONF_DIR=", &[CONF_DIR], variables)
+        .map_err(|error| error.with_hint(format!("set {CONF_DIR}, and howdah does not need that script")))?;
+    if directory.is_empty() {
+        return Ok(None);
+    }
+    existing(Path::new(&directory), &script.to_string_lossy()).map(Some)
+}
+
+/// The values, joined by spaces, that one of Hadoop's scripts gives the variables `wanted`. Only a shell can tell, so
+/// the script is run as Hadoop runs it, with `variables`. One that is missing, or lacks the text `sign`, is not run.
+pub(super) fn ask_script(script: &Path, sign: &str, wanted: &[&str], variables: &[(&str, &Path)]) -> Result<OsString> {
     let text = match std::fs::read(script) {
         Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-            return Ok(None);
+            return Ok(OsString::new());
         }
         text => text.context(|| script.display())?,
     };
-    let assigns = |line: &str| !line.trim_start().starts_with('#') && line.contains("HADOOP_CONF_DIR=");
-    if !String::from_utf8_lossy(&text).lines().any(assigns) {
-        return Ok(None);
+    let has_sign = |line: &str| !line.trim_start().starts_with('#') && line.contains(sign);
+    if !String::from_utf8_lossy(&text).lines().any(has_sign) {
+        return Ok(OsString::new());
     }
     let mut bash = Command::new("bash");
-    bash.args(["-c", r#". "$0" >&2; printf %s "$HADOOP_CONF_DIR""#]).arg(script);
-    bash.env_remove(CONF_DIR).envs(variables.iter().copied()).stdin(Stdio::null());
+    bash.args(["-c", &format!(r#". "$0" >&2; printf %s "${}""#, wanted.join(" $"))]).arg(script);
+    for name in wanted {
+        bash.env_remove(name);
+    }
+    bash.envs(variables.iter().copied()).stdin(Stdio::null());
     let output = bash.output().context(|| format!("cannot run bash to read {}", script.display()))?;
     if !output.status.success() {
         let cause = String::from_utf8_lossy(&output.stderr);
-        return Err(Error::msg(format!("{} failed: {}", script.display(), cause.trim()))
-            .with_hint(format!("set {CONF_DIR}, and howdah does not need that script")));
+        return Err(Error::msg(format!("{} failed: {}", script.display(), cause.trim())));
     }
-    if output.stdout.is_empty() {
-        return Ok(None);
-    }
-    existing(&PathBuf::from(OsString::from_vec(output.stdout)), &script.to_string_lossy()).map(Some)
+    Ok(OsString::from_vec(output.stdout))
 }
 
 fn existing(directory: &Path, named_by: &str) -> Result<PathBuf> {
