@@ -79,8 +79,24 @@ fn name_node_ids(conf: &Configuration, authority: &str) -> Result<Vec<String>> {
     conf.get_list(&format!("dfs.ha.namenodes.{authority}"))
 }
 
+/// `authority` without HDFS's usual port, if it is then a logical name. Hadoop allows such a name that one port.
+fn without_idle_port<'a>(conf: &Configuration, authority: &'a str) -> Result<&'a str> {
+    let Some((name, port)) = authority.rsplit_once(':') else { return Ok(authority) };
+    if name_node_ids(conf, name)?.is_empty() {
+        return Ok(authority);
+    }
+    if port.parse() != Ok(NAME_NODE_PORT) {
+        return Err(Error::msg(format!(
+            "hdfs://{authority} has a port, and {name} is the logical name of a failover group"
+        ))
+        .with_hint(format!("write hdfs://{name}")));
+    }
+    Ok(name)
+}
+
 /// `authority` as the HDFS client needs it: a logical name, or an address with its port.
 pub fn name_service(conf: &Configuration, authority: &str) -> Result<String> {
+    let authority = without_idle_port(conf, authority)?;
     if name_node_ids(conf, authority)?.is_empty() {
         return Ok(Address::new(authority, NAME_NODE_PORT, String::new()).socket);
     }
@@ -89,6 +105,7 @@ pub fn name_service(conf: &Configuration, authority: &str) -> Result<String> {
 
 /// Every NameNode behind `hdfs://authority`.
 pub(super) fn name_nodes(conf: &Configuration, authority: &str) -> Result<Vec<Address>> {
+    let authority = without_idle_port(conf, authority)?;
     let ids = name_node_ids(conf, authority)?;
     if ids.is_empty() {
         let is_default = conf.get_or("fs.defaultFS", "")?.trim().trim_end_matches('/') == format!("hdfs://{authority}");
@@ -148,6 +165,9 @@ mod tests {
         assert_eq!(sockets(name_nodes(&conf, "ns")), ["a:1", "b:2"]);
         assert_eq!(sockets(name_nodes(&conf, "[::1]")), ["[::1]:8020"]);
         assert_eq!(name_service(&conf, "ns").unwrap(), "ns");
+        assert_eq!(name_service(&conf, "ns:8020").unwrap(), "ns");
+        assert_eq!(sockets(name_nodes(&conf, "ns:8020")), ["a:1", "b:2"]);
+        assert!(name_nodes(&conf, "ns:9000").unwrap_err().message().contains("ns is the logical name"));
         assert_eq!(name_service(&conf, "host").unwrap(), "host:8020");
     }
 }
