@@ -28,6 +28,8 @@ pub(super) const STEP: &str = "howdah.step";
 pub(crate) const TEMPORARY_INPUT: &str = "howdah.input.temporary";
 /// The items of `-files`.
 pub(super) const FILES: &str = "tmpfiles";
+pub(super) const MAP_ATTEMPTS: &str = "mapreduce.map.maxattempts";
+pub(super) const REDUCE_ATTEMPTS: &str = "mapreduce.reduce.maxattempts";
 pub(super) const MEMORY: &str = "howdah.memory";
 pub(super) const WORKERS: &str = "howdah.workers";
 pub(super) const LOCAL_DIRS: &str = "mapreduce.cluster.local.dir";

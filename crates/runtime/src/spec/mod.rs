@@ -55,8 +55,10 @@ pub struct StepSpec {
     pub input_format: InputFormat,
     /// How many reducers there are; none in a map-only step.
     pub reducers: u32,
-    /// The output directory, qualified.
+    /// The output directory, qualified, on the store that holds it. That is never a mount table.
     pub output: Path,
+    /// See [`output_as_named`](Self::output_as_named).
+    named_output: Path,
     /// How output is written.
     pub output_format: OutputFormat,
     /// The Writables of the output's keys and values, where the program has declared them.
@@ -157,6 +159,13 @@ impl StepSpec {
             Some(StepInput::Files { format, .. }) => format,
             _ => &self.input_format,
         }
+    }
+
+    /// The output directory as the user knows it, for messages. Below a mount point, that is its `viewfs:` path.
+    pub fn output_as_named(&self) -> &Path {
+        // Code may have sent the output elsewhere since.
+        let is_current = self.files.resolve(&self.named_output).is_ok_and(|real| real == self.output);
+        if is_current { &self.named_output } else { &self.output }
     }
 
     /// The paths and patterns of all its inputs.

@@ -38,13 +38,15 @@ impl StepSpec {
     pub fn new(conf: Configuration, kind: ProgramKind, output: &Path) -> Result<Self> {
         let framework = Framework::from_conf(&conf)?;
         let files = Files::new(&conf)?;
+        let named_output = files.qualify(output)?;
         Ok(Self {
             name: conf.get_or(keys::NAME, "howdah")?,
             program: ProgramId { kind, name: conf.get(keys::PROGRAM)?, operands: Vec::new(), step: None },
             api: kind.api(),
             framework,
             inputs: Vec::new(),
-            output: files.qualify(output)?,
+            output: files.resolve_for_writing(&named_output)?,
+            named_output,
             reducers: reducers(&conf)?,
             input_format: InputFormat::from_conf(&conf)?,
             output_format: OutputFormat::from_conf(&conf, output)?,
@@ -52,7 +54,7 @@ impl StepSpec {
             part_prefix: part_prefix(&conf)?,
             side_files: SideFileList::from_conf(&conf, &files)?,
             resources: ResourceRequest::from_conf(&conf)?,
-            limits: Limits::from_conf(&conf)?,
+            limits: Limits::from_conf(&conf)?.without_the_sites_retries(&conf, kind, framework),
             dry_run_dir: conf.get(keys::DRY_RUN)?.map(Into::into),
             conf,
             files,
@@ -83,11 +85,26 @@ impl Limits {
         let attempts = |key| -> Result<u32> { Ok(conf.get_parsed(key)?.unwrap_or(1).max(1)) };
         let timeout = conf.get_int("mapreduce.task.timeout", DEFAULT_TIMEOUT_MILLIS)?;
         Ok(Self {
-            map_attempts: attempts("mapreduce.map.maxattempts")?,
-            reduce_attempts: attempts("mapreduce.reduce.maxattempts")?,
+            map_attempts: attempts(keys::MAP_ATTEMPTS)?,
+            reduce_attempts: attempts(keys::REDUCE_ATTEMPTS)?,
             task_timeout: (timeout > 0).then(|| Duration::from_millis(timeout.unsigned_abs())),
             counters: conf.get_int(keys::MAX_COUNTERS, 120)?.max(0).unsigned_abs(),
             archive_size: conf.get_optional_size(keys::ARCHIVE_SIZE)?,
         })
+    }
+
+    /// A site allows retries because a cluster's nodes fail. On one machine they would halve the speed of a Rust job,
+    /// whose workers could no longer share a split or a fold table. So there it retries only if the job itself asks.
+    fn without_the_sites_retries(mut self, conf: &Configuration, kind: ProgramKind, framework: Framework) -> Self {
+        if kind != ProgramKind::Compiled || framework != Framework::Local {
+            return self;
+        }
+        if conf.is_from_site(keys::MAP_ATTEMPTS) {
+            self.map_attempts = 1;
+        }
+        if conf.is_from_site(keys::REDUCE_ATTEMPTS) {
+            self.reduce_attempts = 1;
+        }
+        self
     }
 }

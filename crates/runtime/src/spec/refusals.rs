@@ -2,10 +2,25 @@
 
 use howdah_core::{Error, Result};
 
-use super::{ProgramKind, StepSpec};
+use super::{Framework, ProgramKind, StepSpec};
 
 const JAVA: &str = "it names Java code, which a native job does not run";
 const SKIPPING: &str = "howdah never drops records or tasks to let a job succeed";
+
+/// These differ only in how a job's files reach its output directory, and howdah's own committers put the same there.
+const FILE_COMMITTERS: &[&str] = &[
+    "org.apache.hadoop.mapred.FileOutputCommitter",
+    // EMR's.
+    "org.apache.hadoop.mapred.DirectFileOutputCommitter",
+];
+const FILE_COMMITTER_FACTORIES: &[&str] = &[
+    "org.apache.hadoop.mapreduce.lib.output.FileOutputCommitterFactory",
+    "org.apache.hadoop.mapreduce.lib.output.PathOutputCommitterFactory",
+    "org.apache.hadoop.mapreduce.lib.output.DataprocFileOutputCommitterFactory",
+    "org.apache.hadoop.mapreduce.lib.output.committer.manifest.ManifestCommitterFactory",
+    "org.apache.hadoop.fs.azurebfs.commit.AzureManifestCommitterFactory",
+    "org.apache.hadoop.fs.s3a.commit.S3ACommitterFactory",
+];
 
 /// Each key, the values that mean Hadoop's usual behaviour, and why any other is refused.
 const REFUSED: &[(&str, &[&str], &str)] = &[
@@ -15,18 +30,18 @@ const REFUSED: &[(&str, &[&str], &str)] = &[
     ("mapreduce.job.combiner.group.comparator.class", &[], JAVA),
     ("mapreduce.input.pathFilter.class", &[], JAVA),
     ("mapred.map.runner.class", &[], JAVA),
-    ("mapred.output.committer.class", &["org.apache.hadoop.mapred.FileOutputCommitter"], JAVA),
-    (
-        "mapreduce.outputcommitter.factory.class",
-        &["org.apache.hadoop.mapreduce.lib.output.FileOutputCommitterFactory"],
-        JAVA,
-    ),
+    ("mapred.output.committer.class", FILE_COMMITTERS, JAVA),
+    ("mapreduce.outputcommitter.factory.class", FILE_COMMITTER_FACTORIES, JAVA),
+    ("mapreduce.job.encrypted-intermediate-data", &["false"], "howdah's spill files are private, but not encrypted"),
+];
+
+/// As [`REFUSED`], for keys that Hadoop acts on only in a cluster. A site's value says nothing of a local job.
+const REFUSED_OF_CLUSTERS: &[(&str, &[&str], &str)] = &[
     ("mapreduce.map.failures.maxpercent", &["0"], SKIPPING),
     ("mapreduce.reduce.failures.maxpercent", &["0"], SKIPPING),
     ("mapreduce.map.skip.maxrecords", &["0"], SKIPPING),
     ("mapreduce.reduce.skip.maxgroups", &["0"], SKIPPING),
     ("mapreduce.job.committer.setup.cleanup.needed", &["true"], "howdah always commits a job's output"),
-    ("mapreduce.job.encrypted-intermediate-data", &["false"], "howdah's spill files are private, but not encrypted"),
 ];
 
 /// Settings of Streaming jobs, whose work the types and closures of a Rust job do.
@@ -48,6 +63,11 @@ impl StepSpec {
     /// put there for Hadoop's own half of a task.
     pub fn check_settings(&self) -> Result {
         let mut refused = REFUSED.to_vec();
+        for &(key, usual, why) in REFUSED_OF_CLUSTERS {
+            if self.framework != Framework::Local || !self.conf.is_from_site(key) {
+                refused.push((key, usual, why));
+            }
+        }
         if self.program.kind == ProgramKind::Compiled {
             for key in REFUSED_IN_RUST {
                 refused.push((key, &[], IN_CODE));

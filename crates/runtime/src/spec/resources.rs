@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use howdah_core::conf::{Configuration, protect};
 use howdah_core::os::Reservation;
-use howdah_core::{Context, Error, Result, os};
+use howdah_core::{Error, Result, logging, os};
+use rustix::fs::Access;
 use serde::{Deserialize, Serialize};
 
 use super::StepSpec;
@@ -59,18 +60,33 @@ impl ResourceRequest {
 
     /// Where spills and working directories go: each directory that was asked for, made if missing, or else one on a
     /// disk. There is at least one.
+    ///
+    /// A site lists the disks of its workers, which this machine may lack. As in Hadoop, those are passed over.
     pub fn spill_directories(&self) -> Result<Vec<PathBuf>> {
-        if self.local_dirs.is_empty() {
-            return Ok(vec![os::disk_temp_dir()]);
-        }
         let mut dirs = Vec::new();
+        let mut problems = Vec::new();
         for dir in &self.local_dirs {
             let dir = std::path::absolute(dir)?;
-            std::fs::create_dir_all(&dir).context(|| format!("{LOCAL_DIRS}: {}", dir.display()))?;
-            dirs.push(dir);
+            match make_writable(&dir) {
+                Ok(()) => dirs.push(dir),
+                Err(error) => problems.push(format!("{}: {error}", dir.display())),
+            }
+        }
+        if dirs.is_empty() {
+            dirs.push(os::disk_temp_dir());
+        }
+        if !problems.is_empty() {
+            let used: Vec<_> = dirs.iter().map(|dir| dir.display().to_string()).collect();
+            let message = format!("{LOCAL_DIRS}: using {}, and not {}", used.join(", "), problems.join("; "));
+            logging::log_once(log::Level::Warn, "fs.LocalDirAllocator", message);
         }
         Ok(dirs)
     }
+}
+
+fn make_writable(dir: &std::path::Path) -> std::io::Result<()> {
+    std::fs::create_dir_all(dir)?;
+    Ok(rustix::fs::access(dir, Access::WRITE_OK | Access::EXEC_OK)?)
 }
 
 impl StepSpec {

@@ -23,7 +23,7 @@ pub enum SideFileKind {
 /// One item of `-files` or `-archives`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SideFile {
-    /// Where it is, qualified.
+    /// Where it is, qualified, on the store that holds it.
     pub path: Path,
     /// What tasks call it: its `#alias`, else its own name.
     pub name: String,
@@ -41,7 +41,7 @@ impl SideFile {
         if matches!(name.as_str(), "" | "." | "..") || name.contains(['/', '\0']) {
             return Err(Error::usage(format!("{name:?} cannot be a name in a task's working directory")));
         }
-        Ok(Self { path, name, kind })
+        Ok(Self { path: files.resolve(&path)?, name, kind })
     }
 }
 
