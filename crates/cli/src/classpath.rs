@@ -32,6 +32,14 @@ enum Set {
     Daemons,
     /// The Streaming jar and Apache's examples
     Tools,
+    /// What the client lacks for S3
+    S3,
+    /// What the client lacks for Azure
+    Azure,
+    /// What the client lacks for Google Cloud Storage
+    Gcs,
+    /// Hadoop's own DistCp
+    Distcp,
 }
 
 /// Runs the command.
@@ -44,6 +52,10 @@ pub fn run(global: &Global, matches: &ArgMatches) -> Result<ExitCode> {
             None | Some(Set::Client) => Jars::Client,
             Some(Set::Daemons) => Jars::Daemons,
             Some(Set::Tools) => Jars::Tools,
+            Some(Set::S3) => Jars::S3,
+            Some(Set::Azure) => Jars::Azure,
+            Some(Set::Gcs) => Jars::Gcs,
+            Some(Set::Distcp) => Jars::DistCp,
         };
         Installation::cached(hadoop.as_deref().unwrap_or(DEFAULT_HADOOP_VERSION), jars)?.classpath().to_vec()
     };

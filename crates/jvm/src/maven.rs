@@ -16,9 +16,14 @@ const DEPENDENCY_PLUGIN: &str = "org.apache.maven.plugins:maven-dependency-plugi
 /// Hadoop 3.5.0 has no Streaming or examples artifact that resolves. These run on every supported version.
 const TOOLS_VERSION: &str = "3.4.2";
 
-/// `Lz4Codec` needs it, and Hadoop's artifacts leave it to the distribution.
-const LZ4: &str = "<dependency><groupId>at.yawk.lz4</groupId><artifactId>lz4-java</artifactId>\
-                   <version>1.10.4</version></dependency>";
+/// The version of Hadoop that the next three constants are for.
+const TRIMMED_VERSION: &str = "3.5.0";
+/// Hadoop's own version of Jackson. Maven picks an older `jackson-core`, with which committers cannot write JSON.
+const JACKSON_VERSION: &str = "2.18.6";
+/// The version of Amazon's SDK that `hadoop-aws` names.
+const SDK_VERSION: &str = "2.35.4";
+/// What S3A uses of the SDK's bundle, which has 686 MB.
+const SDK_MODULES: [&str; 5] = ["s3", "s3-transfer-manager", "sts", "apache-client", "netty-nio-client"];
 
 /// A set of Hadoop's jars.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +34,14 @@ pub enum Jars {
     Daemons,
     /// The Streaming jar and Apache's examples, without dependencies.
     Tools,
+    /// The connector for S3. Like the next three, it is used together with the client.
+    S3,
+    /// The connector for Azure.
+    Azure,
+    /// The connector for Google Cloud Storage.
+    Gcs,
+    /// Hadoop's own DistCp.
+    DistCp,
 }
 
 impl Jars {
@@ -37,6 +50,10 @@ impl Jars {
             Self::Client => "client",
             Self::Daemons => "daemons",
             Self::Tools => "tools",
+            Self::S3 => "s3",
+            Self::Azure => "azure",
+            Self::Gcs => "gcs",
+            Self::DistCp => "distcp",
         }
     }
 
@@ -56,13 +73,19 @@ impl Jars {
                 "mapreduce-client-hs",
             ],
             Self::Tools => &["streaming", "mapreduce-examples"],
+            Self::S3 => &["aws"],
+            Self::Azure => &["azure"],
+            Self::Gcs => &["gcp"],
+            Self::DistCp => &["distcp"],
         }
     }
 
     /// The cache directory that holds this set for a version of Hadoop, fetched if need be.
     pub(super) fn directory(self, version: &str) -> Result<PathBuf> {
         let version = if self == Self::Tools { TOOLS_VERSION } else { version };
-        cache::directory(&format!("hadoop-{version}"), self.name(), |directory| {
+        // A set whose jars change gets a new name, since a running JVM may be using the old ones.
+        let name = if self == Self::Client && version == TRIMMED_VERSION { "client-2" } else { self.name() };
+        cache::directory(&format!("hadoop-{version}"), name, |directory| {
             log::info!(target: "howdah.Jars", "Fetching the {} jars of Hadoop {version} with Maven, once", self.name());
             let pom = directory.with_added_extension("xml");
             fs::write(&pom, self.pom(version))?;
@@ -77,25 +100,45 @@ impl Jars {
     }
 
     fn pom(self, version: &str) -> String {
-        let exclusions = match self {
-            Self::Tools => {
-                "<exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>"
+        let is_trimmed = version == TRIMMED_VERSION;
+        let excluded: &[&str] = match self {
+            Self::Client | Self::Daemons => &[],
+            Self::Tools | Self::DistCp => &["*"],
+            Self::S3 if is_trimmed => &["org.slf4j", "software.amazon.awssdk"],
+            Self::S3 | Self::Azure | Self::Gcs => &["org.slf4j"],
+        };
+        let mut dependencies = String::new();
+        for artifact in self.artifacts() {
+            dependencies += &dependency("org.apache.hadoop", &format!("hadoop-{artifact}"), version, excluded);
+        }
+        if matches!(self, Self::Client | Self::Daemons) {
+            // `Lz4Codec` needs it, and Hadoop's artifacts leave it to the distribution.
+            dependencies += &dependency("at.yawk.lz4", "lz4-java", "1.10.4", &[]);
+        }
+        if self == Self::Client && is_trimmed {
+            dependencies += &dependency("com.fasterxml.jackson.core", "jackson-core", JACKSON_VERSION, &[]);
+        }
+        if self == Self::S3 && is_trimmed {
+            // Hadoop has these libraries already.
+            let excluded = ["org.slf4j", "io.netty", "org.apache.httpcomponents"];
+            for module in SDK_MODULES {
+                dependencies += &dependency("software.amazon.awssdk", module, SDK_VERSION, &excluded);
             }
-            _ => "",
-        };
-        let dependency = |artifact| {
-            format!(
-                "<dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-{artifact}</artifactId>\
-                 <version>{version}</version>{exclusions}</dependency>\n"
-            )
-        };
+        }
         format!(
             "<project><modelVersion>4.0.0</modelVersion><groupId>howdah</groupId><artifactId>jars</artifactId>\
-             <version>1</version><packaging>pom</packaging><dependencies>\n{}{}</dependencies></project>\n",
-            self.artifacts().iter().map(dependency).collect::<String>(),
-            if self == Self::Tools { "" } else { LZ4 }
+             <version>1</version><packaging>pom</packaging><dependencies>\n{dependencies}</dependencies></project>\n"
         )
     }
+}
+
+fn dependency(group: &str, artifact: &str, version: &str, excluded_groups: &[&str]) -> String {
+    let exclusion = |group| format!("<exclusion><groupId>{group}</groupId><artifactId>*</artifactId></exclusion>");
+    format!(
+        "<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId><version>{version}</version>\
+         <exclusions>{}</exclusions></dependency>\n",
+        excluded_groups.iter().map(exclusion).collect::<String>()
+    )
 }
 
 /// The libraries that the Maven project around a directory such as `target/classes` needs at run time, but for

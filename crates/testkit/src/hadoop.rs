@@ -32,7 +32,7 @@ static SUPPORT: LazyLock<PathBuf> = LazyLock::new(|| {
     })
 });
 
-/// The jars of one set (`client`, `daemons` or `tools`), fetched the first time.
+/// The jars of one set (`client`, `daemons`, `tools`, `s3`, `distcp` and so on), fetched the first time.
 pub fn jars(version: &str, set: &str) -> Vec<PathBuf> {
     refuse_if_quick("Hadoop's jars");
     let listed = Scratch::new().run(["classpath", "--glob", "--hadoop", version, "--jars", set]).success();
@@ -51,6 +51,11 @@ pub fn streaming_jar() -> PathBuf {
 /// Apache's jar of example jobs.
 pub fn examples_jar() -> PathBuf {
     tool("hadoop-mapreduce-examples")
+}
+
+/// The jars of S3A and DistCp, to give as `first` to [`java`] or [`batch_with`].
+pub fn s3a_and_distcp() -> Vec<PathBuf> {
+    [jars(VERSION, "s3"), jars(VERSION, "distcp")].concat()
 }
 
 fn classpath(first: &[PathBuf]) -> OsString {

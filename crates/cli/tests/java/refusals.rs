@@ -99,7 +99,7 @@ fn a_fetch_that_fails_leaves_no_jars_behind() {
         "#!/bin/sh\nfor last; do :; done\n: > \"${last#*=}/half.jar\"\necho '[ERROR] the mirror is down'\nexit 1\n";
     fs::set_permissions(scratch.write("bin/mvn", script), fs::Permissions::from_mode(0o755)).unwrap();
     fetch().failure(1, "the mirror is down");
-    assert!(!scratch.join("cache/hadoop-3.5.0/client").exists());
+    assert!(!scratch.join("cache/hadoop-3.5.0/client-2").exists());
 }
 
 #[test]
