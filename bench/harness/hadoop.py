@@ -13,9 +13,9 @@ BLOCK_BYTES = 128 * 2**20
 
 
 @cache
-def classpath(bench: Bench) -> str:
-    """Hadoop's jars."""
-    return subprocess.check_output([bench.howdah, "classpath"], text=True).strip()
+def classpath(bench: Bench, jars: str = "client") -> str:
+    """A set of Hadoop's jars."""
+    return subprocess.check_output([bench.howdah, "classpath", "--jars", jars], text=True).strip()
 
 
 @cache
@@ -43,23 +43,38 @@ def all_cores(source: Path) -> list[str]:
 
 
 def tool(
-    bench: Bench, main: str, arguments: Command, show: str | None, *, slow: bool = False, conf: Path = BENCH / "conf"
+    bench: Bench,
+    main: str,
+    arguments: Command,
+    show: str | None,
+    *,
+    slow: bool = False,
+    conf: Path = BENCH / "conf",
+    s3: bool = False,
 ) -> list[Contender]:
-    """One of Hadoop's main classes, named from below `org.apache.hadoop`."""
+    """One of Hadoop's main classes, named from below `org.apache.hadoop`. With `s3` it has S3A and DistCp."""
     if not bench.wants("hadoop"):
         return []
+    jars = [classpath(bench, name) for name in (["client", "s3", "distcp"] if s3 else ["client"])]
     java = ["java", f"-Xmx{2048 + CORES * 2 * SORT_BUFFER_MB}m", f"-Dbench.scratch={bench.scratch}"]
-    java += ["-cp", f"{conf}:{classpath(bench)}", f"org.apache.hadoop.{main}"]
+    java += ["-cp", ":".join([str(conf), *jars]), f"org.apache.hadoop.{main}"]
     return [Contender("Hadoop", [*java, *arguments], show, slow=slow)]
 
 
 def jar_job(
-    bench: Bench, main: str, arguments: Command, show: str = SHOW_PARTS, *, slow: bool, conf: Path = BENCH / "conf"
+    bench: Bench,
+    main: str,
+    arguments: Command,
+    show: str = SHOW_PARTS,
+    *,
+    slow: bool,
+    conf: Path = BENCH / "conf",
+    s3: bool = False,
 ) -> list[Contender]:
     """`hadoop jar` with one of the benchmark's jobs."""
     if not bench.wants("hadoop"):
         return []
-    return tool(bench, "util.RunJar", [jar(bench), main, *arguments], show, slow=slow, conf=conf)
+    return tool(bench, "util.RunJar", [jar(bench), main, *arguments], show, slow=slow, conf=conf, s3=s3)
 
 
 def streaming(bench: Bench, source: Path, arguments: Command, *, slow: bool) -> list[Contender]:

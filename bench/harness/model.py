@@ -8,7 +8,7 @@ from statistics import median
 Command = Sequence[str | Path]
 
 HOWDAH = "howdah"
-FAST_PEERS = ("DuckDB", "Polars", "Spark", "GNU sort")
+FAST_PEERS = ("DuckDB", "Polars", "Spark", "GNU sort", "s5cmd", "rclone")
 
 
 @dataclass(frozen=True)

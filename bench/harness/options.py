@@ -21,10 +21,11 @@ SUITES = {
     "scaling": "one worker against two",
     "cluster": "HDFS and YARN on `howdah sandbox`, against Hadoop's client",
     "scale": "planning 100,000 files on HDFS, and output by 1,000 keys",
+    "buckets": "jobs and `distcp` on a local S3 server, against Hadoop, s5cmd and rclone",
     "jobs": "a join, a secondary sort and an inverted index on the Rust API, against DuckDB",
     "console": "`howdah serve` with many records, many files, many submissions and a large upload",
 }
-PEERS = ("duckdb", "polars", "sort", "spark", "hadoop", "copy")
+PEERS = ("duckdb", "polars", "sort", "spark", "hadoop", "copy", "s5cmd", "rclone")
 
 
 @dataclass(frozen=True)
