@@ -51,9 +51,17 @@ pub(super) fn acls(conf: &Configuration) -> Result<[String; 2]> {
     Ok([conf.get_or("mapreduce.job.acl-view-job", " ")?, conf.get_or("mapreduce.job.acl-modify-job", " ")?])
 }
 
-/// How often the master may be started.
-pub(super) fn max_attempts(conf: &Configuration) -> Result<i32> {
+/// How many masters may fail before the job does, if the cluster allows so many.
+fn max_attempts(conf: &Configuration) -> Result<i32> {
     Ok(conf.get_parsed("mapreduce.am.max-attempts")?.unwrap_or(2))
+}
+
+/// The most masters that YARN lets fail, as far as the settings tell. The ResourceManager may have a lower limit.
+pub(super) fn allowed_failures(conf: &Configuration) -> Result<usize> {
+    let clusters_default = conf.get_parsed::<usize>("yarn.resourcemanager.am.max-attempts")?;
+    let clusters_limit = conf.get_parsed("yarn.resourcemanager.am.global.max-attempts")?.or(clusters_default);
+    let asked = usize::try_from(max_attempts(conf)?).ok().filter(|&attempts| attempts > 0).or(clusters_default);
+    Ok(asked.unwrap_or(usize::MAX).min(clusters_limit.unwrap_or(usize::MAX)))
 }
 
 fn optional(conf: &Configuration, key: &str) -> Result<Option<String>> {

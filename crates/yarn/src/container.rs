@@ -4,9 +4,8 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use howdah_core::conf::Configuration;
-use howdah_core::{Error, Result};
+use howdah_core::{Error, ErrorKind, Result};
 
-use super::application;
 use crate::remote::Cluster;
 use crate::remote::messages::{ApplicationId, ApplicationState};
 
@@ -33,16 +32,15 @@ impl Container {
         format!("appattempt_{}_{:04}_{:06}", self.application.cluster_timestamp, self.application.id, self.attempt)
     }
 
-    /// Whether no master will follow this one if it fails.
-    pub fn is_last_attempt(&self, conf: &Configuration) -> Result<bool> {
-        Ok(self.attempt >= application::max_attempts(conf)?)
-    }
-
-    /// Tells a kill from a preemption or a node's shutdown, after which the job goes on elsewhere. With Kerberos a
-    /// container may not ask, and takes the job to be alive.
-    pub fn job_was_killed(&self, conf: &Configuration) -> bool {
-        let report = Cluster::connect(conf).and_then(|cluster| cluster.report(self.application));
-        report.is_ok_and(|report| report.state() == ApplicationState::Killed)
+    /// Whether no master will follow this one: the job was killed, has failed or is forgotten. After a preemption or
+    /// a node's shutdown the job goes on elsewhere. With Kerberos a container may not ask, and takes the job to be alive.
+    pub fn job_is_over(&self, conf: &Configuration) -> bool {
+        // This fails as `NotFound` too, once the NodeManager has removed the container's files.
+        let Ok(cluster) = Cluster::connect(conf) else { return false };
+        match cluster.report(self.application) {
+            Ok(report) => matches!(report.state(), ApplicationState::Killed | ApplicationState::Failed),
+            Err(error) => error.kind() == ErrorKind::NotFound,
+        }
     }
 }
 

@@ -3,7 +3,8 @@
 use howdah_core::Result;
 use howdah_store::{Files, commit};
 
-use super::output_dir;
+use super::container::Container;
+use super::{marks, output_dir};
 use crate::staging::{ContainerPlan, shared_output};
 
 /// Names the unfinished output of one of a job's masters. A master that the cluster has given up may live
@@ -20,11 +21,17 @@ pub(super) fn remove_unfinished(files: &Files, plan: &ContainerPlan, masters: i3
     Ok(())
 }
 
+/// As [`remove_unfinished`], unless the job is committed. One of those masters may have been frozen just before it
+/// published, so only after this does [`marks::is_committed`] have the last word.
+pub(super) fn withdraw_unfinished(files: &Files, plan: &ContainerPlan, masters: i32) -> Result {
+    if marks::is_committed(files, plan)? { Ok(()) } else { remove_unfinished(files, plan, masters) }
+}
+
 /// After a job that has succeeded. Its outcome stands whatever happens here, so a failure is only logged.
 pub(super) fn after_success(files: &Files, plan: &ContainerPlan) {
     if !plan.single {
         // Each task has synced its files, but Hadoop has moved them since.
-        warn_if_failed(plan, commit::sync_published(&plan.conf(), &plan.output));
+        warn_if_failed(plan, commit::sync_published(plan.conf(), &plan.output));
     }
     remove_bookkeeping(files, plan);
 }
@@ -37,6 +44,18 @@ pub(super) fn after_failure(files: &Files, plan: &ContainerPlan, masters: i32) {
         warn_if_failed(plan, output_dir::remove(files, plan));
     }
     remove_bookkeeping(files, plan);
+}
+
+/// For a master that has been stopped. Returns whether the job is over too; if it is not, the next master needs all.
+pub(super) fn if_job_is_over(files: &Files, plan: &ContainerPlan, container: &Container) -> bool {
+    if !container.job_is_over(plan.conf()) {
+        return false;
+    }
+    // The client can learn only from the staging directory that such a job has succeeded after all.
+    if marks::is_committed(files, plan).is_ok_and(|is_committed| !is_committed) {
+        after_failure(files, plan, container.attempt);
+    }
+    true
 }
 
 /// Removes what the job has made apart from its output.

@@ -15,6 +15,7 @@ pub mod find;
 mod jhist;
 mod job_dir;
 mod leftovers;
+mod marks;
 mod messages;
 mod output_dir;
 mod pipes;
@@ -52,7 +53,7 @@ fn master(rebuild: Rebuild) -> Result<ExitCode> {
     let signals = DeferredSignals::start();
     let (container, plan) = (Container::from_environment()?, ContainerPlan::load()?);
     if plan.single {
-        single::run(&container, plan, rebuild, &signals)
+        single::run(&container, &plan, rebuild, &signals)
     } else {
         supervisor::run(&container, &plan, &signals)
     }

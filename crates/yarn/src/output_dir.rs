@@ -4,23 +4,50 @@
 //! commits or aborts the job. An abort leaves an empty directory like any other, so a *receipt* beside the staging
 //! directory also records which directory the job made.
 
-use howdah_core::{ErrorKind, Result};
+use howdah_core::{Error, ErrorKind, Result};
 use howdah_runtime::task::JobId;
 use howdah_store::commit::{self, TempDir};
 use howdah_store::{Files, Path};
 
+use crate::marks::{self, COMMIT_STARTED, COMMIT_SUCCESS, exists};
 use crate::staging::ContainerPlan;
 
-/// Makes the output directory, unless an earlier master of the job has. It fails if anything else is at that path: the
-/// job may have waited in its queue since the client looked. `owner` names a temporary directory.
-pub(super) fn claim(files: &Files, plan: &ContainerPlan, is_first_master: bool, owner: &str) -> Result {
-    if !is_first_master && (has_receipt(files, plan)? || commit_has_started(files, plan)?) {
+/// Makes the output directory. It fails if anything is at that path: the job may have waited in its queue since the
+/// client looked. `owner` names a temporary directory.
+pub(super) fn claim(files: &Files, plan: &ContainerPlan, owner: &str) -> Result {
+    create(files, &plan.output, plan.id, owner)?;
+    write_receipt(files, plan)
+}
+
+/// Makes the output directory fit for a master that follows others, which may have ended at any point.
+pub(super) fn take_over(files: &Files, plan: &ContainerPlan, owner: &str) -> Result {
+    if marks::is_committed(files, plan)? {
+        // From this mark Hadoop's master knows that it has only to report the success.
+        return marks::set(files, plan, COMMIT_SUCCESS);
+    }
+    let was_committing = marks::has(files, plan, COMMIT_STARTED)?;
+    if !was_committing && has_claim(files, plan)? {
+        return write_receipt(files, plan);
+    }
+    // The parts of finished tasks have been moved or deleted. Hadoop would count those tasks as done all the same.
+    marks::forget_finished_tasks(files, plan)?;
+    if was_committing {
+        remove(files, plan)?;
+        marks::clear(files, plan, "COMMIT_FAIL")?;
+        marks::clear(files, plan, COMMIT_STARTED)?;
+    }
+    if has_receipt(files, plan)? {
+        return files.of(&plan.output)?.mkdirs(&claim_in(&plan.output, plan.id), None);
+    }
+    claim(files, plan, owner)
+}
+
+/// Fails unless the job still has its output directory. A task that has outlived its job must not make that again.
+pub(super) fn check_claim(files: &Files, plan: &ContainerPlan) -> Result {
+    if has_claim(files, plan)? {
         return Ok(());
     }
-    if is_first_master || !has_claim(files, plan)? {
-        create(files, &plan.output, plan.id, owner)?;
-    }
-    files.of(&plan.dir)?.mkdirs(&receipt(files, plan)?, None)
+    Err(Error::msg(format!("{} was removed while the job ran", plan.output.join(commit::ATTEMPTS))))
 }
 
 /// Removes what a job that has failed has made at its output's path. Whatever others have put there stays.
@@ -29,7 +56,7 @@ pub(super) fn remove(files: &Files, plan: &ContainerPlan) -> Result {
         return Ok(());
     }
     let fs = files.of(&plan.output)?;
-    if commit_has_started(files, plan)? && !is_marked_successful(files, plan)? {
+    if marks::has(files, plan, COMMIT_STARTED)? && !marks::is_committed(files, plan)? {
         // The master died while it moved the parts into place.
         return fs.delete(&plan.output, true).map(drop);
     }
@@ -46,10 +73,6 @@ pub(super) fn remove(files: &Files, plan: &ContainerPlan) -> Result {
 /// Gives up the right to remove the output, once the job has ended.
 pub(super) fn remove_receipt(files: &Files, plan: &ContainerPlan) -> Result {
     files.of(&plan.dir)?.delete(&receipts(plan), true).map(drop)
-}
-
-pub(super) fn is_marked_successful(files: &Files, plan: &ContainerPlan) -> Result<bool> {
-    exists(files, &plan.output.join(commit::SUCCESS))
 }
 
 /// Makes `output` with the job's claim in it, by a rename that never replaces: of jobs that race for it, one gets it.
@@ -79,21 +102,16 @@ fn receipts(plan: &ContainerPlan) -> Path {
     plan.dir.join(format!("../{}.output", plan.id))
 }
 
+fn write_receipt(files: &Files, plan: &ContainerPlan) -> Result {
+    files.of(&plan.dir)?.mkdirs(&receipt(files, plan)?, None)
+}
+
 fn has_receipt(files: &Files, plan: &ContainerPlan) -> Result<bool> {
     match receipt(files, plan) {
         Ok(receipt) => exists(files, &receipt),
         Err(_) if !exists(files, &plan.output)? => Ok(false),
         Err(error) => Err(error),
     }
-}
-
-/// Hadoop's master leaves this file before it moves the first part into place.
-fn commit_has_started(files: &Files, plan: &ContainerPlan) -> Result<bool> {
-    exists(files, &plan.dir.join("COMMIT_STARTED"))
-}
-
-fn exists(files: &Files, path: &Path) -> Result<bool> {
-    Ok(files.of(path)?.status(path)?.is_some())
 }
 
 #[cfg(test)]

@@ -16,32 +16,33 @@ use howdah_runtime::task::{
     self, AttemptId, AttemptReport, Cancel, JobState, JobStatus, Observer, Submission, TaskKind,
 };
 use howdah_store::Files;
+use howdah_store::commit::Committer;
 use parking_lot::Mutex;
 
 use super::container::Container;
+use super::marks::{self, COMMIT_STARTED, COMMIT_SUCCESS};
 use super::publish::{self, Ended};
 use super::scheduler::{self, Scheduler};
 use super::{application, leftovers};
 use crate::staging::{ContainerPlan, inside, shared_output};
 
-/// In the staging directory, it tells the next master that this one published the output before it died.
-const COMMITTED: &str = "COMMIT_SUCCESS";
 /// Past this many attempts the history lists only those that failed, so that writing it stays quick.
 const RECORDED_ATTEMPTS: usize = 10_000;
 
 pub(super) fn run(
     container: &Container,
-    mut plan: ContainerPlan,
+    plan: &ContainerPlan,
     rebuild: Rebuild,
     signals: &DeferredSignals,
 ) -> Result<ExitCode> {
     let conf = plan.conf();
     let launched = os::now_millis();
-    let scheduler = Scheduler::register(&conf)?;
+    let scheduler = Scheduler::register(conf)?;
+    let tasks = plan.load_tasks(0)?;
     let mut status = JobStatus {
-        user: rpc::Identity::of(&conf)?.user().to_owned(),
-        queue: application::queue(&conf)?,
-        maps: plan.tasks.len() as u32,
+        user: rpc::Identity::of(conf)?.user().to_owned(),
+        queue: application::queue(conf)?,
+        maps: tasks.len() as u32,
         started: plan.submitted,
         ..JobStatus::new(plan.id, conf.get_or(spec::NAME, "")?)
     };
@@ -49,12 +50,10 @@ pub(super) fn run(
     let tracker = Arc::new(Tracker::new(attempts.clone()));
     let cancel = Cancel::new();
     let step = task::catch_panic(|| plan.step(TaskKind::Map, rebuild));
-    let files = step.as_ref().map_or_else(|_| Files::new(&conf), |step| Ok(step.spec.files.clone()))?;
-    let staging = files.of(&plan.dir)?;
-    let committed = plan.dir.join(COMMITTED);
-    if container.attempt > 1 && staging.status(&committed)?.is_some() {
-        scheduler.finish(None, scheduler::history_page(&conf, plan.id)?)?;
-        leftovers::after_success(&files, &plan);
+    let files = step.as_ref().map_or_else(|_| Files::new(conf), |step| Ok(step.spec.files.clone()))?;
+    if container.attempt > 1 && predecessor_has_committed(&files, plan, container.attempt)? {
+        scheduler.finish(None, scheduler::history_page(conf, plan.id)?)?;
+        leftovers::after_success(&files, plan);
         return Ok(ExitCode::SUCCESS);
     }
     // A master that the ResourceManager has given up may live on, even beside its successor. Only a heartbeat tells.
@@ -67,17 +66,16 @@ pub(super) fn run(
         status.name = step.spec.name.clone();
         status.reduces = step.spec.reducers;
         shared_output::check(&plan.output, plan.id)?;
-        leftovers::remove_unfinished(&files, &plan, container.attempt - 1)?;
-        let submission = Submission { step, tasks: std::mem::take(&mut plan.tasks) };
+        let submission = Submission { step, tasks };
         let report = || {
             tracker.describe(&mut status);
             heartbeat((status.map_progress + status.reduce_progress) / 2.0)
         };
         inside::while_reporting(&cancel, signals, report, || {
-            let owner = leftovers::owner(&plan, container.attempt);
+            let owner = leftovers::owner(plan, container.attempt);
             let committer = local::run_tasks(&submission, plan.id, &owner, &tracker, &cancel)?;
             heartbeat(1.0)?;
-            committer.publish()
+            publish_output(&files, plan, &*committer)
         })
     });
     // Nor may such a master leave a history that says that the job has failed.
@@ -86,10 +84,6 @@ pub(super) fn run(
     }
     let scheduler = scheduler.into_inner();
     let result = result.map_err(|error| plan.mask(error));
-    if result.is_ok() {
-        // The output stands without the mark, which only spares a rare second run its "already exists".
-        staging.mkdirs(&committed, None).ok();
-    }
 
     tracker.describe(&mut status);
     status.finished = Some(os::now_millis());
@@ -99,22 +93,48 @@ pub(super) fn run(
         Err(error) if error.kind() == ErrorKind::Cancelled => JobState::Killed,
         Err(_) => JobState::Failed,
     };
-    let ended = Ended { status, attempts: attempts.masked(&Secrets::of(&conf)), container, launched };
+    let ended = Ended { status, attempts: attempts.masked(&Secrets::of(conf)), container, launched };
     if ended.status.state != JobState::Killed {
-        publish::history(&conf, &files, &ended);
-        let reported = scheduler.finish(ended.status.failure.as_deref(), scheduler::history_page(&conf, plan.id)?);
-        if reported.is_ok() || container.job_was_killed(&conf) {
+        publish::history(conf, &files, &ended);
+        let reported = scheduler.finish(ended.status.failure.as_deref(), scheduler::history_page(conf, plan.id)?);
+        if reported.is_ok() || container.job_is_over(conf) {
             match result {
-                Ok(()) => leftovers::after_success(&files, &plan),
-                Err(_) => leftovers::after_failure(&files, &plan, container.attempt),
+                Ok(()) => leftovers::after_success(&files, plan),
+                Err(_) => leftovers::after_failure(&files, plan, container.attempt),
             }
         }
         reported?;
-    } else if container.job_was_killed(&conf) {
-        leftovers::after_failure(&files, &plan, container.attempt);
-        publish::history(&conf, &files, &ended);
+    } else if leftovers::if_job_is_over(&files, plan, container) {
+        publish::history(conf, &files, &ended);
     }
     result.map(|()| ExitCode::SUCCESS)
+}
+
+/// Removes what the masters before `attempt` have left unfinished, unless one of them has published the output.
+fn predecessor_has_committed(files: &Files, plan: &ContainerPlan, attempt: i32) -> Result<bool> {
+    leftovers::withdraw_unfinished(files, plan, attempt - 1)?;
+    if marks::is_committed(files, plan)? {
+        // That master may have died before it removed the emptied directory around its output.
+        leftovers::remove_unfinished(files, plan, attempt - 1)?;
+        return Ok(true);
+    }
+    marks::clear(files, plan, COMMIT_STARTED)?;
+    Ok(false)
+}
+
+/// Publishes between two marks, from which others can tell the outcome if this master dies before it has reported.
+fn publish_output(files: &Files, plan: &ContainerPlan, committer: &dyn Committer) -> Result {
+    // With the first mark, a `_SUCCESS` that is there already would pass for this job's.
+    if !marks::has_success_file(files, plan)? {
+        marks::set(files, plan, COMMIT_STARTED)?;
+    }
+    let published = committer.publish();
+    // The outcome stands whether or not it can be noted.
+    match published {
+        Ok(()) => marks::set(files, plan, COMMIT_SUCCESS).ok(),
+        Err(_) => marks::clear(files, plan, COMMIT_STARTED).ok(),
+    };
+    published
 }
 
 /// Keeps the attempts for the job's history.

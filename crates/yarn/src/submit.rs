@@ -5,7 +5,8 @@ use std::time::Duration;
 use howdah_core::os::{self, DeferredSignals};
 use howdah_core::{Error, ErrorKind, Result};
 use howdah_hdfs::rpc::{Credentials, SerializedFormat};
-use howdah_runtime::task::{JobId, JobStatus, RunningJob, Submission};
+use howdah_runtime::history::{Description, Recorder, ReplayNotes, Runner};
+use howdah_runtime::task::{JobId, JobStatus, Submission};
 use howdah_store::{CreateOptions, FileSystem};
 
 use super::executable::Executable;
@@ -23,7 +24,7 @@ const SUBMITTER: &str = "mapreduce.JobSubmitter";
 
 /// Stages a job that has been checked and planned, and hands it to the ResourceManager. From then on the job needs
 /// nothing of this process. On an error its staging directory is removed.
-pub fn submit(submission: Submission) -> Result<Box<dyn RunningJob>> {
+pub(super) fn submit(submission: &Submission) -> Result<Submitted> {
     let spec = &*submission.step.spec;
     let cluster = Cluster::connect(&spec.conf)?;
     let resource_manager = cluster.resource_manager();
@@ -34,7 +35,7 @@ pub fn submit(submission: Submission) -> Result<Box<dyn RunningJob>> {
     log::info!(target: "client.DefaultNoHARMFailoverProxyProvider", "Connecting to ResourceManager at {}", resource_manager.address());
     let id = JobId::from(application_id);
     let layout = ContainerLayout::choose(
-        &submission,
+        submission,
         Size { memory: largest_container.memory, cores: largest_container.cores.into() },
     )?;
     let with_jvm = !layout.is_single();
@@ -55,7 +56,7 @@ pub fn submit(submission: Submission) -> Result<Box<dyn RunningJob>> {
     let staging = Staging { cluster: &cluster, fs: &*fs, jobs: &home, marks: &marks };
     let job_dir = staging.create(id)?;
     let queue = application.queue.clone();
-    let (plan, tracking_url) = job_dir.while_in_use(|| {
+    let (staged, tracking_url) = job_dir.while_in_use(|| {
         let dir = &job_dir.path;
         let replication = spec.conf.get_parsed("mapreduce.client.submit.file.replication")?.unwrap_or(10);
         let options = CreateOptions { mode: Some(0o600), replication: Some(replication), ..CreateOptions::default() };
@@ -63,7 +64,7 @@ pub fn submit(submission: Submission) -> Result<Box<dyn RunningJob>> {
         cache.extend(concurrently(&side_files, |file| file.ship(&spec.files, dir, options))?);
 
         let placement = Placement { id, user, submitted: os::now_millis(), dir, layout, cache };
-        let staged = staging::render(&submission, spec, &placement)?;
+        let staged = staging::render(submission, spec, &placement)?;
         let hadoops_files = write(&*fs, &staged, &placement, options)?;
         let files = staged.cache.iter().chain(hadoops_files.iter().filter(|_| with_jvm));
         application.master = Launch {
@@ -80,7 +81,7 @@ pub fn submit(submission: Submission) -> Result<Box<dyn RunningJob>> {
         shared_output::mark(&spec.output, id)?;
         announce(id, &credentials);
         match hand_in(&cluster, &Submit { application }) {
-            Ok(tracking_url) => Ok((staged.plan, tracking_url)),
+            Ok(tracking_url) => Ok((staged, tracking_url)),
             Err(error) => {
                 // The failure to submit is the one to report.
                 shared_output::unmark(&spec.output, id).ok();
@@ -100,7 +101,12 @@ pub fn submit(submission: Submission) -> Result<Box<dyn RunningJob>> {
         tracking_url: Some(tracking_url),
         ..JobStatus::new(id, &spec.name)
     };
-    Ok(Box::new(Submitted::new(cluster.clone(), status, spec.files.clone(), plan, executable.needs)))
+    let settings = spec.to_conf();
+    let recorder = Recorder::start(&status, Description::of(spec, Runner::Yarn), &settings, &submission.tasks);
+    if let Some(recorder) = &recorder {
+        recorder.prepare_replay(&ReplayNotes { map_groups: staged.map_groups, ..ReplayNotes::of(&settings) });
+    }
+    Ok(Submitted::new(cluster.submitted(status), spec.files.clone(), staged.plan, executable.needs, recorder))
 }
 
 /// Writes the staging files, all at once. Returns those that Hadoop's master reads, under the links that it expects.

@@ -1,16 +1,17 @@
 //! A job as the process that submitted it follows it.
 
-use std::sync::Once;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use howdah_core::Result;
-use howdah_runtime::task::{FailedAttempt, JobStatus, RunningJob};
+use howdah_runtime::history::Recorder;
+use howdah_runtime::task::{FailedAttempt, JobState, JobStatus, RunningJob};
 use howdah_store::Files;
 
 use super::elf::Needs;
 use super::executable::REBUILD;
-use super::leftovers;
-use crate::remote::{Cluster, RemoteJob};
+use super::{leftovers, marks};
+use crate::remote::RemoteJob;
 use crate::staging::ContainerPlan;
 
 /// What a node's shell or loader says of an executable that was built for another system.
@@ -21,24 +22,66 @@ const CANNOT_START: [&str; 4] =
 /// of the job but a whole output, so the same command can be run again at once.
 pub(super) struct Submitted {
     job: RemoteJob,
-    cluster: Cluster,
     files: Files,
     plan: ContainerPlan,
     needs: Needs,
-    tidied: Once,
+    /// It gets every status. The job's attempts and logs stay on the cluster.
+    recorder: Option<Recorder>,
+    last_status: OnceLock<JobStatus>,
 }
 
 impl Submitted {
-    pub fn new(cluster: Cluster, status: JobStatus, files: Files, plan: ContainerPlan, needs: Needs) -> Self {
-        Self { job: cluster.submitted(status), cluster, files, plan, needs, tidied: Once::new() }
+    pub fn new(job: RemoteJob, files: Files, plan: ContainerPlan, needs: Needs, recorder: Option<Recorder>) -> Self {
+        Self { job, files, plan, needs, recorder, last_status: OnceLock::new() }
     }
 
-    fn tidy_up(&self, status: &JobStatus) {
-        if status.succeeded() {
-            return leftovers::after_success(&self.files, &self.plan);
+    /// Decides how a job has ended, of which the cluster says `status`, and tidies up after it.
+    fn conclude(&self, mut status: JobStatus) -> JobStatus {
+        if !status.succeeded()
+            && let Err(error) = self.look_for_commit(&mut status)
+        {
+            // Nothing is removed, since the output may be whole.
+            log::warn!(target: "howdah.Submitter", "cannot tidy up after {}: {error}", status.id);
+            return status;
         }
-        let last = self.cluster.report(status.id.into()).ok().and_then(|report| report.attempt);
-        leftovers::after_failure(&self.files, &self.plan, last.map_or(1, |id| id.attempt));
+        if status.succeeded() {
+            leftovers::after_success(&self.files, &self.plan);
+        } else {
+            leftovers::after_failure(&self.files, &self.plan, self.job.masters());
+        }
+        if let Some(cause) = &mut status.failure
+            && cause.contains("AM Container")
+            && CANNOT_START.iter().any(|text| cause.contains(text))
+        {
+            *cause += &format!("\nhint: the job's executable needs {}; {REBUILD}", self.needs);
+        }
+        status
+    }
+
+    /// A master may have committed the job, and then died or found no ResourceManager to tell. That job has succeeded.
+    fn look_for_commit(&self, status: &mut JobStatus) -> Result {
+        if self.job.is_forgotten() {
+            // Its master may be alive, and must neither commit nor write after the output has been removed.
+            marks::stop_masters(&self.files, &self.plan, i32::MAX)?;
+        }
+        if status.state == JobState::Killed {
+            return Ok(());
+        }
+        if self.plan.single {
+            leftovers::withdraw_unfinished(&self.files, &self.plan, self.job.masters())?;
+        }
+        if marks::is_committed(&self.files, &self.plan)? {
+            let cause = status.failure.take().unwrap_or_default();
+            log::warn!(target: "mapreduce.Job", "{} had put its whole output in place before this: {cause}", status.id);
+            status.state = JobState::Succeeded;
+            status.map_progress = 1.0;
+            status.reduce_progress = 1.0;
+            if self.plan.single {
+                // The master may have died before it removed the emptied directory around its output.
+                leftovers::remove_unfinished(&self.files, &self.plan, self.job.masters()).ok();
+            }
+        }
+        Ok(())
     }
 }
 
@@ -46,12 +89,10 @@ impl RunningJob for Submitted {
     fn status(&self) -> Result<JobStatus> {
         let mut status = self.job.status()?;
         if status.state.is_finished() {
-            self.tidied.call_once(|| self.tidy_up(&status));
+            status = self.last_status.get_or_init(|| self.conclude(status)).clone();
         }
-        let never_started =
-            |cause: &str| cause.contains("AM Container") && CANNOT_START.iter().any(|it| cause.contains(it));
-        if let Some(cause) = status.failure.as_mut().filter(|cause| never_started(cause)) {
-            *cause += &format!("\nhint: the job's executable needs {}; {REBUILD}", self.needs);
+        if let Some(recorder) = &self.recorder {
+            recorder.update(&status);
         }
         Ok(status)
     }

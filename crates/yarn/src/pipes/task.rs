@@ -22,6 +22,7 @@ use howdah_store::commit::{Committer, DirectoryCommitter};
 
 use super::protocol::{Downlink, Uplink};
 use super::reporter::Reporter;
+use crate::output_dir::check_claim;
 use crate::staging::{ContainerPlan, inside, shared_output};
 
 /// Large enough that the JVM's cost for each record vanishes, and far below its sort buffer.
@@ -37,14 +38,14 @@ pub(super) fn run(
     let setting = |key| settings.get(key).ok_or_else(|| Error::msg(format!("the task's JVM did not send {key}")));
     let id: AttemptId = setting("mapreduce.task.attempt.id")?.parse()?;
     let step = plan.step(id.kind, rebuild)?;
-    let bundle = plan.bundles.get(id.index as usize).map_or(&[][..], Vec::as_slice);
-    let tasks: Vec<_> = bundle.iter().map(|&index| plan.tasks[index as usize].clone()).collect();
     let is_map = id.kind == TaskKind::Map;
+    let tasks = if is_map { plan.load_tasks(id.index as usize)? } else { Vec::new() };
 
     shared_output::check(&plan.output, plan.id)?;
     let output_dir = Path::parse(setting("mapreduce.task.output.dir")?)?;
     let writes_part = !is_map || step.spec.reducers == 0;
     if writes_part {
+        check_claim(&step.spec.files, plan)?;
         step.spec.files.of(&output_dir)?.mkdirs(&output_dir, None)?;
     }
     let reporter = Arc::new(Reporter::new(uplink, is_map.then(|| tasks.iter().map(|it| it.split.length()).sum())));
@@ -53,7 +54,7 @@ pub(super) fn run(
         Arc::new(DirectoryCommitter::new(&step.spec.files, &step.spec.conf, &output_dir)?);
     let executor = Executor::set_up(&step, id.job, &cancel)?;
     let context = executor.context(&committer, reporter.clone(), Scope::OneAttempt { number: id.number });
-    let task = PipesTask { executor: &executor, context: &context, reporter: &reporter };
+    let task = PipesTask { plan, executor: &executor, context: &context, reporter: &reporter };
     let work = || {
         if is_map {
             task.map(&tasks, downlink)?;
@@ -68,6 +69,7 @@ pub(super) fn run(
 }
 
 struct PipesTask<'a> {
+    plan: &'a ContainerPlan,
     executor: &'a Executor<'a>,
     context: &'a TaskContext,
     reporter: &'a Reporter,
@@ -113,7 +115,10 @@ impl PipesTask<'_> {
         writer.finish()?;
         self.reporter.received(blocks);
         self.stop_with_the_jvm(downlink);
-        self.executor.reduce(self.context, &self.executor.sort(shuffle)?, partition..partition + 1)
+        let sorted = self.executor.sort(shuffle)?;
+        // Much time may have passed, and creating the part would make its parents again.
+        check_claim(&self.context.spec().files, self.plan)?;
+        self.executor.reduce(self.context, &sorted, partition..partition + 1)
     }
 
     /// Makes the attempt's directory ready for the JVM to commit.

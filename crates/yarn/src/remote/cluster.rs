@@ -8,7 +8,7 @@ use howdah_hdfs::rpc;
 use howdah_runtime::task::{JobId, JobState, JobStatus, RunningJob};
 use howdah_store::Files;
 
-use super::RemoteJob;
+use super::job::{RemoteJob, Standing};
 use super::messages::{
     ApplicationId, ApplicationReport, ApplicationReports, ApplicationRequest, ApplicationState, ApplicationsRequest,
     FinalStatus,
@@ -47,7 +47,7 @@ impl Cluster {
         let request = ApplicationsRequest { types: vec!["MAPREDUCE".to_owned()], states };
         let answer: ApplicationReports = self.resource_manager().call("getApplications", &request)?;
         let describe = |report: &ApplicationReport| {
-            let mut status = JobStatus::new(report.id.into(), "");
+            let mut status = JobStatus::new(report.job_id(), "");
             report.describe(&mut status);
             report.estimate_progress(&mut status);
             status
@@ -59,14 +59,15 @@ impl Cluster {
 
     /// A job, running or ended. The error is [`NotFound`](ErrorKind::NotFound) if nothing on the cluster knows it.
     pub fn job(&self, id: JobId) -> Result<RemoteJob> {
-        let job = self.submitted(JobStatus { user: self.user().to_owned(), ..JobStatus::new(id, "") });
+        let status = JobStatus { user: self.user().to_owned(), ..JobStatus::new(id, "") };
+        let job = RemoteJob::new(self.clone(), status, Standing::Unconfirmed);
         job.status()?;
         Ok(job)
     }
 
     /// A job that the caller has just submitted, and so can describe. This makes no call.
     pub fn submitted(&self, status: JobStatus) -> RemoteJob {
-        RemoteJob::new(self.clone(), status)
+        RemoteJob::new(self.clone(), status, Standing::Known)
     }
 
     /// The ResourceManager's report. The error is `NotFound` if it does not know the application.

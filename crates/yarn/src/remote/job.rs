@@ -12,6 +12,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::history::HistoryFile;
 use super::messages::{ApplicationReport, ApplicationRequest, PriorityRequest};
+use super::news::News;
 use super::server::JobServer;
 use super::source::DetailSource;
 use super::{Cluster, Log, logs};
@@ -24,6 +25,23 @@ const POLL_FRACTION: u32 = 50;
 const QUICKEST_POLL: Duration = Duration::from_millis(10);
 const SLOWEST_POLL: Duration = Duration::from_secs(1);
 
+/// A master that is frozen, or on a lost node, must not keep the client from the ResourceManager for Hadoop's two
+/// minutes.
+const MASTER_TIMEOUT_MS: u32 = 15_000;
+
+const FORGOTTEN: &str = "the ResourceManager no longer knows the job. It has been restarted, and keeps its jobs only \
+    with yarn.resourcemanager.recovery.enabled\nhint: run the job again";
+
+/// Whether the ResourceManager knows a job.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Standing {
+    /// The job's id comes from a user, and may be wrong.
+    Unconfirmed,
+    Known,
+    /// It knew the job, and has lost it.
+    Forgotten,
+}
+
 /// A MapReduce job on a cluster, submitted by anyone with any client.
 pub struct RemoteJob {
     cluster: Cluster,
@@ -35,6 +53,10 @@ pub struct RemoteJob {
 /// What has been learnt of the job so far.
 struct Knowledge {
     status: JobStatus,
+    standing: Standing,
+    news: News,
+    /// Why the last wait failed. It has used up the patience with the ResourceManager, so the next status repeats it.
+    unreachable: Option<Error>,
     /// The application master that the ResourceManager named last, by its host and port.
     master: Option<((String, i32), Arc<JobServer>)>,
     /// Whatever gave the detail of `status`.
@@ -46,10 +68,13 @@ struct Knowledge {
 }
 
 impl RemoteJob {
-    pub(super) fn new(cluster: Cluster, status: JobStatus) -> Self {
+    pub(super) fn new(cluster: Cluster, status: JobStatus, standing: Standing) -> Self {
         let id = status.id;
         let known = Knowledge {
             status,
+            standing,
+            news: News::default(),
+            unreachable: None,
             master: None,
             source: None,
             has_sought_history: false,
@@ -89,19 +114,34 @@ impl RemoteJob {
         self.cluster.resource_manager().call("updateApplicationPriority", &request)
     }
 
+    /// Whether the ResourceManager lost the job while it was followed.
+    pub(crate) fn is_forgotten(&self) -> bool {
+        self.known.lock().standing == Standing::Forgotten
+    }
+
+    /// How many masters the job may have had.
+    pub(crate) fn masters(&self) -> i32 {
+        // One more may have started since the last report of a forgotten job.
+        let unseen = i32::from(self.is_forgotten());
+        self.known.lock().news.master + unseen
+    }
+
     /// What is known of the job, brought up to date. Nothing changes once the job has ended.
     fn refreshed(&self) -> Result<MutexGuard<'_, Knowledge>> {
         let mut known = self.known.lock();
         if known.status.state.is_finished() {
             return Ok(known);
         }
-        match self.cluster.report(self.id.into()) {
+        let report = match known.unreachable.take() {
+            Some(error) => Err(error),
+            None => self.cluster.report(self.id.into()),
+        };
+        match report {
             Ok(report) => self.follow(&mut known, &report)?,
-            // The ResourceManager remembers only so many jobs, and none after a restart without recovery.
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                if !self.consult_history(&mut known) {
-                    return Err(Error::new(ErrorKind::NotFound, format!("Could not find job {}", self.id)));
-                }
+            Err(error) if error.kind() == ErrorKind::NotFound => self.do_without_report(&mut known)?,
+            Err(error) if known.standing == Standing::Known && error.kind() == ErrorKind::Other => {
+                let id = self.id;
+                return Err(error.with_hint(format!("{id} may go on. Follow it with `howdah job -attach {id}`")));
             }
             Err(error) => return Err(error),
         }
@@ -111,7 +151,31 @@ impl RemoteJob {
         Ok(known)
     }
 
+    /// The ResourceManager remembers only so many jobs, and none after a restart without recovery.
+    fn do_without_report(&self, known: &mut Knowledge) -> Result {
+        if known.standing == Standing::Known {
+            known.standing = Standing::Forgotten;
+        }
+        // A master that is stopped because its job is unknown may record the job as killed.
+        let has_history = self.consult_history(known);
+        if known.standing == Standing::Forgotten && (!has_history || known.status.state == JobState::Killed) {
+            known.status.state = JobState::Failed;
+            known.status.failure = Some(FORGOTTEN.to_owned());
+            known.status.finished = Some(howdah_core::os::now_millis());
+        } else if !has_history {
+            return Err(Error::new(ErrorKind::NotFound, format!("Could not find job {}", self.id)));
+        }
+        Ok(())
+    }
+
     fn follow(&self, known: &mut Knowledge, report: &ApplicationReport) -> Result {
+        known.standing = Standing::Known;
+        if report.attempt.is_some_and(|latest| latest.attempt != known.news.master) {
+            // The last master may still answer, but no longer speaks for the job.
+            known.master = None;
+            known.source = None;
+        }
+        known.news.tell(&self.cluster, report);
         report.describe(&mut known.status);
         let state = report.job_state();
         if state == JobState::Prep {
@@ -144,7 +208,6 @@ impl RemoteJob {
 
     /// The running job's MRAppMaster, unless it has none or is out of reach, as behind a firewall.
     fn master(&self, known: &mut Knowledge, report: &ApplicationReport) -> Result<Option<Arc<JobServer>>> {
-        let conf = self.cluster.conf();
         let address = (report.host.clone(), report.rpc_port);
         if known.master.as_ref().is_some_and(|(last_address, _)| *last_address == address) {
             return Ok(known.answering_master());
@@ -153,9 +216,11 @@ impl RemoteJob {
         if port == 0 || ["", "N/A"].contains(&&*report.host) || !self.cluster.settings().may_ask_master()? {
             return Ok(None);
         }
+        let mut conf = self.cluster.conf().clone();
+        conf.set_default("ipc.client.rpc-timeout.ms", MASTER_TIMEOUT_MS);
         let token = report.client_token.clone().map(Into::into);
         let master =
-            Arc::new(JobServer::new(rpc::Client::application_master(conf, &report.host, port, token)?, self.id));
+            Arc::new(JobServer::new(rpc::Client::application_master(&conf, &report.host, port, token)?, self.id));
         known.master = Some((address, Arc::clone(&master)));
         Ok(Some(master))
     }
@@ -277,8 +342,8 @@ impl RunningJob for RemoteJob {
     fn wait_for_change(&self, timeout: Duration) {
         let last_state = self.known.lock().status.state;
         if !last_state.is_finished() {
-            // An error comes again, to the caller, with the next status.
-            let _ = self.wait_until(timeout, |state| state != last_state && state != JobState::Prep);
+            let waited = self.wait_until(timeout, |state| state != last_state && state != JobState::Prep);
+            self.known.lock().unreachable = waited.err();
         }
     }
 

@@ -116,6 +116,31 @@ pub(crate) struct ApplicationReport {
     pub progress: f32,
 }
 
+impl ApplicationReport {
+    pub fn job_id(&self) -> JobId {
+        self.id.into()
+    }
+}
+
+#[derive(Message)]
+pub(super) struct AttemptRequest {
+    #[prost(message, required, tag = "1")]
+    pub id: ApplicationAttemptId,
+}
+
+#[derive(Message)]
+pub(super) struct AttemptAnswer {
+    #[prost(message, required, tag = "1")]
+    pub report: MasterReport,
+}
+
+/// What the ResourceManager knows of one of an application's masters.
+#[derive(Message)]
+pub(super) struct MasterReport {
+    #[prost(string, tag = "5")]
+    pub diagnostics: String,
+}
+
 /// The request of every call that takes just an application.
 #[derive(Clone, PartialEq, Message)]
 pub(crate) struct ApplicationRequest {

@@ -9,6 +9,7 @@ mod history;
 mod job;
 mod logs;
 pub(crate) mod messages;
+mod news;
 mod priority;
 mod server;
 mod settings;

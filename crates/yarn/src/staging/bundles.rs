@@ -6,32 +6,22 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use howdah_core::Result;
 use howdah_format::split::Split;
-use howdah_runtime::spec::ProgramKind;
 use howdah_runtime::task::{MapTask, Submission};
 
-use super::layout::size_tells_the_work;
-use super::request::ContainerRequest;
+use super::ContainerLayout;
 
 /// Opening a file costs about as much as reading this many bytes of it.
 const FILE_COST: u64 = 1 << 20;
 
-/// The indices of the tasks of each container, in the order that the containers are asked for.
-pub(super) fn of(submission: &Submission) -> Result<Vec<Vec<u32>>> {
-    let (spec, tasks) = (&submission.step.spec, &submission.tasks);
-    // Scripts are slow enough to want a container each, and whoever cuts splits smaller wants more at work at once.
-    let is_cut = spec.input_format.has_max_split_size();
-    let is_quick = spec.program.kind == ProgramKind::Compiled && !is_cut && size_tells_the_work(submission);
-    let default = if is_quick { 512 << 20 } else { 0 };
-    Ok(match ContainerRequest::from_conf(&spec.conf)?.input_per_container.unwrap_or(default) {
-        0 => singly(tasks),
-        most => pack(tasks, most),
-    })
-}
-
-pub(super) fn singly(tasks: &[MapTask]) -> Vec<Vec<u32>> {
-    tasks.iter().map(|task| vec![task.index]).collect()
+/// The indices of the tasks of each of many containers, in the order that the containers are asked for.
+pub(super) fn of(submission: &Submission, layout: &ContainerLayout) -> Option<Vec<Vec<u32>>> {
+    let tasks = &submission.tasks;
+    match *layout {
+        ContainerLayout::Single { .. } => None,
+        ContainerLayout::Many { input_per_map: 0, .. } => Some(tasks.iter().map(|task| vec![task.index]).collect()),
+        ContainerLayout::Many { input_per_map, .. } => Some(pack(tasks, input_per_map)),
+    }
 }
 
 /// Cuts the input into about equal shares of `most` at most, and two at least. A task goes where its middle lies.

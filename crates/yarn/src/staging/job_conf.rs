@@ -78,7 +78,7 @@ pub(super) fn render(
     cache::describe(&mut conf, cache);
     variables::withhold(&mut conf, settings)?;
 
-    if let ContainerLayout::Many { master, map, reduce } = placement.layout {
+    if let ContainerLayout::Many { master, map, reduce, .. } = placement.layout {
         // Hadoop's master commits the job, and its configuration has no way to keep a variable from expanding.
         if spec.output.to_string().contains("${") {
             return Err(Error::usage(format!(

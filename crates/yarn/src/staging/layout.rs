@@ -70,7 +70,13 @@ pub(crate) enum ContainerLayout {
     /// The executable is the application master, and runs every task.
     Single { master: Size, share: Share },
     /// Hadoop's application master starts a Pipes task for each split and partition.
-    Many { master: Size, map: TaskSize, reduce: TaskSize },
+    Many {
+        master: Size,
+        map: TaskSize,
+        reduce: TaskSize,
+        /// About how many bytes each map container reads. 0 is one split each.
+        input_per_map: u64,
+    },
 }
 
 impl ContainerLayout {
@@ -85,7 +91,7 @@ impl ContainerLayout {
         if is_single {
             Ok(Self::single(submission, &request, input, largest))
         } else {
-            Self::many(&request, &submission.step.spec.resources, largest)
+            Self::many(submission, &request, largest)
         }
     }
 
@@ -100,7 +106,8 @@ impl ContainerLayout {
         Self::Single { master: Size { memory, cores }, share }
     }
 
-    fn many(request: &ContainerRequest, engine: &ResourceRequest, largest: Size) -> Result<Self> {
+    fn many(submission: &Submission, request: &ContainerRequest, largest: Size) -> Result<Self> {
+        let engine = &submission.step.spec.resources;
         let master = Size { memory: request.master_memory.unwrap_or(1536), cores: request.master_cores.unwrap_or(1) };
         for (key, memory) in [
             (MASTER_MEMORY, master.memory),
@@ -118,6 +125,7 @@ impl ContainerLayout {
             master,
             map: TaskSize::of(&request.map, engine),
             reduce: TaskSize::of(&request.reduce, engine),
+            input_per_map: request.input_per_container.unwrap_or_else(|| usual_input_per_map(submission)),
         })
     }
 
@@ -152,12 +160,20 @@ impl Display for ContainerLayout {
 }
 
 /// A job that makes its own input, or takes a task for each few lines, may do any amount of work for each byte.
-pub(super) fn size_tells_the_work(submission: &Submission) -> bool {
+fn size_tells_the_work(submission: &Submission) -> bool {
     let reads_a_file = |task: &MapTask| {
         let is_of_empty_file = task.split.ranges.first().is_some_and(|range| range.file_length == 0);
         task.split.length() > 0 || is_of_empty_file
     };
     submission.step.spec.input_format.size_predicts_work() && submission.tasks.iter().all(reads_a_file)
+}
+
+/// Scripts are slow enough to want a container each, and whoever cuts splits smaller wants more at work at once.
+fn usual_input_per_map(submission: &Submission) -> u64 {
+    let spec = &submission.step.spec;
+    let is_cut = spec.input_format.has_max_split_size();
+    let is_quick = spec.program.kind == ProgramKind::Compiled && !is_cut && size_tells_the_work(submission);
+    if is_quick { 512 << 20 } else { 0 }
 }
 
 /// About how many bytes the job reads, once they are decompressed.

@@ -12,6 +12,7 @@ pub(crate) mod places;
 mod plan;
 mod request;
 pub(crate) mod shared_output;
+mod task_index;
 pub(crate) mod variables;
 
 use std::io::Write;
@@ -26,6 +27,7 @@ use howdah_store::Path;
 pub(crate) use cache::{CacheFile, CacheUse, EXECUTABLE, is_plain_name, side_link};
 pub(crate) use layout::{ContainerLayout, Size};
 pub(crate) use plan::{ContainerPlan, PLAN};
+pub(crate) use request::END_NOTIFICATION;
 
 pub(crate) const JOB_XML: &str = "job.xml";
 pub(crate) const SPLITS: &str = "job.split";
@@ -50,6 +52,8 @@ pub(crate) struct Staged {
     /// The placement's files, and the plan.
     pub cache: Vec<CacheFile>,
     pub plan: ContainerPlan,
+    /// In many containers, the indices of the tasks that each of Hadoop's map tasks runs.
+    pub map_groups: Option<Vec<Vec<u32>>>,
     /// Each file's name and contents.
     pub files: [(&'static str, Vec<u8>); 4],
 }
@@ -57,8 +61,18 @@ pub(crate) struct Staged {
 /// `written` is the step to write down: the submission's own, or a masked copy.
 pub(crate) fn render(submission: &Submission, written: &StepSpec, placement: &Placement) -> Result<Staged> {
     let spec = &submission.step.spec;
-    let plan = ContainerPlan::new(submission, written, placement)?;
-    let plan_bytes = serde_json::to_vec(&plan)?;
+    let tasks = &submission.tasks;
+    let map_groups = bundles::of(submission, &placement.layout);
+    let plan = ContainerPlan::new(tasks.len(), written, placement);
+    let mut plan_bytes = serde_json::to_vec(&plan)?;
+    plan_bytes.push(b'\n');
+    let splits: Vec<_> = if let Some(groups) = &map_groups {
+        task_index::write(&mut plan_bytes, tasks, groups)?;
+        groups.iter().map(|group| bundles::split(tasks, group)).collect()
+    } else {
+        task_index::write(&mut plan_bytes, tasks, &[tasks.iter().map(|task| task.index).collect()])?;
+        tasks.iter().map(|task| task.split.clone()).collect()
+    };
     let mut cache = placement.cache.clone();
     cache.push(CacheFile {
         path: placement.dir.join(PLAN),
@@ -68,7 +82,6 @@ pub(crate) fn render(submission: &Submission, written: &StepSpec, placement: &Pl
         modified: placement.submitted as i64,
         public: false,
     });
-    let splits: Vec<_> = plan.bundles.iter().map(|bundle| bundles::split(&submission.tasks, bundle)).collect();
     let conf = job_conf::render(spec, &written.to_conf(), &splits, placement, &cache)?;
 
     // Pipes is part of the old API, so its JVM can read only that API's splits.
@@ -76,7 +89,7 @@ pub(crate) fn render(submission: &Submission, written: &StepSpec, placement: &Pl
     let max_hosts = spec.conf.get_parsed("mapreduce.job.max.split.locations")?.unwrap_or(15);
     let (bodies, index) = job_split::render(splits.iter(), api, max_hosts);
     let files = [(JOB_XML, conf.to_xml().into_bytes()), (SPLITS, bodies), (SPLIT_INDEX, index), (PLAN, plan_bytes)];
-    Ok(Staged { conf, cache, plan, files })
+    Ok(Staged { conf, cache, plan, map_groups, files })
 }
 
 /// Writes into the local directory `dir` the staging files that a cluster would get, without contacting YARN.
@@ -113,10 +126,7 @@ pub fn write_dry_run(submission: &Submission, dir: &std::path::Path) -> Result {
 /// A job in one container has no such groups.
 pub(crate) fn map_groups(submission: &Submission) -> Result<Option<Vec<Vec<u32>>>> {
     // The cluster's largest container limits a layout's sizes, and plays no part in the choice of one or many.
-    if ContainerLayout::choose(submission, Size::UNLIMITED)?.is_single() {
-        return Ok(None);
-    }
-    Ok(Some(bundles::of(submission)?))
+    Ok(bundles::of(submission, &ContainerLayout::choose(submission, Size::UNLIMITED)?))
 }
 
 /// The local file that runs on the nodes: this executable, unless `howdah.executable` names another build of it.

@@ -2,16 +2,22 @@
 //!
 //! `job.xml` cannot serve: it names Pipes' classes in place of the job's, and a task sees it mixed with Hadoop's
 //! defaults. Nor do Hadoop's splits hold their place in input order.
+//!
+//! The file's first line is the [`ContainerPlan`]. The splits follow, as [`task_index`] lays them out.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::sync::OnceLock;
 
 use howdah_core::conf::{Configuration, Secrets};
 use howdah_core::{Context, Error, Result};
 use howdah_runtime::spec::{Rebuild, SideFile, SideFileKind, SideFileList, Step, StepSpec};
-use howdah_runtime::task::{JobId, MapTask, Submission, TaskKind};
+use howdah_runtime::task::{JobId, MapTask, TaskKind};
 use howdah_store::Path;
 use serde::{Deserialize, Serialize};
 
 use super::layout::Share;
-use super::{ContainerLayout, Placement, bundles, side_link};
+use super::{ContainerLayout, Placement, side_link, task_index};
 
 /// The file's name, in the staging directory and in a container.
 pub(crate) const PLAN: &str = "howdah-plan.json";
@@ -44,14 +50,13 @@ pub(crate) struct ContainerPlan {
     side_file_links: Vec<(String, String)>,
     map: Share,
     reduce: Share,
-    pub tasks: Vec<MapTask>,
-    /// For each map task that Hadoop knows of, the indices of the `tasks` that it runs.
-    pub bundles: Vec<Vec<u32>>,
+    #[serde(skip)]
+    conf: OnceLock<Configuration>,
 }
 
 impl ContainerPlan {
     /// `spec` is the step to write down: the submission's own, or a masked copy.
-    pub(super) fn new(submission: &Submission, spec: &StepSpec, placement: &Placement) -> Result<Self> {
+    pub(super) fn new(maps: usize, spec: &StepSpec, placement: &Placement) -> Self {
         let mut side_file_links = Vec::new();
         for (number, side) in spec.side_files.iter().enumerate() {
             side_file_links.push((side.name.clone(), side_link(number, side)));
@@ -61,12 +66,12 @@ impl ContainerPlan {
         spec.dry_run_dir = None;
         spec.conf = Configuration::from_pairs(shipped(&spec.conf));
         spec.conf.set("mapreduce.job.user.name", placement.user);
-        spec.conf.set("mapreduce.job.maps", submission.tasks.len());
-        let (map, reduce, bundles) = match placement.layout {
-            ContainerLayout::Single { share, .. } => (share, share, bundles::singly(&submission.tasks)),
-            ContainerLayout::Many { map, reduce, .. } => (map.share, reduce.share, bundles::of(submission)?),
+        spec.conf.set("mapreduce.job.maps", maps);
+        let (map, reduce) = match placement.layout {
+            ContainerLayout::Single { share, .. } => (share, share),
+            ContainerLayout::Many { map, reduce, .. } => (map.share, reduce.share),
         };
-        Ok(Self {
+        Self {
             version: VERSION.to_owned(),
             id: placement.id,
             submitted: placement.submitted,
@@ -77,9 +82,8 @@ impl ContainerPlan {
             side_file_links,
             map,
             reduce,
-            tasks: submission.tasks.clone(),
-            bundles,
-        })
+            conf: OnceLock::new(),
+        }
     }
 
     /// Reads the plan from the directory of the container that this process runs in.
@@ -88,7 +92,8 @@ impl ContainerPlan {
         struct Header {
             version: String,
         }
-        let json = std::fs::read(PLAN).context(|| PLAN)?;
+        let mut json = Vec::new();
+        open()?.read_until(b'\n', &mut json).context(|| PLAN)?;
         // The version comes first, because another one's step may not even parse.
         let Header { version } = serde_json::from_slice(&json).context(|| PLAN)?;
         if version != VERSION {
@@ -97,14 +102,21 @@ impl ContainerPlan {
         serde_json::from_slice(&json).context(|| PLAN)
     }
 
+    /// Reads the tasks that Hadoop's map task `number` runs. A job in one container has all its tasks as number 0.
+    pub fn load_tasks(&self, number: usize) -> Result<Vec<MapTask>> {
+        let mut file = open()?;
+        file.skip_until(b'\n').context(|| PLAN)?;
+        task_index::read(&mut file, number).context(|| format!("{PLAN} of {} has no map task {number}", self.id))
+    }
+
     /// The job's settings, as the client had them.
-    pub fn conf(&self) -> Configuration {
-        self.spec.to_conf()
+    pub fn conf(&self) -> &Configuration {
+        self.conf.get_or_init(|| self.spec.to_conf())
     }
 
     /// `error` without the job's secrets, for the logs and the history that the cluster keeps.
     pub fn mask(&self, error: Error) -> Error {
-        error.reworded(Secrets::of(&self.conf()).redact_message(error.message()))
+        error.reworded(Secrets::of(self.conf()).redact_message(error.message()))
     }
 
     /// The job as this container runs it, sized for tasks of `kind`.
@@ -120,6 +132,10 @@ impl ContainerPlan {
         spec.confine(share.memory, share.workers, here.join("tmp"));
         Step::rebuild(spec, rebuild)
     }
+}
+
+fn open() -> Result<BufReader<File>> {
+    Ok(BufReader::new(File::open(PLAN).context(|| PLAN)?))
 }
 
 /// The settings that mean the same on the cluster.

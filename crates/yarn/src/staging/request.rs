@@ -5,7 +5,7 @@ use howdah_core::{Error, Result};
 use howdah_runtime::task::TaskKind;
 
 const CHOICE: &str = "howdah.container";
-const END_NOTIFICATION: &str = "mapreduce.job.end-notification.url";
+pub(crate) const END_NOTIFICATION: &str = "mapreduce.job.end-notification.url";
 pub(super) const MASTER_MEMORY: &str = "yarn.app.mapreduce.am.resource.mb";
 
 /// Hadoop's default for a task's container, in MiB.

@@ -81,7 +81,7 @@ pub(super) fn withhold(job_xml: &mut Configuration, settings: &Configuration) ->
 pub(crate) fn restart_with_withheld() -> Result {
     let Ok(key) = env::var(PENDING) else { return Ok(()) };
     let mut variables: Vec<(String, String)> = Vec::new();
-    for (name, value) in withheld(&ContainerPlan::load()?.conf(), &key)? {
+    for (name, value) in withheld(ContainerPlan::load()?.conf(), &key)? {
         let expanded = expand(&value, &variables);
         variables.push((name, expanded));
     }
