@@ -33,7 +33,10 @@ pub fn run(conf: Configuration, matches: &ArgMatches) -> Result<ExitCode> {
     report.line("Version", Ok(format!("howdah {}, compatible with Hadoop {DEFAULT_HADOOP_VERSION}", version::OWN)))?;
     report.line("Configuration", Ok(conf.source().into()))?;
     report.line("Jobs run", place(&conf))?;
-    let root = Files::new(&conf).map(|files| files.default_root().to_string());
+    let root = Files::new(&conf).and_then(|files| {
+        files.of(files.default_root())?;
+        Ok(files.default_root().to_string())
+    });
     report.line("File system", root.map(|root| root + &set_by(&conf, "fs.defaultFS")))?;
     report
         .line("Spills", ResourceRequest::from_conf(&conf).and_then(|request| writable(request.spill_directories()?)))?;

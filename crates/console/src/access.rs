@@ -55,13 +55,14 @@ impl FileAccess {
     /// Reads the path of a name to be removed or renamed. If it is a link, that is what changes, not its target.
     pub fn resolve_name(&self, text: &str) -> Result<Path> {
         let path = self.qualify(text)?;
-        let is_link = path.is_local() && path.as_std().is_symlink();
+        let stored = self.files.resolve(&path)?;
+        let is_link = stored.is_local() && stored.as_std().is_symlink();
         let contains_what_the_console_needs = || {
-            let real = real_path(path.as_std()).unwrap_or_default();
+            let real = real_path(stored.as_std()).unwrap_or_default();
             self.roots.iter().chain([&self.private]).any(|kept| kept.starts_with(&real))
         };
         match path.parent() {
-            Some(parent) if self.allows(&parent) && (is_link || !path.is_local()) => Ok(path),
+            Some(parent) if self.allows(&parent) && (is_link || !stored.is_local()) => Ok(path),
             Some(parent) if self.allows(&parent) && self.allows(&path) && !contains_what_the_console_needs() => {
                 Ok(path)
             }
@@ -85,8 +86,13 @@ impl FileAccess {
 
     /// Whether a qualified path is allowed.
     pub fn allows(&self, path: &Path) -> bool {
+        if !path.is_local() && !path.same_file_system(self.files.default_root()) {
+            return false;
+        }
+        // A mount table may link to local files, which are allowed only inside the roots.
+        let Ok(path) = self.files.resolve(path) else { return false };
         if !path.is_local() {
-            return path.same_file_system(self.files.default_root());
+            return true;
         }
         let inside =
             |real: PathBuf| self.roots.iter().any(|root| real.starts_with(root)) && !real.starts_with(&self.private);

@@ -45,7 +45,7 @@ impl Log for Console {
 
 /// Logs a message unless this process has done so before. A configuration key is read many times, and a
 /// warning about it is needed once.
-pub(crate) fn log_once(level: Level, logger: &str, message: String) {
+pub fn log_once(level: Level, logger: &str, message: String) {
     static LOGGED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     let mut logged = LOGGED.lock();
     if !logged.contains(&message) {

@@ -21,6 +21,7 @@ mod status;
 mod sync;
 mod system;
 mod trash;
+mod view;
 
 pub use draft::delete_drafts_on_signal;
 pub use files::Files;

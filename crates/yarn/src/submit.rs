@@ -44,7 +44,8 @@ pub(super) fn submit(submission: &Submission) -> Result<Submitted> {
     if with_jvm {
         command::check_framework(&spec.conf)?;
     }
-    let home = places::user_directory(&spec.conf, &spec.files, user)?;
+    // A NodeManager need not have the client's mount table.
+    let home = spec.files.resolve_for_writing(&places::user_directory(&spec.conf, &spec.files, user)?)?;
     let (executables, marks) = (home.join("../.howdah-executables"), home.join("../.howdah-submitting"));
     concurrently(&[&spec.output, &home], |path| howdah_hdfs::refuse_encryption_zone(path, &spec.conf))?;
     let inputs = submission.tasks.iter().flat_map(|task| &task.split.ranges).map(|range| &range.path);

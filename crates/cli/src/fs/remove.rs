@@ -29,7 +29,8 @@ pub(super) fn rm(shell: &mut Shell, words: Vec<OsString>) -> Result {
             return Err(item.error("Cannot delete the root directory"));
         }
         if !args.has("skipTrash") {
-            let kept = Trash::new(&*item.fs, &shell.conf)?.keep(&item.path);
+            let real = shell.files.resolve_for_trash(&item.path)?;
+            let kept = Trash::new(&*shell.files.of(&real)?, &shell.conf)?.keep(&real);
             if kept.map_err(|error| error.with_hint("-skipTrash deletes it for good"))? {
                 return Ok(());
             }
@@ -80,6 +81,9 @@ pub(super) fn rmdir(shell: &mut Shell, words: Vec<OsString>) -> Result {
 
 pub(super) fn expunge(shell: &mut Shell, words: Vec<OsString>) -> Result {
     let args = Args::parse(words, "immediate fs=", 0..=0)?;
-    let fs = shell.files.of(&Path::parse(args.value("fs").unwrap_or("/"))?)?;
-    Trash::new(&*fs, &shell.conf)?.expunge(args.has("immediate"))
+    let root = shell.files.qualify(&Path::parse(args.value("fs").unwrap_or("/"))?)?;
+    for store in shell.files.stores_behind(&root)? {
+        Trash::new(&*shell.files.of(&store)?, &shell.conf)?.expunge(args.has("immediate"))?;
+    }
+    Ok(())
 }

@@ -60,14 +60,15 @@ impl Client {
 
     /// The NameNode of `hdfs://authority`.
     pub fn name_node(conf: &Configuration, authority: &str) -> Result<Self> {
-        let is_logical = !address::name_service(conf, authority)?.contains(':');
+        let name = address::name_service(conf, authority)?;
+        let is_logical = !name.contains(':');
         let service = Service {
             name: "NameNode",
             protocol: "org.apache.hadoop.hdfs.protocol.ClientProtocol",
             addresses: address::name_nodes(conf, authority)?,
             principal_key: Some("dfs.namenode.kerberos.principal"),
             token_kind: "HDFS_DELEGATION_TOKEN",
-            token_service: is_logical.then(|| format!("ha-hdfs:{authority}")),
+            token_service: is_logical.then(|| format!("ha-hdfs:{name}")),
             patience: NAME_NODE_PATIENCE,
         };
         Self::new(conf, service, None)

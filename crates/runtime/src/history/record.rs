@@ -68,7 +68,7 @@ impl Description {
             backend,
             api: spec.api,
             inputs: spec.input_paths().iter().map(qualified).collect(),
-            output: Some(spec.output.to_string()),
+            output: Some(spec.output_as_named().to_string()),
         }
     }
 }

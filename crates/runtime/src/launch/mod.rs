@@ -76,7 +76,7 @@ fn prepare(step: Step) -> Result<Submission> {
     let spec = &step.spec;
     spec.check_settings()?;
     step.program.check(spec)?;
-    commit::check_absent(&spec.files, &spec.output)?;
+    commit::check_absent(&spec.files, spec.output_as_named())?;
     check_side_files(spec)?;
     Ok(Submission { tasks: MapTask::number(plan_splits(spec)?), step })
 }

@@ -73,7 +73,9 @@ pub(super) fn remaining(
     add_traffic(&mut counters, &scheme(&spec.output), 0, output_bytes);
     let mut read_by_scheme = BTreeMap::new();
     for range in ranges() {
-        *read_by_scheme.entry(scheme(&range.path)).or_insert(0) += range.length;
+        // Hadoop counts what is read through a mount table under the store that holds it.
+        let real = spec.files.resolve(&range.path);
+        *read_by_scheme.entry(scheme(real.as_ref().unwrap_or(&range.path))).or_insert(0) += range.length;
     }
     for (scheme, bytes) in read_by_scheme {
         add_traffic(&mut counters, &scheme, bytes, 0);

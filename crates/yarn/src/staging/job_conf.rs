@@ -8,7 +8,7 @@ use howdah_runtime::task::TaskKind;
 
 use super::address_space::{GLIBC_TUNABLES, MASTER_JVM, TASK_JVM, malloc_arenas};
 use super::layout::TaskSize;
-use super::{CacheFile, ContainerLayout, Placement, cache, plan, variables};
+use super::{CacheFile, ContainerLayout, Placement, cache, places, plan, variables};
 
 const BYTES: &str = "org.apache.hadoop.io.BytesWritable";
 
@@ -73,6 +73,11 @@ pub(super) fn render(
     conf.set(spec::FRAMEWORK, "yarn");
     conf.set("mapreduce.job.maps", splits.len());
     conf.set("mapreduce.job.dir", placement.dir);
+    // Hadoop's master removes that directory through the default file system, which may be a mount table.
+    let named_dir = places::job_directory(&spec.conf, &spec.files, placement.user, placement.id)?;
+    if spec.files.resolve(&named_dir)? == *placement.dir {
+        conf.set("mapreduce.job.dir", named_dir);
+    }
     conf.set("mapreduce.job.user.name", placement.user);
     conf.set("mapreduce.job.submithostname", os::host_name());
     cache::describe(&mut conf, cache);
