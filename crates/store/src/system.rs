@@ -120,6 +120,11 @@ pub trait FileSystem: Send + Sync {
         }
     }
 
+    /// Has the files that are later made below `dir` stored as whole copies, even where erasure coding is the rule.
+    fn keep_replicated(&self, _dir: &Path) -> Result {
+        Ok(())
+    }
+
     /// Renames a file or a directory into the trash, if the user may delete all of it.
     fn move_to_trash(&self, from: &Path, to: &Path) -> Result {
         self.rename(from, to)

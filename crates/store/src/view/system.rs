@@ -243,6 +243,11 @@ impl FileSystem for View {
         fs.set_times(&target, modified, accessed)
     }
 
+    fn keep_replicated(&self, dir: &Path) -> Result {
+        let (fs, target) = self.for_writing(dir, "setErasureCodingPolicy")?;
+        fs.keep_replicated(&target)
+    }
+
     fn set_replication(&self, path: &Path, replication: u32) -> Result {
         let (fs, target) = self.for_writing(path, "setReplication")?;
         fs.set_replication(&target, replication)
