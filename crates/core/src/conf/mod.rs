@@ -89,6 +89,11 @@ impl Configuration {
         conf
     }
 
+    /// The same keys, with the variables that the scripts in `other`'s directory define.
+    pub fn with_scripts_of(self, other: &Self) -> Self {
+        Self { directory: other.directory.clone(), ..self }
+    }
+
     /// Where the configuration came from, for messages.
     pub fn source(&self) -> &str {
         self.source.as_deref().unwrap_or("built-in defaults")
