@@ -118,6 +118,11 @@ impl Environment {
 fn variables(conf: &Configuration) -> Result<Variables> {
     let mut variables: Variables = env::vars_os().collect();
     variables.extend(conf.directory().map(|dir| ("HADOOP_CONF_DIR".into(), dir.into())));
+    if let Some(version) = howdah_core::conf::hdp_version() {
+        // HDP's `hadoop` command does this before Hadoop's own scripts run.
+        variables.entry("HADOOP_OPTS".into()).or_default().push(format!(" -Dhdp.version={version}"));
+        variables.insert("HDP_VERSION".into(), version.into());
+    }
     let site = conf.directory().map(|dir| dir.join("hadoop-env.sh"));
     let personal = env::home_dir().map(|home| home.join(".hadoop-env"));
     let scripts: Vec<_> = site.into_iter().chain(personal).filter(|script| script.is_file()).collect();

@@ -42,6 +42,7 @@ pub(super) const SOURCES: &[(&str, &str)] = embed![
     "howdah/Session.java",
     "howdah/ShuffleReader.java",
     "howdah/SideFiles.java",
+    "howdah/SiteSettings.java",
     "howdah/Sorter.java",
     "howdah/Split.java",
     "howdah/StaticFields.java",

@@ -33,6 +33,7 @@ final class LocalClient extends NoCluster {
       Session.setDefault(conf, MRJobConfig.COUNTERS_MAX_KEY, MAX_COUNTERS);
       Session.setDefault(conf, MRJobConfig.COUNTER_GROUPS_MAX_KEY, MAX_COUNTERS);
       Limits.init(conf);
+      SiteSettings.fit(conf);
       // A submission makes its client just before it checks that the output does not exist.
       String output = conf.get(FileOutputFormat.OUTDIR, "");
       if (!output.isEmpty() && !Main.dryRun) {
@@ -55,6 +56,7 @@ final class LocalClient extends NoCluster {
       Session.control().call(Session.describe("dry_run", id, conf).put("staging", staging.toUri().getPath()));
       System.exit(0);
     }
+    SiteSettings.fit(conf);
     LocalJob job = new LocalJob(id, staging, conf);
     JOBS.put(id, job);
     job.start();

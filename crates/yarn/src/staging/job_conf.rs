@@ -69,7 +69,7 @@ pub(super) fn render(
     cache: &[CacheFile],
 ) -> Result<Configuration> {
     // A fresh copy, in which no key is final: a site's final classes or sizes would not work with Pipes.
-    let mut conf = Configuration::from_pairs(plan::shipped(settings));
+    let mut conf = Configuration::from_pairs(plan::shipped(settings)).with_scripts_of(settings);
     conf.set(spec::FRAMEWORK, "yarn");
     conf.set("mapreduce.job.maps", splits.len());
     conf.set("mapreduce.job.dir", placement.dir);
