@@ -58,8 +58,10 @@ fn program(step: &StepSpec, define: impl FnOnce(&mut Job) -> Result<Plan>) -> Re
     Ok(stage.clone())
 }
 
-/// Makes HDFS and YARN known, in a build that has them. Every way into the library calls this first.
+/// Makes HDFS, YARN and the object stores known, in a build that has them. Every way into the library calls this first.
 pub(crate) fn register_cluster_support() {
     #[cfg(feature = "cluster")]
     howdah_yarn::register();
+    #[cfg(feature = "cloud")]
+    howdah_cloud::register();
 }

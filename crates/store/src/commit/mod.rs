@@ -14,6 +14,7 @@ use std::sync::Arc;
 use howdah_core::conf::Configuration;
 use howdah_core::{Error, ErrorKind, Result, os};
 
+pub use self::attempt::written_twice;
 pub use self::directory::DirectoryCommitter;
 pub use self::rename::{BY_RENAME, put_in_place, rename_to_output};
 pub use self::temp::TempDir;
@@ -67,6 +68,21 @@ pub enum Writers {
     Programs,
 }
 
+/// An output whose tasks run in other processes, on a store that cannot rename. Each task holds its files back, and
+/// lists them in a *manifest*. Whoever knows which attempts have succeeded publishes the files of their manifests.
+pub trait SharedOutput: Send + Sync {
+    /// Keeps other jobs from the output for as long as this lives. It fails if the output exists or is another job's.
+    /// Dropping this removes nothing: [`abort_abandoned`] does.
+    fn claim(&self) -> Result;
+
+    /// The committer of one task. Finishing it writes `manifest`, unless the task has no files.
+    fn task_committer(&self, manifest: &Path) -> Arc<dyn Committer>;
+
+    /// Makes the files of `manifests` appear, or removes them and fails. Several processes may call this at once. One
+    /// does the work, another takes over if that dies, and none succeeds before the output is whole.
+    fn publish(&self, manifests: &dyn Fn() -> Result<Vec<Vec<u8>>>) -> Result;
+}
+
 /// A way to commit, which each [`Store`](crate::Store) chooses.
 #[derive(Clone, Copy)]
 pub struct Protocol {
@@ -74,7 +90,15 @@ pub struct Protocol {
     pub begin: Begin,
     /// Does the work of [`abort_abandoned`].
     pub abort_abandoned: fn(&Files, output: &Path, owner: &str) -> Result,
+    /// For a store on which a job that is killed may leave a part of its output: whether that is all there is at
+    /// `output`, so that [`begin`] will remove it.
+    pub is_abandoned: Option<fn(&Files, output: &Path) -> Result<bool>>,
+    /// Does the work of [`share`], for a store on which Hadoop's committer would have to copy.
+    pub share: Option<Share>,
 }
+
+/// The signature of a store's way to [`share`].
+pub type Share = fn(&Files, &Configuration, output: &Path, owner: &str) -> Result<Box<dyn SharedOutput>>;
 
 /// The signature of [`begin`].
 pub type Begin = fn(&Files, &Configuration, output: &Path, owner: &str) -> Result<Arc<dyn Committer>>;
@@ -89,6 +113,17 @@ pub fn begin(files: &Files, conf: &Configuration, output: &Path, owner: &str) ->
 /// Removes the unpublished output of `owner`, a process that has died or has been given up, on any machine.
 pub fn abort_abandoned(files: &Files, output: &Path, owner: &str) -> Result {
     (protocol_of(files, output)?.abort_abandoned)(files, output, owner)
+}
+
+/// The output of the job `owner`, for any of its processes. It is `None` on a store where Hadoop's committer will do.
+/// No server is contacted.
+pub fn share(files: &Files, conf: &Configuration, output: &Path, owner: &str) -> Result<Option<Box<dyn SharedOutput>>> {
+    protocol_of(files, output)?.share.map(|share| share(files, conf, output, owner)).transpose()
+}
+
+/// Whether [`share`] gives anything for `output`.
+pub fn needs_manifests(files: &Files, output: &Path) -> Result<bool> {
+    Ok(protocol_of(files, output)?.share.is_some())
 }
 
 fn protocol_of(files: &Files, output: &Path) -> Result<Protocol> {
@@ -117,10 +152,19 @@ pub fn sync_published(conf: &Configuration, output: &Path) -> Result {
     Ok(())
 }
 
-/// Fails, in Hadoop's words, if anything is at `output`.
+/// Fails, in Hadoop's words, if anything is at `output` but the remains of a dead job, which [`begin`] removes.
 pub fn check_absent(files: &Files, output: &Path) -> Result {
-    if files.of(output)?.status(output)?.is_some() {
-        return Err(Error::new(ErrorKind::AlreadyExists, format!("Output directory {output} already exists")));
+    if files.of(output)?.status(output)?.is_none() {
+        return Ok(());
     }
-    Ok(())
+    let is_abandoned = protocol_of(files, output).ok().and_then(|protocol| protocol.is_abandoned);
+    match is_abandoned {
+        Some(is_abandoned) if is_abandoned(files, output)? => Ok(()),
+        _ => Err(already_exists(output)),
+    }
+}
+
+/// Hadoop's error for an output that is taken.
+pub fn already_exists(output: &Path) -> Error {
+    Error::new(ErrorKind::AlreadyExists, format!("Output directory {output} already exists"))
 }

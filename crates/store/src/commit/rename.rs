@@ -20,7 +20,12 @@ use crate::{CreateOptions, Files, Path, wants_sync};
 const SENTINEL: &str = "begun";
 
 /// Publishes a job's output by renaming its directory.
-pub const BY_RENAME: Protocol = Protocol { begin: RenameCommitter::begin, abort_abandoned: TempDir::remove_abandoned };
+pub const BY_RENAME: Protocol = Protocol {
+    begin: RenameCommitter::begin,
+    abort_abandoned: TempDir::remove_abandoned,
+    is_abandoned: None,
+    share: None,
+};
 
 struct RenameCommitter {
     files: Files,

@@ -14,7 +14,8 @@ use howdah_store::{CreateOptions, FileStatus, FileSystem, Files, Node, Path, Rea
 use parking_lot::Mutex;
 
 /// Uploads are held in this process's memory, so one that has died leaves none to abort.
-const BY_UPLOAD: Protocol = Protocol { begin: UploadCommitter::begin, abort_abandoned: |_, _, _| Ok(()) };
+const BY_UPLOAD: Protocol =
+    Protocol { begin: UploadCommitter::begin, abort_abandoned: |_, _, _| Ok(()), is_abandoned: None, share: None };
 
 pub const STORE: Store = Store { scheme: "mem", connect: Bucket::connect, commit: BY_UPLOAD };
 

@@ -1,0 +1,47 @@
+//! Committing a job's output without a rename.
+//!
+//! A job first takes the [claim](claim::Claim) on its output. Its tasks upload each file to its final key, but do not
+//! complete the upload, so nothing shows. When the job has succeeded, it completes all uploads, writes `_SUCCESS`, and
+//! gives up the claim. Whoever finds the claim of a dead job removes what that job has left.
+
+mod attempt;
+mod claim;
+mod job;
+mod output;
+mod shared;
+
+use howdah_core::Result;
+use howdah_store::commit::Protocol;
+use howdah_store::{Files, Path};
+
+use self::claim::Claim;
+use self::job::JobCommitter;
+use self::output::Output;
+use self::shared::SharedUploads;
+use crate::runtime::block_on;
+
+pub const BY_UPLOAD: Protocol = Protocol {
+    begin: JobCommitter::begin,
+    abort_abandoned,
+    is_abandoned: Some(is_abandoned),
+    share: Some(SharedUploads::open),
+};
+
+fn abort_abandoned(files: &Files, output: &Path, owner: &str) -> Result {
+    let output = Output::new(files, output)?;
+    block_on(async {
+        match Claim::take_from(&output, owner).await? {
+            Some(claim) => claim.abort().await,
+            None => Ok(()),
+        }
+    })
+}
+
+fn is_abandoned(files: &Files, output: &Path) -> Result<bool> {
+    let output = Output::new(files, output)?;
+    block_on(async {
+        let Some(owner) = claim::dead_owner(&output).await? else { return Ok(false) };
+        let contents = output.contents(&owner).await?;
+        Ok(!contents.is_whole && contents.foreign.is_none())
+    })
+}
