@@ -35,6 +35,7 @@ const CLOSED_PIPE: u8 = 141;
 fn main() -> ExitCode {
     howdah_core::logging::init();
     howdah_yarn::register();
+    howdah_cloud::register();
     launch::register_program(howdah_streaming::PROGRAM, howdah_streaming::program);
     howdah::serve_tasks(example::define);
     dispatch::run(std::env::args_os()).unwrap_or_else(|error| report(&error))

@@ -26,6 +26,9 @@ pub struct Store {
 
 const LOCAL: Store = Store { scheme: "file", connect: LocalFileSystem::connect, commit: commit::BY_RENAME };
 
+/// The schemes of the object stores. They are known without their store, so that the error can name the feature.
+const CLOUD_SCHEMES: [&str; 8] = ["s3a", "s3", "s3n", "gs", "abfs", "abfss", "wasb", "wasbs"];
+
 static REGISTERED: RwLock<Vec<Store>> = RwLock::new(Vec::new());
 
 /// Makes the paths of a store usable in this process.
@@ -56,6 +59,9 @@ pub(crate) fn store_of(path: &Path) -> Result<Store> {
 pub(crate) fn check_scheme(scheme: &str) -> Result {
     if scheme == HADOOPS_SCHEME || scheme == view::SCHEME || find(scheme).is_some() {
         return Ok(());
+    }
+    if CLOUD_SCHEMES.contains(&scheme) {
+        return Err(Error::usage(format!("{scheme}: paths need the `cloud` feature of howdah")));
     }
     let mut known = vec![LOCAL.scheme, HADOOPS_SCHEME, view::SCHEME];
     known.extend(REGISTERED.read().iter().map(|store| store.scheme).filter(|&name| name != HADOOPS_SCHEME));

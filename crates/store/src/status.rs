@@ -36,6 +36,25 @@ pub struct FileStatus {
 }
 
 impl FileStatus {
+    /// An object of which only this much is known. That is enough for [`open_known`](crate::FileSystem::open_known).
+    pub fn of_object(path: Path, len: u64, version: Option<String>) -> Self {
+        Self {
+            path,
+            len,
+            is_dir: false,
+            block_size: 0,
+            replication: 1,
+            modified: 0,
+            accessed: 0,
+            mode: 0o666,
+            owner: String::new(),
+            group: String::new(),
+            node: Node::Plain,
+            version,
+            block_hosts: None,
+        }
+    }
+
     /// Fails if this is a link to a directory above it, which a walk would follow for ever.
     pub fn refuse_loop(&self) -> Result {
         if self.node != Node::Link {

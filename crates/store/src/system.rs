@@ -1,5 +1,6 @@
 //! The interface of every store of files.
 
+use std::any::Any;
 use std::fs::File;
 use std::io::{Read, Write};
 use std::ops::Range;
@@ -30,7 +31,7 @@ pub type FlatListing = Box<dyn Iterator<Item = Result<FileStatus>> + Send>;
 /// A store must have the first five methods, which an object store can offer too: there, a directory is any prefix
 /// that has a file below it. Each other method either works from those five, or refuses with an error that names
 /// the path and the operation.
-pub trait FileSystem: Send + Sync {
+pub trait FileSystem: Any + Send + Sync {
     /// Describes `path`; `None` if it does not exist.
     fn status(&self, path: &Path) -> Result<Option<FileStatus>>;
 
@@ -194,6 +195,12 @@ pub trait FileSystem: Send + Sync {
         Ok(0)
     }
 
+    /// Tells a store that keeps data in memory on its way to and from a server of the job's `budget`, and where to put
+    /// what does not fit. Returns how many bytes of the budget the buffers of all such stores take together.
+    fn limit_buffers(&self, _budget: usize, _spill_dir: &std::path::Path) -> usize {
+        0
+    }
+
     // What makes copying quick. The defaults give the same results with more requests.
 
     /// Like [`open`](Self::open), for a file that was just listed or looked up. A store may spare a request by that.
@@ -272,6 +279,12 @@ pub trait ReadFile: Send + Sync {
 
     /// Reads `range`, cut at [`len`](Self::len), without a buffer. It fails if the file has shrunk.
     fn stream(self: Arc<Self>, range: Range<u64>) -> Box<dyn Read + Send>;
+
+    /// Like [`stream`](Self::stream), for a range that will be read later: its start is fetched meanwhile. It is `None`
+    /// if the store gains nothing by that, or has no memory to spare now.
+    fn stream_early(self: Arc<Self>, _range: Range<u64>) -> Option<Box<dyn Read + Send>> {
+        None
+    }
 
     /// The local file, if the kernel may copy it directly.
     fn as_file(&self) -> Option<&File> {
