@@ -1,52 +1,57 @@
-//! The two clients of one HDFS: ours for questions to the NameNode, and `hdfs-native` for changes and data.
+//! What the file system and its open files share.
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
+use std::time::{Duration, SystemTime};
 
-use hdfs_native::{Client, ClientBuilder, HdfsError};
 use howdah_core::conf::Configuration;
-use howdah_core::{Context, Error, ErrorKind, Result};
+use howdah_core::{Context, Error, Result};
 use howdah_store::Path;
-use tokio::runtime::Handle;
+use parking_lot::Mutex;
 
-use super::messages::{Blocks, BlocksAnswer, BlocksRequest, Named, Status, StatusAnswer};
-use crate::rpc::{self, Exception};
+use crate::datanode::IdleSockets;
+use crate::datanode::messages::{BlockAccess, ClientAccess};
+use crate::kms::{Cipher, FileEncryption, Keys};
+use crate::messages::{
+    BlockId, Blocks, BlocksAnswer, BlocksRequest, Defaults, DefaultsAnswer, Named, Permission, Status, StatusAnswer,
+    TransferKey, TransferKeyAnswer,
+};
+use crate::missing;
+use crate::rpc::{self, TokenMessage};
+use crate::settings::Settings;
+use crate::striped::StripedClient;
+use crate::write::Keeper;
 
-/// What the file system and its open files share. Each client connects when it is first needed.
-pub(super) struct Connection {
-    pub(super) name_node: rpc::Client,
-    pub(super) runtime: &'static Handle,
-    url: String,
-    settings: HashMap<String, String>,
-    native: OnceLock<Result<Client>>,
+/// One client of one HDFS. It connects when it is first needed.
+pub(crate) struct Connection {
+    pub name_node: rpc::Client,
+    pub settings: Settings,
+    /// The name under which the NameNode leases files to this client.
+    pub client: String,
+    pub keeper: Keeper,
+    pub idle: IdleSockets,
+    pub striped: StripedClient,
+    keys: Keys,
+    defaults: OnceLock<Defaults>,
+    transfer_key: Mutex<Option<TransferKey>>,
 }
 
 impl Connection {
-    pub(super) fn new(authority: &str, conf: &Configuration) -> Result<Self> {
-        let mut settings = rpc::native_settings(conf)?;
-        // Only the active NameNode is asked: an observer may not yet know the files that a job has just written.
-        settings.remove(&format!("dfs.client.failover.proxy.provider.{authority}"));
-        // `hdfs-native` does not trim the items of this list.
-        let ids = format!("dfs.ha.namenodes.{authority}");
-        settings.insert(ids.clone(), conf.get_list(&ids)?.join(","));
+    pub fn new(authority: &str, conf: &Configuration) -> Result<Self> {
+        let name_node = rpc::Client::name_node(conf, authority)?;
         Ok(Self {
-            name_node: rpc::Client::name_node(conf, authority)?,
-            runtime: rpc::runtime()?,
-            url: format!("hdfs://{}", rpc::name_service(conf, authority)?),
-            settings,
-            native: OnceLock::new(),
+            settings: Settings::new(conf, name_node.identity().is_secure())?,
+            name_node,
+            client: format!("DFSClient_howdah_{:016x}", getrandom::u64().map_err(Error::msg)?),
+            keeper: Keeper::default(),
+            idle: IdleSockets::default(),
+            striped: StripedClient::new(authority, conf)?,
+            keys: Keys::new(conf, authority),
+            defaults: OnceLock::new(),
+            transfer_key: Mutex::new(None),
         })
     }
 
-    /// Runs one operation of `hdfs-native` on `path`.
-    pub(super) fn run<'a, T, F>(&'a self, path: &'a Path, operation: impl FnOnce(&'a Client, &'a str) -> F) -> Result<T>
-    where
-        F: Future<Output = hdfs_native::Result<T>>,
-    {
-        rpc::block_on(self.runtime, operation(self.native()?, name(path)?)).map_err(|error| explain(path, error))
-    }
-
-    pub(super) fn status(&self, path: &Path) -> Result<Option<Status>> {
+    pub fn status(&self, path: &Path) -> Result<Option<Status>> {
         let request = Named { name: name(path)?.to_owned() };
         match self.name_node.call_or_exception::<StatusAnswer>("getFileInfo", &request)? {
             Ok(answer) => Ok(answer.status),
@@ -57,69 +62,82 @@ impl Connection {
     }
 
     /// The blocks of a file from `offset` on.
-    pub(super) fn blocks(&self, path: &Path, offset: u64) -> Result<Blocks> {
-        let request = BlocksRequest { path: name(path)?.to_owned(), offset, length: i64::MAX.cast_unsigned() - offset };
-        Ok(self.name_node.call::<BlocksAnswer>("getBlockLocations", &request)?.blocks)
+    pub fn blocks(&self, path: &Path, offset: u64) -> Result<Blocks> {
+        let request = BlocksRequest::from(name(path)?, offset);
+        match self.name_node.call_or_exception::<BlocksAnswer>("getBlockLocations", &request)? {
+            Ok(answer) => Ok(answer.blocks),
+            // The NameNode calls a directory "not found" too.
+            Err(exception) => Err(match self.status(path)? {
+                None => missing(path),
+                Some(status) if status.is_dir() => Error::msg(format!("{path}: Is a directory")),
+                Some(_) => exception.into_error(),
+            }),
+        }
     }
 
-    fn native(&self) -> Result<&Client> {
-        // `hdfs-native` tries an absent NameNode for minutes, and then does not say where it looked.
-        if !self.name_node.has_answered() {
-            self.name_node.call::<()>("getServerDefaults", &())?;
+    /// All the blocks of a file. Fails if the last is open and is known to hold bytes, which a reader would miss.
+    pub fn finished_blocks(&self, path: &Path) -> Result<Blocks> {
+        let located = self.blocks(path, 0)?;
+        let has_bytes = located.last.as_ref().is_some_and(|last| last.id.length > 0);
+        if located.is_open && !located.is_last_block_complete && has_bytes {
+            return Err(Error::msg(format!("{path} is still being written, and howdah cannot read its last block"))
+                .with_hint(
+                    "wait for its writer to close it; if that has died, run: hdfs debug recoverLease -path FILE",
+                ));
         }
-        self.native.get_or_init(|| self.build()).as_ref().map_err(Clone::clone)
+        Ok(located)
     }
 
-    fn build(&self) -> Result<Client> {
-        let identity = self.name_node.identity();
-        let mut builder = ClientBuilder::new()
-            .with_url(&self.url)
-            .with_config_dir(rpc::NO_CONFIGURATION_DIRECTORY)
-            .with_config(self.settings.clone())
-            .with_io_runtime(self.runtime.clone());
-        if let Some(user) = &identity.effective_user {
-            builder = builder.with_user(user);
+    /// The NameNode's defaults, which are asked for once.
+    pub fn defaults(&self) -> Result<&Defaults> {
+        if let Some(defaults) = self.defaults.get() {
+            return Ok(defaults);
         }
-        if let Some((principal, keytab)) = &identity.keytab {
-            builder = builder.with_kerberos_principal(principal).with_kerberos_keytab(keytab);
+        let answer: DefaultsAnswer = self.name_node.call("getServerDefaults", &())?;
+        Ok(self.defaults.get_or_init(|| answer.defaults))
+    }
+
+    /// The mode of a new file or directory.
+    pub fn masked(&self, mode: u32) -> Permission {
+        Permission { bits: mode & 0o777 & !self.settings.umask }
+    }
+
+    /// The cipher of a file, if it is in an encryption zone.
+    pub fn cipher(&self, path: &Path, encryption: Option<&FileEncryption>) -> Result<Option<Cipher>> {
+        encryption.map(|encryption| self.keys.cipher(&self.name_node, encryption).context(|| path)).transpose()
+    }
+
+    /// What shows a DataNode that this client may use `block`.
+    pub fn access(&self, block: BlockId, token: &TokenMessage) -> ClientAccess {
+        ClientAccess { access: BlockAccess { block, token: token.clone() }, client: self.client.clone() }
+    }
+
+    /// The key for connections to DataNodes, if the cluster has `dfs.encrypt.data.transfer`.
+    pub fn transfer_key(&self) -> Result<Option<TransferKey>> {
+        if !self.defaults()?.encrypts_transfers {
+            return Ok(None);
         }
-        builder.build().context(|| &self.url)
+        let mut key = self.transfer_key.lock();
+        let is_valid =
+            |key: &TransferKey| SystemTime::now() < SystemTime::UNIX_EPOCH + Duration::from_millis(key.expiry);
+        if !key.as_ref().is_some_and(is_valid) {
+            *key = self.name_node.call::<TransferKeyAnswer>("getDataEncryptionKey", &())?.key;
+        }
+        Ok(key.clone())
+    }
+
+    /// Makes the next connection ask for a new key. Returns whether the cluster uses such keys.
+    pub fn forget_transfer_key(&self) -> bool {
+        *self.transfer_key.lock() = None;
+        self.defaults.get().is_some_and(|defaults| defaults.encrypts_transfers)
     }
 }
 
 /// `path` as the NameNode takes it.
-pub(super) fn name(path: &Path) -> Result<&str> {
+pub(crate) fn name(path: &Path) -> Result<&str> {
     let text = path.as_std().to_str().ok_or_else(|| Error::msg(format!("{path}: names on HDFS must be UTF-8")))?;
     if text.contains(':') {
         return Err(Error::msg(format!("Pathname {text} from {path} is not a valid DFS filename: it holds a colon")));
     }
     Ok(text)
-}
-
-pub(super) fn encrypted(path: &Path) -> Error {
-    Error::msg(format!("{path} is in an HDFS encryption zone, which howdah does not support"))
-        .with_hint("use a path outside the zone, or Hadoop's own client")
-}
-
-/// An error of `hdfs-native` in our terms. The NameNode's own messages name the path already.
-pub(super) fn explain(path: &Path, error: HdfsError) -> Error {
-    let remote = |kind, text: &str| Error::new(kind, Exception::new("", text).message);
-    match error {
-        HdfsError::RPCError(class, text) | HdfsError::FatalRPCError(class, text) => {
-            Exception::new(&class, &text).into_error()
-        }
-        HdfsError::AlreadyExists(text) => remote(ErrorKind::AlreadyExists, &text),
-        HdfsError::FileNotFound(text) => remote(ErrorKind::NotFound, &text),
-        HdfsError::PermissionDenied(text) => remote(ErrorKind::PermissionDenied, &text),
-        HdfsError::UnsupportedFeature(text) if text.contains("encryption zone") => encrypted(path),
-        HdfsError::DataTransferError(text) if text.starts_with("All DataNodes failed") => {
-            Error::msg(format!("{path}: no DataNode can serve one of its blocks"))
-                .with_hint("the block is missing or corrupt, or the DataNodes cannot be reached from here")
-        }
-        HdfsError::SASLError(text) | HdfsError::GSSAPIError(_, _, text) => {
-            Error::new(ErrorKind::PermissionDenied, format!("{path}: cannot authenticate: {text}"))
-                .with_hint(rpc::authentication_hint(&text))
-        }
-        other => Error::msg(format!("{path}: {other}")),
-    }
 }

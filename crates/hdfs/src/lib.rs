@@ -1,34 +1,35 @@
 //! HDFS as a [`FileSystem`].
 
+mod checksum;
 mod connection;
+mod datanode;
+#[path = "no_kms.rs"]
+mod kms;
+mod listing;
 mod messages;
-mod reader;
+mod namespace;
+mod read;
 pub mod rpc;
-mod writer;
+mod settings;
+mod striped;
+mod write;
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
 
-use hdfs_native::WriteOptions;
 use howdah_core::conf::Configuration;
 use howdah_core::{Error, ErrorKind, Result};
 use howdah_store::{
-    Capacity, CreateOptions, FileStatus, FileSystem, Node, Path, ReadFile, Store, Summary, WriteFile, commit,
+    Capacity, CreateOptions, FileStatus, FileSystem, Path, ReadFile, Store, Summary, WriteFile, commit,
 };
 
-use connection::{Connection, encrypted, name};
+use connection::{Connection, name};
 use messages::{
-    AccessRequest, ConcatRequest, DefaultsAnswer, ListingAnswer, ListingRequest, Named, RenameRequest, Space, Status,
-    TokenAnswer, TruncateRequest, ZoneAnswer,
+    AccessRequest, MkdirsRequest, Named, OwnerRequest, Permission, PermissionRequest, PolicyRequest,
+    ReplicationRequest, Space, TimesRequest, TokenAnswer, TotalsAnswer,
 };
-use reader::OpenFile;
-use writer::Writer;
+use namespace::Rename;
 
 const SCHEME: &str = "hdfs";
-
-/// The `kind` of a directory's [`Status`].
-const DIRECTORY: i32 = 1;
 
 /// The mode bit of a directory, such as `/tmp`, from which users may delete only their own files.
 const STICKY: u32 = 0o1000;
@@ -48,7 +49,7 @@ fn connect(root: &Path, conf: &Configuration) -> Result<Arc<dyn FileSystem>> {
     let connection = Connection::new(root.authority().unwrap_or_default(), conf)?;
     let homes = root.join(conf.get_or("dfs.user.home.dir.prefix", "/user")?);
     let home = homes.join(connection.name_node.identity().user());
-    Ok(Arc::new(Hdfs { home, connection: Arc::new(connection), syncs: howdah_store::wants_sync(conf)? }))
+    Ok(Arc::new(Hdfs { home, connection: Arc::new(connection) }))
 }
 
 /// A token with which a job's tasks act as the user on `hdfs://authority`; `None` if that HDFS needs none.
@@ -71,8 +72,6 @@ fn missing(path: &Path) -> Error {
 struct Hdfs {
     connection: Arc<Connection>,
     home: Path,
-    /// Whether the DataNodes are asked to sync what is written.
-    syncs: bool,
 }
 
 impl Hdfs {
@@ -86,84 +85,57 @@ impl Hdfs {
     }
 }
 
-fn describe(path: Path, status: Status) -> FileStatus {
-    FileStatus {
-        path,
-        len: status.length,
-        is_dir: status.kind == DIRECTORY,
-        block_size: status.block_size,
-        replication: status.replication,
-        modified: status.modified,
-        accessed: status.accessed,
-        // Higher bits flag ACLs, encryption and erasure coding.
-        mode: status.permission.bits & 0o1777,
-        owner: status.owner,
-        group: status.group,
-        node: Node::Plain,
-        version: None,
-        block_hosts: None,
-    }
-}
-
 impl FileSystem for Hdfs {
     fn status(&self, path: &Path) -> Result<Option<FileStatus>> {
-        Ok(self.connection.status(path)?.map(|status| describe(path.clone(), status)))
+        Ok(self.connection.status(path)?.map(|status| listing::describe(path.clone(), status)))
     }
 
     fn list(&self, dir: &Path) -> Result<Vec<FileStatus>> {
-        let mut request = ListingRequest { path: name(dir)?.to_owned(), ..Default::default() };
-        let mut entries = Vec::new();
-        loop {
-            let answer: ListingAnswer = self.connection.name_node.call("getListing", &request)?;
-            let page = answer.listing.ok_or_else(|| missing(dir))?;
-            let Some(last) = page.entries.last() else { break };
-            if last.name.is_empty() {
-                return Err(Error::msg(format!("{dir}: Not a directory")));
-            }
-            request.start_after.clone_from(&last.name);
-            for entry in page.entries {
-                entries.push(describe(dir.join(OsStr::from_bytes(&entry.name)), entry));
-            }
-            if page.remaining == 0 {
-                break;
-            }
-        }
-        // The NameNode orders names as signed bytes.
-        entries.sort_by(|a, b| a.path.name().cmp(b.path.name()));
-        Ok(entries)
+        listing::list(&self.connection, dir, false)
+    }
+
+    fn list_located(&self, dir: &Path) -> Result<Vec<FileStatus>> {
+        listing::list(&self.connection, dir, true)
     }
 
     fn open(&self, path: &Path) -> Result<Arc<dyn ReadFile>> {
-        Ok(Arc::new(OpenFile::open(&self.connection, path)?))
+        read::open(&self.connection, path)
     }
 
     fn create(&self, path: &Path, options: CreateOptions) -> Result<Box<dyn WriteFile>> {
-        let CreateOptions { overwrite, mode, replication, block_size } = options;
-        let options =
-            WriteOptions { block_size, replication, permission: mode.unwrap_or(0o666), overwrite, create_parent: true };
-        let writer = self.connection.run(path, |hdfs, name| hdfs.create(name, options))?;
-        Ok(Box::new(Writer::new(&self.connection, path, writer, 0, self.syncs)?))
+        write::create(&self.connection, path, options)
     }
 
     fn append(&self, path: &Path) -> Result<Box<dyn WriteFile>> {
-        let writer = self.connection.run(path, |hdfs, name| hdfs.append(name))?;
-        Ok(Box::new(Writer::new(&self.connection, path, writer, self.existing(path)?.len, self.syncs)?))
+        write::append(&self.connection, path)
     }
 
     fn mkdirs(&self, dir: &Path, mode: Option<u32>) -> Result {
-        self.connection.run(dir, |hdfs, name| hdfs.mkdirs(name, mode.unwrap_or(0o777), true))
+        let bits = mode.unwrap_or(0o777);
+        let request = MkdirsRequest {
+            path: name(dir)?.to_owned(),
+            masked: self.connection.masked(bits),
+            creates_parents: true,
+            unmasked: Permission { bits },
+        };
+        self.connection.name_node.call("mkdirs", &request)
+    }
+
+    fn keep_replicated(&self, dir: &Path) -> Result {
+        let request = PolicyRequest { path: name(dir)?.to_owned(), policy: "replication".to_owned() };
+        match self.connection.name_node.call_or_exception("setErasureCodingPolicy", &request)? {
+            // Before Hadoop 3 every file is replicated.
+            Err(exception) if exception.class != "RpcNoSuchMethodException" => Err(exception.into_error()),
+            Err(_) | Ok(()) => Ok(()),
+        }
     }
 
     fn rename(&self, from: &Path, to: &Path) -> Result {
-        let to = name(to)?;
-        self.connection.run(from, |hdfs, from| hdfs.rename(from, to, false))
+        namespace::rename(&self.connection, from, to, Rename::Plain)
     }
 
     fn move_to_trash(&self, from: &Path, to: &Path) -> Result {
-        // The flag makes the NameNode check the permissions of a delete, on every directory under `from`.
-        let from = name(from)?.to_owned();
-        let to = name(to)?.to_owned();
-        self.connection.name_node.call("rename2", &RenameRequest { from, to, overwrite: false, to_trash: true })
+        namespace::rename(&self.connection, from, to, Rename::ToTrash)
     }
 
     fn replace(&self, from: &Path, to: &Path) -> Result {
@@ -171,29 +143,30 @@ impl FileSystem for Hdfs {
         if self.is_guarded(to)? {
             self.delete(to, false)?;
         }
-        let to = name(to)?;
-        self.connection.run(from, |hdfs, from| hdfs.rename(from, to, true))
+        namespace::rename(&self.connection, from, to, Rename::Overwrite)
     }
 
     fn delete(&self, path: &Path, recursive: bool) -> Result<bool> {
-        self.connection.run(path, |hdfs, name| hdfs.delete(name, recursive))
+        namespace::delete(&self.connection, path, recursive)
     }
 
     fn truncate(&self, path: &Path, length: u64) -> Result<bool> {
-        let client = format!("howdah_{:016x}", getrandom::u64().map_err(Error::msg)?);
-        self.connection.name_node.call("truncate", &TruncateRequest { path: name(path)?.to_owned(), length, client })
+        namespace::truncate(&self.connection, path, length)
     }
 
     fn set_permission(&self, path: &Path, mode: u32) -> Result {
-        self.connection.run(path, |hdfs, name| hdfs.set_permission(name, mode))
+        let request = PermissionRequest { path: name(path)?.to_owned(), permission: Permission { bits: mode } };
+        self.connection.name_node.call("setPermission", &request)
     }
 
     fn set_owner(&self, path: &Path, owner: Option<&str>, group: Option<&str>) -> Result {
-        self.connection.run(path, |hdfs, name| hdfs.set_owner(name, owner, group))
+        let (owner, group) = (owner.map(str::to_owned), group.map(str::to_owned));
+        self.connection.name_node.call("setOwner", &OwnerRequest { path: name(path)?.to_owned(), owner, group })
     }
 
     fn set_replication(&self, path: &Path, replication: u32) -> Result {
-        let is_set = self.connection.run(path, |hdfs, name| hdfs.set_replication(name, replication))?;
+        let request = ReplicationRequest { path: name(path)?.to_owned(), replication };
+        let is_set: bool = self.connection.name_node.call("setReplication", &request)?;
         if !is_set {
             return Err(Error::msg(format!("{path} is not a replicated file")));
         }
@@ -201,22 +174,16 @@ impl FileSystem for Hdfs {
     }
 
     fn set_times(&self, path: &Path, modified: Option<i64>, accessed: Option<i64>) -> Result {
-        let or_unchanged = |time: Option<i64>| time.unwrap_or(-1).cast_unsigned();
-        self.connection.run(path, |hdfs, name| hdfs.set_times(name, or_unchanged(modified), or_unchanged(accessed)))
+        let (modified, accessed) = (modified.unwrap_or(-1), accessed.unwrap_or(-1));
+        self.connection.name_node.call("setTimes", &TimesRequest { path: name(path)?.to_owned(), modified, accessed })
     }
 
     fn block_hosts(&self, file: &FileStatus) -> Result<Vec<Vec<String>>> {
-        let located = self.connection.blocks(&file.path, 0)?;
-        if located.encryption.is_some() {
-            return Err(encrypted(&file.path));
-        }
-        // An erasure-coded group, or a block of a concatenated file, is not one block size long.
-        let hosts_at = |offset| {
-            let after = located.blocks.partition_point(|block| block.offset <= offset);
-            let nodes = located.blocks[..after].last().map_or(&[][..], |block| &block.nodes);
-            nodes.iter().map(|node| node.id.host.clone()).collect()
-        };
-        Ok((0..file.len.max(1)).step_by(file.block_size.max(1) as usize).map(hosts_at).collect())
+        listing::block_hosts(&self.connection, file)
+    }
+
+    fn checksum(&self, path: &Path) -> Result<Option<(String, Vec<u8>)>> {
+        checksum::of_file(&self.connection, path)
     }
 
     fn identity(&self, path: &Path) -> Result<String> {
@@ -229,15 +196,15 @@ impl FileSystem for Hdfs {
     }
 
     fn summary(&self, path: &Path) -> Result<Summary> {
-        let summary = self.connection.run(path, |hdfs, name| hdfs.get_content_summary(name))?;
-        let quota = |value: u64| (value.cast_signed() >= 0).then_some(value);
+        let request = Named { name: name(path)?.to_owned() };
+        let TotalsAnswer { totals } = self.connection.name_node.call("getContentSummary", &request)?;
         Ok(Summary {
-            directories: summary.directory_count,
-            files: summary.file_count,
-            len: summary.length,
-            space: summary.space_consumed,
-            quota: quota(summary.quota),
-            space_quota: quota(summary.space_quota),
+            directories: totals.directories,
+            files: totals.files,
+            len: totals.length,
+            space: totals.space,
+            quota: totals.quota.try_into().ok(),
+            space_quota: totals.space_quota.try_into().ok(),
         })
     }
 
@@ -256,12 +223,11 @@ impl FileSystem for Hdfs {
     }
 
     fn concat(&self, target: &Path, sources: &[Path]) -> Result {
-        let sources = sources.iter().map(|source| name(source).map(str::to_owned)).collect::<Result<_>>()?;
-        self.connection.name_node.call("concat", &ConcatRequest { target: name(target)?.to_owned(), sources })
+        namespace::concat(&self.connection, target, sources)
     }
 
     fn trash_interval(&self) -> Result<u64> {
-        Ok(self.connection.name_node.call::<DefaultsAnswer>("getServerDefaults", &())?.defaults.trash_minutes)
+        Ok(self.connection.defaults()?.trash_minutes)
     }
 }
 
@@ -271,7 +237,7 @@ pub fn refuse_encryption_zone(path: &Path, conf: &Configuration) -> Result {
     let request = Named { name: name(path)?.to_owned() };
     // A user who may not ask learns of the zone from the first write.
     match rpc::Client::name_node(conf, authority)?.call_or_exception("getEZForPath", &request)? {
-        Ok(ZoneAnswer { zone: Some(()) }) => Err(encrypted(path)),
+        Ok(messages::ZoneAnswer { zone: Some(()) }) => Err(Error::msg(format!("{path} is in an HDFS encryption zone"))),
         _ => Ok(()),
     }
 }

@@ -33,6 +33,7 @@ fn any_range_of_a_file_of_several_blocks_reads_back() {
     let status = hdfs.existing(&path).unwrap();
     assert_eq!((status.len, status.block_size), (bytes.len() as u64, BLOCK));
     assert_eq!(hdfs.block_hosts(&status).unwrap(), [["localhost"]; 3]);
+    assert_eq!(hdfs.list_located(&directory).unwrap()[0].block_hosts, Some(hdfs.block_hosts(&status).unwrap()));
 
     let (file, end, mut random) = (hdfs.open(&path).unwrap(), status.len, fastrand::Rng::with_seed(1));
     let edges = [0..0, 0..u64::MAX, BLOCK - 1..BLOCK + 1, BLOCK..2 * BLOCK, end - 1..end + 9, end + 1..end + 2];

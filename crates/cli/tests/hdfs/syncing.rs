@@ -2,14 +2,16 @@
 
 use howdah_testkit::{Outcome, Scratch, howdah_exe, sandbox};
 
-/// Runs `howdah fs` with blocks of 1 MiB, and counts its syncs. The NameNode is told of each once the DataNodes have
-/// acknowledged it.
+/// The end of the header of a block's last packet, as strace prints it: it is the last, it is empty, and it syncs.
+const SYNCING_PACKET: &str = r#"\30\1%\0\0\0\0(\1""#;
+
+/// Runs `howdah fs` with blocks of 1 MiB, and counts its syncs.
 fn syncs(scratch: &Scratch, line: &str) -> usize {
     let mut strace = scratch.command("strace");
     strace.args(["-f", "-s", "200", "-o", "trace", "-e", "trace=write,writev,sendto,sendmsg"]);
     strace.arg(howdah_exe()).args(["fs", "-Ddfs.blocksize=1048576"]).args(line.split(' '));
     Outcome::of(sandbox::shared().configure(&mut strace)).success();
-    scratch.read("trace").matches("fsync").count()
+    scratch.read("trace").matches(SYNCING_PACKET).count()
 }
 
 #[test]

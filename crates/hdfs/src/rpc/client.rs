@@ -27,12 +27,22 @@ const FIRST_CONTACT_WITH_STANDBYS: Duration = Duration::from_secs(20);
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 
+/// How many answers to one change may be lost before it is given up.
+const MOST_LOST_ANSWERS: usize = 5;
+
+/// What to do with a request that a server may have carried out, though no answer came.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum IfLost {
+    Resend,
+    Stop,
+}
+
 type Connection = Arc<RpcConnection<()>>;
 
 /// A blocking client of one service. It connects at the first call, and may be shared between threads.
 ///
 /// A service that has never answered fails a call within seconds. One that has is waited for, on whichever of its
-/// servers turns active. A call whose answer was lost is sent again, so every call must be safe to repeat.
+/// servers turns active. A call whose answer was lost is sent again, unless it is made through `change`.
 pub struct Client {
     service: Service,
     identity: Identity,
@@ -77,12 +87,57 @@ impl Client {
         method: &str,
         request: &impl Message,
     ) -> Result<Result<R, Exception>> {
-        let reply = match self.send(method, &request.encode_length_delimited_to_vec())? {
-            Ok(reply) => reply,
-            Err(exception) => return Ok(Err(exception)),
+        let answer = self.exchange(method, request, IfLost::Resend)?;
+        Ok(answer.expect("a request that is resent ends with an answer or an error"))
+    }
+
+    /// Calls a `method` that must not take effect twice. Gives `None` if a server got the request and no answer came.
+    pub(crate) fn call_once<R: Message + Default>(
+        &self,
+        method: &str,
+        request: &impl Message,
+    ) -> Result<Option<Result<R, Exception>>> {
+        self.exchange(method, request, IfLost::Stop)
+    }
+
+    /// Calls a `method` that must not take effect twice. If its answer is lost, `look` finds out whether it did take
+    /// effect, and if so gives the answer. Otherwise the request is sent again.
+    pub(crate) fn change<R: Message + Default>(
+        &self,
+        method: &str,
+        request: &impl Message,
+        look: impl Fn() -> Result<Option<R>>,
+    ) -> Result<Result<R, Exception>> {
+        let look = || look().context(|| format!("cannot tell whether {method} took effect"));
+        for lost in 0..MOST_LOST_ANSWERS {
+            match self.call_once(method, request)? {
+                // A request that waited in the server's queue may have taken effect since the last look.
+                Some(Err(exception)) if lost > 0 => return Ok(look()?.ok_or(exception)),
+                Some(answer) => return Ok(answer),
+                None => {
+                    if let Some(answer) = look()? {
+                        return Ok(Ok(answer));
+                    }
+                }
+            }
+        }
+        Err(Error::msg(format!("the {} at {} does not answer {method}", self.service.name, self.describe())))
+    }
+
+    fn exchange<R: Message + Default>(
+        &self,
+        method: &str,
+        request: &impl Message,
+        if_lost: IfLost,
+    ) -> Result<Option<Result<R, Exception>>> {
+        let reply = match self.send(method, &request.encode_length_delimited_to_vec(), if_lost)? {
+            Some(Ok(reply)) => reply,
+            Some(Err(exception)) => return Ok(Some(Err(exception))),
+            None => return Ok(None),
         };
         let name = self.service.name;
-        R::decode_length_delimited(reply).map(Ok).context(|| format!("the {name}'s answer to {method}"))
+        let answer = R::decode_length_delimited(reply).context(|| format!("the {name}'s answer to {method}"))?;
+        Ok(Some(Ok(answer)))
     }
 
     /// Whom the calls are made as.
@@ -135,7 +190,7 @@ impl Client {
     }
 
     /// Goes round the servers until one answers, or patience runs out.
-    fn send(&self, method: &str, request: &[u8]) -> Result<Result<Bytes, Exception>> {
+    fn send(&self, method: &str, request: &[u8], if_lost: IfLost) -> Result<Option<Result<Bytes, Exception>>> {
         let Service { name, addresses, .. } = &self.service;
         let started = Instant::now();
         let mut pause = FIRST_PAUSE;
@@ -147,10 +202,11 @@ impl Client {
             for index in (0..addresses.len()).map(|step| (first + step) % addresses.len()) {
                 let address = &addresses[index];
                 match self.try_server(runtime()?, index, method, request) {
-                    Ok(reply) => return Ok(self.answered(index, Ok(reply))),
-                    Err(Failure::Thrown(exception)) => return Ok(self.answered(index, Err(exception))),
+                    Ok(reply) => return Ok(Some(self.answered(index, Ok(reply)))),
+                    Err(Failure::Thrown(exception)) => return Ok(Some(self.answered(index, Err(exception)))),
                     Err(Failure::Refused(error)) => return Err(self.refusal(address, &error)),
-                    Err(Failure::Absent(cause)) => causes.push(format!("{address}: {cause}")),
+                    Err(Failure::Lost(_)) if if_lost == IfLost::Stop => return Ok(None),
+                    Err(Failure::Absent(cause) | Failure::Lost(cause)) => causes.push(format!("{address}: {cause}")),
                     Err(Failure::NotReady(cause)) => {
                         met_standby = true;
                         causes.push(format!("{address}: {cause}"));
@@ -216,10 +272,14 @@ impl Client {
         let connection = self.connect(runtime, index)?;
         let failure = match block_on(runtime, connection.call(method, request)) {
             Ok(reply) => return Ok(reply),
-            Err(RpcCallError::UnrelatedFatal(error)) => Failure::Absent(error.to_string()),
-            Err(error) => Failure::from(error.into_error()),
+            Err(RpcCallError::UnrelatedFatal(error)) => Failure::Lost(error.to_string()),
+            Err(error) if error.can_retry_after_disconnect(false) => Failure::from(error.into_error()),
+            Err(error) => match Failure::from(error.into_error()) {
+                Failure::Absent(cause) => Failure::Lost(cause),
+                other => other,
+            },
         };
-        if matches!(failure, Failure::Absent(_)) {
+        if matches!(failure, Failure::Absent(_) | Failure::Lost(_)) {
             // A connection whose call timed out still looks alive.
             self.connection.lock().take_if(|(_, open)| Arc::ptr_eq(open, &connection));
         }
@@ -247,6 +307,16 @@ impl Client {
         *cached = Some((index, Arc::clone(&connection)));
         Ok(connection)
     }
+}
+
+/// Sleeps before another try. A caller that puts signals off until it has cleaned up must not be held for minutes, so
+/// a pause as long as a second fails once a signal has come.
+pub(crate) fn pause(length: Duration) -> Result {
+    if let Some(signal) = DeferredSignals::pending().filter(|_| length >= Duration::from_secs(1)) {
+        return Err(Error::new(ErrorKind::Cancelled, format!("interrupted by {signal}")));
+    }
+    std::thread::sleep(length);
+    Ok(())
 }
 
 /// The identity that a server must prove: the principal in `key`, or else any that matches `key.pattern`.

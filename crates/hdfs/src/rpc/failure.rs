@@ -38,9 +38,11 @@ impl Exception {
 
 /// How one try at one server ended.
 pub(super) enum Failure {
-    /// The server could not be reached, or went away.
+    /// The server could not be reached, and did not get the request.
     Absent(String),
-    /// The server is there, and is a standby or still starting.
+    /// The server went away or fell silent, and may have carried out the request.
+    Lost(String),
+    /// The server is there, and is a standby, too busy or still starting.
     NotReady(String),
     /// The server answered with an exception.
     Thrown(Exception),
@@ -57,6 +59,11 @@ impl From<HadoopError> for Failure {
                 let exception = Exception::new(&class, &text);
                 match exception.class.as_str() {
                     "StandbyException" | "ObserverRetryOnActiveException" | "RetriableException" => {
+                        Self::NotReady(exception.message)
+                    }
+                    // A NameNode that has restarted leaves safe mode once its DataNodes have reported. One that an
+                    // operator or a full disk has put there does not.
+                    "SafeModeException" if exception.message.contains("turned off automatically") => {
                         Self::NotReady(exception.message)
                     }
                     _ => Self::Thrown(exception),

@@ -14,8 +14,9 @@ pub use hadoop_native::security::user::{Credentials, SerializedFormat, Token};
 
 pub use address::{name_service, resource_manager_pages};
 pub use client::Client;
+pub(crate) use client::pause;
 pub use failure::Exception;
-pub(crate) use failure::authentication_hint;
+use failure::authentication_hint;
 pub use identity::Identity;
 pub(crate) use identity::{NO_CONFIGURATION_DIRECTORY, native_settings};
 pub(crate) use runtime::{block_on, runtime};
