@@ -4,9 +4,10 @@ use std::io::IsTerminal;
 use std::time::Duration;
 
 /// A bar on standard error, which is cleared when this is dropped.
-pub(super) struct Bar(#[cfg(feature = "progress-bar")] indicatif::ProgressBar);
+pub struct Bar(#[cfg(feature = "progress-bar")] indicatif::ProgressBar);
 
 impl Bar {
+    /// Whether standard error is a terminal that can show one.
     pub fn can_be_drawn() -> bool {
         cfg!(feature = "progress-bar")
             && std::io::stderr().is_terminal()
@@ -36,9 +37,11 @@ impl Bar {
 
 #[cfg(not(feature = "progress-bar"))]
 impl Bar {
+    /// A bar that shows nothing.
     pub fn new(_elapsed: Duration) -> Self {
         Self()
     }
 
+    /// Does nothing.
     pub fn show(&self, _progress: f32, _text: String) {}
 }

@@ -24,6 +24,7 @@ use crate::spec::{Framework, Resources, SideFileKind, Step, StepInput, StepSpec}
 use crate::task::{Cancel, JobId, MapTask, Submission, archive};
 pub use backend::{Backend, register};
 pub use background::submit_in_background;
+pub use bar::Bar;
 pub use handle::JobHandle;
 pub use replay::replay_command;
 pub use report::Style;
