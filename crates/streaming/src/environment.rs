@@ -7,6 +7,7 @@ use std::process::Command;
 use howdah_core::conf::{self, Configuration};
 use howdah_core::{Error, Result, os};
 use howdah_runtime::spec;
+use howdah_runtime::task::variables::{self, Reference};
 use howdah_runtime::task::{TaskContext, TaskKind};
 
 use super::{LOGGER, executable};
@@ -85,34 +86,23 @@ fn names(key: &str) -> impl Iterator<Item = String> {
 
 /// The variables of `mapreduce.map.env` or its like, then those of `-cmdenv`.
 pub fn added(conf: &Configuration, kind: TaskKind) -> Result<Variables> {
-    let mut listed = conf.get_variables(&format!("mapreduce.{kind}.env"))?;
-    if listed.is_empty() {
-        listed = conf.get_variables("mapred.child.env")?;
-    }
-    let mut variables = Variables::new();
-    for (name, value) in listed {
-        variables.insert(name, substitute(&value));
+    let mut added = Variables::new();
+    for (name, value) in variables::of_tasks(conf, kind)? {
+        let expanded = variables::expand(&value, |reference| look_up(reference, &added));
+        added.insert(name, expanded);
     }
     for (name, value) in conf.get_cmdenv()? {
-        variables.insert(name, value.into());
+        added.insert(name, value.into());
     }
-    Ok(variables)
+    Ok(added)
 }
 
-/// `value` with each `$NAME` replaced from our environment, as a NodeManager does it.
-fn substitute(value: &str) -> OsString {
-    let mut pieces = value.split('$');
-    let mut result = OsString::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        let (name, rest) =
-            piece.split_at(piece.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(piece.len()));
-        result.push(match name {
-            "" => "$".into(),
-            // The task's working directory is not ours.
-            "PWD" => ".".into(),
-            _ => std::env::var_os(name).unwrap_or_default(),
-        });
-        result.push(rest);
+/// What a NodeManager would put for `reference`: the value of an `earlier` variable, or else of one of ours.
+fn look_up(reference: &Reference, earlier: &Variables) -> OsString {
+    match earlier.get(reference.name) {
+        Some(value) => value.clone(),
+        // The task's working directory is not ours.
+        None if reference.name == "PWD" => ".".into(),
+        None => std::env::var_os(reference.name).unwrap_or_default(),
     }
-    result
 }

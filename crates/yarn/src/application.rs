@@ -1,17 +1,19 @@
 //! The application that the ResourceManager is asked to run.
 
 use howdah_core::conf::Configuration;
-use howdah_core::{Error, Result};
+use howdah_core::{Error, Result, wire};
 use howdah_runtime::spec::StepSpec;
 use howdah_store::Path;
+use regex::Regex;
 
-use super::messages::{Acl, Application, Launch, LinkedFile, LocalResource, Priority, Resource, ResourceRequest, Url};
+use super::messages::{Acl, Application, Launch, LinkedFile, LocalResource, Priority, Url};
 use crate::remote::messages::ApplicationId;
 use crate::remote::parse_priority;
-use crate::staging::{CacheFile, CacheUse, Size};
+use crate::staging::sharing::JOB_LABEL;
+use crate::staging::{CacheFile, CacheUse};
 
-/// All but how the master is launched, so that a wrong setting is found before anything is uploaded.
-pub(super) fn describe(spec: &StepSpec, id: ApplicationId, master: Size) -> Result<Application> {
+/// All but where and how the master is launched, so that a wrong setting is found before anything is uploaded.
+pub(super) fn describe(spec: &StepSpec, id: ApplicationId) -> Result<Application> {
     let conf = &spec.conf;
     let [view, modify] = acls(conf)?;
     Ok(Application {
@@ -24,6 +26,7 @@ pub(super) fn describe(spec: &StepSpec, id: ApplicationId, master: Size) -> Resu
             .map(|level| Priority { level }),
         master: Launch {
             acls: vec![Acl { access: Acl::VIEW, who: view }, Acl { access: Acl::MODIFY, who: modify }],
+            token_settings: token_settings(conf)?,
             ..Launch::default()
         },
         cancel_tokens_when_complete: conf.get_bool("mapreduce.job.complete.cancel.delegation.tokens", true)?,
@@ -31,14 +34,8 @@ pub(super) fn describe(spec: &StepSpec, id: ApplicationId, master: Size) -> Resu
         kind: "MAPREDUCE".to_owned(),
         tags: conf.get_list("mapreduce.job.tags")?,
         reservation: optional(conf, "mapreduce.job.reservation.id")?.map(|text| reservation(&text)).transpose()?,
-        node_label: optional(conf, "mapreduce.job.node-label-expression")?,
-        master_request: ResourceRequest {
-            priority: Priority { level: 0 },
-            place: "*".to_owned(),
-            size: Resource { memory: master.memory, cores: master.cores as u32 },
-            containers: 1,
-            node_label: optional(conf, "mapreduce.job.am.node-label-expression")?,
-        },
+        node_label: optional(conf, JOB_LABEL)?,
+        master_requests: Vec::new(),
     })
 }
 
@@ -62,6 +59,23 @@ pub(super) fn allowed_failures(conf: &Configuration) -> Result<usize> {
     let clusters_limit = conf.get_parsed("yarn.resourcemanager.am.global.max-attempts")?.or(clusters_default);
     let asked = usize::try_from(max_attempts(conf)?).ok().filter(|&attempts| attempts > 0).or(clusters_default);
     Ok(asked.unwrap_or(usize::MAX).min(clusters_limit.unwrap_or(usize::MAX)))
+}
+
+/// The settings that the ResourceManager needs to renew tokens of another cluster, as Hadoop serializes settings.
+fn token_settings(conf: &Configuration) -> Result<Option<Vec<u8>>> {
+    const KEY: &str = "mapreduce.job.send-token-conf";
+    let Some(pattern) = optional(conf, KEY)? else { return Ok(None) };
+    let whole_key = Regex::new(&format!("^(?:{pattern})$")).map_err(|error| Error::usage(format!("{KEY}: {error}")))?;
+    let keys: Vec<&str> = conf.iter().map(|(key, _)| key).filter(|key| whole_key.is_match(key)).collect();
+    let mut bytes = Vec::new();
+    wire::write_vlong(&mut bytes, keys.len() as i64);
+    for key in keys {
+        wire::write_bytes(&mut bytes, key.as_bytes());
+        wire::write_bytes(&mut bytes, conf.get_quietly(key)?.unwrap_or_default().as_bytes());
+        // The list of the files that the value came from, which is absent.
+        bytes.extend((-1i32).to_be_bytes());
+    }
+    Ok(Some(bytes))
 }
 
 fn optional(conf: &Configuration, key: &str) -> Result<Option<String>> {
@@ -104,6 +118,13 @@ fn url(path: &Path) -> Url {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_keys_that_match_whole_are_sent_for_tokens() {
+        let conf = [("mapreduce.job.send-token-conf", "a|b.*"), ("a", "${c}"), ("ab", "no"), ("bb", "2"), ("c", "1")];
+        let sent = token_settings(&Configuration::from_pairs(conf)).unwrap().unwrap();
+        assert_eq!(sent, b"\x02\x01a\x011\xff\xff\xff\xff\x02bb\x012\xff\xff\xff\xff");
+    }
 
     #[test]
     fn a_name_service_has_no_port() {

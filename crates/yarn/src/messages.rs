@@ -13,6 +13,90 @@ pub(super) struct Resource {
     pub memory: u64,
     #[prost(uint32, required, tag = "2")]
     pub cores: u32,
+    /// In an answer, memory and cores are among these too.
+    #[prost(message, repeated, tag = "3")]
+    pub others: Vec<ResourceAmount>,
+}
+
+/// So much of one type of resource.
+#[derive(Clone, Message)]
+pub(super) struct ResourceAmount {
+    #[prost(string, required, tag = "1")]
+    pub name: String,
+    #[prost(uint64, required, tag = "2")]
+    pub value: u64,
+    #[prost(string, optional, tag = "3")]
+    pub unit: Option<String>,
+}
+
+/// The request of `getQueueInfo`.
+#[derive(Message)]
+pub(super) struct QueueRequest {
+    #[prost(string, required, tag = "1")]
+    pub name: String,
+}
+
+#[derive(Message)]
+pub(super) struct QueueAnswer {
+    #[prost(message, optional, tag = "1")]
+    pub queue: Option<Queue>,
+}
+
+#[derive(Message)]
+pub(super) struct Queue {
+    #[prost(string, tag = "9")]
+    pub default_label: String,
+    #[prost(message, repeated, tag = "12")]
+    pub partitions: Vec<Partition>,
+}
+
+/// A queue's part of the nodes that have one label, or none.
+#[derive(Message)]
+pub(super) struct Partition {
+    #[prost(string, required, tag = "1")]
+    pub label: String,
+    #[prost(message, required, tag = "2")]
+    pub limits: PartitionLimits,
+}
+
+#[derive(Message)]
+pub(super) struct PartitionLimits {
+    #[prost(float, tag = "5")]
+    pub masters_fraction: f32,
+    /// The most that the queue may use.
+    #[prost(message, required, tag = "7")]
+    pub most: Resource,
+}
+
+/// The request of `getClusterNodes`.
+#[derive(Message)]
+pub(super) struct NodesRequest {
+    #[prost(int32, repeated, packed = "false", tag = "1")]
+    pub states: Vec<i32>,
+}
+
+impl NodesRequest {
+    pub const RUNNING: i32 = 2;
+}
+
+#[derive(Message)]
+pub(super) struct Nodes {
+    #[prost(message, repeated, tag = "1")]
+    pub nodes: Vec<Node>,
+}
+
+#[derive(Message)]
+pub(super) struct Node {
+    #[prost(message, required, tag = "1")]
+    pub id: NodeId,
+    #[prost(string, tag = "3")]
+    pub rack: String,
+}
+
+#[derive(Message)]
+pub(super) struct NodeId {
+    #[prost(string, tag = "1")]
+    pub host: String,
 }
 
 #[derive(Message)]
@@ -63,8 +147,8 @@ pub(super) struct Application {
     pub reservation: Option<ApplicationId>,
     #[prost(string, optional, tag = "16")]
     pub node_label: Option<String>,
-    #[prost(message, required, tag = "17")]
-    pub master_request: ResourceRequest,
+    #[prost(message, repeated, tag = "17")]
+    pub master_requests: Vec<ResourceRequest>,
 }
 
 #[derive(Message)]
@@ -77,6 +161,8 @@ pub(super) struct ResourceRequest {
     pub size: Resource,
     #[prost(int32, required, tag = "4")]
     pub containers: i32,
+    #[prost(bool, required, tag = "5")]
+    pub relax_locality: bool,
     #[prost(string, optional, tag = "6")]
     pub node_label: Option<String>,
 }
@@ -95,6 +181,9 @@ pub(super) struct Launch {
     pub command: String,
     #[prost(message, repeated, tag = "6")]
     pub acls: Vec<Acl>,
+    /// The settings with which the ResourceManager renews the tokens.
+    #[prost(bytes, optional, tag = "8")]
+    pub token_settings: Option<Vec<u8>>,
 }
 
 #[derive(Message)]

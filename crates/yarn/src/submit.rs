@@ -2,22 +2,25 @@
 
 use std::time::Duration;
 
+use howdah_core::conf::Configuration;
 use howdah_core::os::{self, DeferredSignals};
 use howdah_core::{Error, ErrorKind, Result};
-use howdah_hdfs::rpc::{Credentials, SerializedFormat};
+use howdah_hdfs::rpc::{Credentials, Exception, SerializedFormat};
 use howdah_runtime::history::{Description, Recorder, ReplayNotes, Runner};
 use howdah_runtime::task::{JobId, JobStatus, Submission};
 use howdah_store::{CreateOptions, FileSystem};
 
 use super::executable::Executable;
 use super::job_dir::Staging;
-use super::messages::{Launch, NewApplication, Submit};
+use super::master_request::MasterRequest;
+use super::messages::{NewApplication, Submit};
 use super::submitted::Submitted;
-use super::{application, area, command, concurrently, credentials, side_files};
+use super::{application, area, command, concurrently, credentials, queue, side_files};
 use crate::remote::Cluster;
 use crate::remote::messages::ApplicationState;
 use crate::staging::{
-    self, CacheFile, CacheUse, ContainerLayout, JOB_XML, PLAN, Placement, SPLITS, Size, Staged, places, shared_output,
+    self, CacheFile, CacheUse, ContainerLayout, JOB_XML, Limits, PLAN, Placement, SPLITS, Size, Staged, places,
+    shared_output, sharing, variables,
 };
 
 const SUBMITTER: &str = "mapreduce.JobSubmitter";
@@ -26,6 +29,7 @@ const SUBMITTER: &str = "mapreduce.JobSubmitter";
 /// nothing of this process. On an error its staging directory is removed.
 pub(super) fn submit(submission: &Submission) -> Result<Submitted> {
     let spec = &*submission.step.spec;
+    check_map_count(&spec.conf, submission.tasks.len())?;
     let cluster = Cluster::connect(&spec.conf)?;
     let resource_manager = cluster.resource_manager();
     let user = resource_manager.identity().user();
@@ -34,12 +38,11 @@ pub(super) fn submit(submission: &Submission) -> Result<Submitted> {
     let NewApplication { id: application_id, largest_container } = resource_manager.call("getNewApplication", &())?;
     log::info!(target: "client.DefaultNoHARMFailoverProxyProvider", "Connecting to ResourceManager at {}", resource_manager.address());
     let id = JobId::from(application_id);
-    let layout = ContainerLayout::choose(
-        submission,
-        Size { memory: largest_container.memory, cores: largest_container.cores.into() },
-    )?;
+    let mut request = Submit { application: application::describe(spec, application_id)? };
+    let largest = Size { memory: largest_container.memory, cores: largest_container.cores.into() };
+    let (layout, limits) = choose_layout(&cluster, submission, largest)?;
     let with_jvm = !layout.is_single();
-    let mut application = application::describe(spec, application_id, layout.master())?;
+    let master_request = MasterRequest::new(&cluster, submission, &layout, &largest_container)?;
     let side_files = side_files::wanted(spec, with_jvm)?;
     if with_jvm {
         command::check_framework(&spec.conf)?;
@@ -56,7 +59,6 @@ pub(super) fn submit(submission: &Submission) -> Result<Submitted> {
     concurrently(&[&home, &executables, &marks], |dir| area::claim(&*fs, dir, user))?;
     let staging = Staging { cluster: &cluster, fs: &*fs, jobs: &home, marks: &marks };
     let job_dir = staging.create(id)?;
-    let queue = application.queue.clone();
     let (staged, tracking_url) = job_dir.while_in_use(|| {
         let dir = &job_dir.path;
         let replication = spec.conf.get_parsed("mapreduce.client.submit.file.replication")?.unwrap_or(10);
@@ -64,31 +66,41 @@ pub(super) fn submit(submission: &Submission) -> Result<Submitted> {
         let mut cache = vec![executable.ship(&*fs, &executables, dir, options)?];
         cache.extend(concurrently(&side_files, |file| file.ship(&spec.files, dir, options))?);
 
-        let placement = Placement { id, user, submitted: os::now_millis(), dir, layout, cache };
-        let staged = staging::render(submission, spec, &placement)?;
-        let hadoops_files = write(&*fs, &staged, &placement, options)?;
-        let files = staged.cache.iter().chain(hadoops_files.iter().filter(|_| with_jvm));
-        application.master = Launch {
-            files: files.map(|file| application::linked_file(file, dir)).collect(),
-            credentials: credentials.to_bytes(SerializedFormat::Writable),
-            environment: command::environment(&staged.conf, &staged.cache, with_jvm, layout.workers_of_master())?,
-            command: command::line(&staged.conf, with_jvm)?,
-            ..application.master
-        };
-        if let Some(signal) = DeferredSignals::pending() {
-            return Err(Error::new(ErrorKind::Cancelled, format!("interrupted by {signal}")));
-        }
-        job_dir.renew()?;
-        shared_output::mark(&spec.output, id)?;
-        announce(id, &credentials);
-        match hand_in(&cluster, &Submit { application }) {
-            Ok(tracking_url) => Ok((staged, tracking_url)),
-            Err(error) => {
-                // The failure to submit is the one to report.
-                shared_output::unmark(&spec.output, id).ok();
-                Err(error)
+        let client_variables = variables::of_client(&spec.conf)?;
+        let mut placement = Placement { id, user, submitted: os::now_millis(), dir, layout, cache, client_variables };
+        request.application.master.credentials = credentials.to_bytes(SerializedFormat::Writable);
+        let stage = |placement: &Placement, request: &mut Submit| {
+            let staged = staging::render(submission, spec, placement)?;
+            let hadoops_files = write(&*fs, &staged, placement, options)?;
+            let files = staged.cache.iter().chain(hadoops_files.iter().filter(|_| with_jvm));
+            let workers = placement.layout.workers_of_master();
+            let application = &mut request.application;
+            application.master_requests = master_request.of_size(placement.layout.master());
+            application.master.files = files.map(|file| application::linked_file(file, dir)).collect();
+            application.master.environment = command::environment(&staged.conf, &staged.cache, with_jvm, workers)?;
+            application.master.command = command::line(&staged.conf, with_jvm)?;
+            if let Some(signal) = DeferredSignals::pending() {
+                return Err(Error::new(ErrorKind::Cancelled, format!("interrupted by {signal}")));
             }
-        }
+            job_dir.renew().map(|()| staged)
+        };
+        let mut staged = stage(&placement, &mut request)?;
+        let tracking_url = shared_output::mark_unless_failing(&spec.output, id, || {
+            announce(id, &credentials);
+            let mut answer = send(&cluster, &request)?;
+            if let Err(refusal) = &answer
+                && let Some(largest_container) = queue::largest_container(refusal)
+                && !layout.master().fits_in(largest_container)
+            {
+                placement.layout = ContainerLayout::choose(submission, Limits { largest_container, ..limits })?;
+                log::info!(target: "howdah.Submitter", "To fit its queue, the job runs {}", placement.layout);
+                staged = stage(&placement, &mut request)?;
+                answer = send(&cluster, &request)?;
+            }
+            answer.map_err(Exception::into_error)?;
+            wait_until_accepted(&cluster, &request)
+        })?;
+        Ok((staged, tracking_url))
     })?;
     job_dir.hand_over();
     log::info!(target: "impl.YarnClientImpl", "Submitted application {application_id}");
@@ -96,7 +108,7 @@ pub(super) fn submit(submission: &Submission) -> Result<Submitted> {
 
     let status = JobStatus {
         user: user.to_owned(),
-        queue,
+        queue: request.application.queue,
         maps: submission.tasks.len() as u32,
         reduces: spec.reducers,
         tracking_url: Some(tracking_url),
@@ -110,6 +122,31 @@ pub(super) fn submit(submission: &Submission) -> Result<Submitted> {
     Ok(Submitted::new(cluster.submitted(status), spec.files.clone(), staged.plan, executable.needs, recorder))
 }
 
+/// Hadoop's limit counts splits, however many containers run them.
+fn check_map_count(conf: &Configuration, maps: usize) -> Result {
+    const KEY: &str = "mapreduce.job.max.map";
+    match usize::try_from(conf.get_int(KEY, -1)?) {
+        Ok(most) if maps > most => Err(Error::usage(format!("The number of map tasks {maps} exceeded limit {most}"))
+            .with_hint(format!("raise {KEY}, or make the splits larger"))),
+        _ => Ok(()),
+    }
+}
+
+/// Asks about the job's queue only if the answer can change the layout.
+fn choose_layout(cluster: &Cluster, submission: &Submission, largest: Size) -> Result<(ContainerLayout, Limits)> {
+    let conf = &submission.step.spec.conf;
+    let mut limits = Limits { largest_container: largest, ..Limits::NONE };
+    let mut layout = ContainerLayout::choose(submission, limits)?;
+    if layout.has_large_master() {
+        let label = sharing::master_label(conf, true)?;
+        if let Some(share) = queue::masters_share(cluster, &application::queue(conf)?, label.as_deref()) {
+            limits.masters_share = share;
+            layout = ContainerLayout::choose(submission, limits)?;
+        }
+    }
+    Ok((layout, limits))
+}
+
 /// Writes the staging files, all at once. Returns those that Hadoop's master reads, under the links that it expects.
 fn write(
     fs: &dyn FileSystem,
@@ -121,7 +158,7 @@ fn write(
         let path = placement.dir.join(name);
         // Only the files that every task reads need many copies.
         let replication = options.replication.filter(|_| [PLAN, SPLITS].contains(&name));
-        fs.write(&path, contents, CreateOptions { replication, ..options })?;
+        fs.write(&path, contents, CreateOptions { replication, overwrite: true, ..options })?;
         // `job.xml` states the plan's time, and was rendered before the plan was written.
         if name == PLAN {
             return fs.set_times(&path, Some(placement.submitted as i64), None).map(|()| None);
@@ -140,18 +177,23 @@ fn announce(id: JobId, credentials: &Credentials) {
     log::info!(target: SUBMITTER, "Executing with tokens: [{}]", tokens.join(", "));
 }
 
-/// Submits, and waits until the ResourceManager has stored the application. Returns its tracking URL.
-fn hand_in(cluster: &Cluster, request: &Submit) -> Result<String> {
+/// Submits. The inner error is the ResourceManager's refusal, after which the job's id can be used again.
+fn send(cluster: &Cluster, request: &Submit) -> Result<Result<(), Exception>> {
+    cluster.resource_manager().call_or_exception("submitApplication", request)
+}
+
+/// Waits until the ResourceManager has stored the application. Returns its tracking URL.
+fn wait_until_accepted(cluster: &Cluster, request: &Submit) -> Result<String> {
     let id = request.application.id;
-    let send = || cluster.resource_manager().call::<()>("submitApplication", request);
-    send()?;
     let mut pause = Duration::from_millis(2);
     loop {
         std::thread::sleep(pause);
         pause = (pause * 2).min(Duration::from_millis(200));
         match cluster.report(id) {
             // The ResourceManager failed over before it had stored the application.
-            Err(error) if error.kind() == ErrorKind::NotFound => send()?,
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                send(cluster, request)?.map_err(Exception::into_error)?
+            }
             Err(error) => return Err(error),
             Ok(report) if report.state() < ApplicationState::Accepted => {}
             Ok(report) if report.state() == ApplicationState::Failed && report.attempt.is_none() => {

@@ -30,7 +30,12 @@ pub fn lines(seed: u64, count: usize) -> String {
 impl Client {
     /// Its input `in` has two files, the later one longer, so that submitted order is not input order.
     pub fn new() -> Self {
-        let (scratch, sandbox) = (Scratch::new(), sandbox::strict());
+        Self::on(sandbox::strict())
+    }
+
+    /// The same, on another sandbox than the shared one.
+    pub fn on(sandbox: &'static Sandbox) -> Self {
+        let scratch = Scratch::new();
         scratch.write("in/a.txt", lines(1, 300));
         scratch.write("in/b c.txt", lines(2, 500));
         Self { home: sandbox.upload(&scratch, &["in"]), scratch, sandbox }

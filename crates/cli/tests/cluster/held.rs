@@ -28,7 +28,12 @@ impl Held {
         let job =
             ["-input", "@/in/a.txt", "-output", output, "-file", "held.sh", "-mapper", "held.sh", "-cmdenv", &dir];
         let generic = ["streaming", "-Dmapreduce.job.maps=1", "-Dmapreduce.job.reduces=0"];
-        let (process, id) = client.start(&[&generic, options, &job].concat());
+        Self::of(client, &[&generic, options, &job].concat())
+    }
+
+    /// Starts a job whose own mapper waits for the file `go`.
+    pub fn of(client: Client, args: &[&str]) -> Self {
+        let (process, id) = client.start(args);
         Self { client, process, id }
     }
 

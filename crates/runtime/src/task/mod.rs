@@ -11,6 +11,7 @@ mod localize;
 mod panic;
 mod program;
 mod status;
+pub mod variables;
 
 pub use cancel::{Cancel, CancelHook, finish_shuffle};
 pub(crate) use context::Setup;

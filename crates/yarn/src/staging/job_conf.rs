@@ -4,11 +4,11 @@ use howdah_core::conf::Configuration;
 use howdah_core::{Error, Result, os};
 use howdah_format::split::Split;
 use howdah_runtime::spec::{self, StepSpec};
-use howdah_runtime::task::TaskKind;
+use howdah_runtime::task::{TaskKind, variables};
 
 use super::address_space::{GLIBC_TUNABLES, MASTER_JVM, TASK_JVM, malloc_arenas};
 use super::layout::TaskSize;
-use super::{CacheFile, ContainerLayout, Placement, cache, places, plan, variables};
+use super::{CacheFile, ContainerLayout, Placement, cache, places, plan};
 
 const BYTES: &str = "org.apache.hadoop.io.BytesWritable";
 
@@ -81,7 +81,6 @@ pub(super) fn render(
     conf.set("mapreduce.job.user.name", placement.user);
     conf.set("mapreduce.job.submithostname", os::host_name());
     cache::describe(&mut conf, cache);
-    variables::withhold(&mut conf, settings)?;
 
     if let ContainerLayout::Many { master, map, reduce, .. } = placement.layout {
         // Hadoop's master commits the job, and its configuration has no way to keep a variable from expanding.
@@ -154,9 +153,8 @@ fn size_task(conf: &mut Configuration, given: &Configuration, kind: TaskKind, si
     // Of an option that is given twice, the JVM takes the last.
     conf.set(key, format!("{TASK_JVM} {options} -Xmx{}m", size.heap));
     conf.set(format!("mapreduce.{kind}.memory.mb"), size.memory);
-    let variables = format!("mapreduce.{kind}.env");
-    if given.get_variables(&variables)?.iter().all(|(name, _)| name != GLIBC_TUNABLES) {
-        conf.set(format!("{variables}.{GLIBC_TUNABLES}"), malloc_arenas(size.share.workers));
+    if variables::of_tasks(given, kind)?.iter().all(|(name, _)| name != GLIBC_TUNABLES) {
+        conf.set(format!("{}.{GLIBC_TUNABLES}", variables::key_of(kind)), malloc_arenas(size.share.workers));
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! Whether a job gets one container or many, how large they are, and who gets what inside them.
 
 use std::fmt::{self, Display};
+use std::ops::RangeInclusive;
 
 use howdah_core::{Error, Result};
 use howdah_format::codec::Codec;
@@ -8,13 +9,19 @@ use howdah_runtime::spec::{ProgramKind, ResourceRequest};
 use howdah_runtime::task::{MapTask, Submission};
 use serde::{Deserialize, Serialize};
 
-use super::request::{ContainerCount, ContainerRequest, MASTER_MEMORY, TaskRequest};
+use super::request::{ContainerCount, ContainerRequest, MASTER_MEMORY, TASK_MEMORY, TaskRequest};
 
 /// A compressed byte is taken for this many when a job's size is judged.
 const COMPRESSION_RATIO: u64 = 4;
 /// A single container asks for a core for each so many bytes of input, up to `SINGLE_CORES`.
 const INPUT_PER_CORE: u64 = 16 << 20;
 const SINGLE_CORES: u64 = 4;
+/// Nor does it ask for more MiB than this, unless one task does, or the settings for the master do.
+const SINGLE_MEMORY: u64 = 4096;
+/// The least MiB for a worker of a compiled job, whose engine makes do with what it gets.
+const LEAST_PER_WORKER: u64 = 256;
+/// Hadoop's default for its master, in MiB.
+const HADOOPS_MASTER: u64 = 1536;
 /// What a task's JVM takes beyond its heap, in MiB.
 const JVM_OVERHEAD: u64 = 128;
 const MIN_ENGINE_MEMORY: u64 = 16;
@@ -28,7 +35,22 @@ pub(crate) struct Size {
 }
 
 impl Size {
-    pub const UNLIMITED: Self = Self { memory: u64::MAX, cores: u64::MAX };
+    pub fn fits_in(self, other: Self) -> bool {
+        self.memory <= other.memory && self.cores <= other.cores
+    }
+}
+
+/// What the cluster allows a job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Limits {
+    pub largest_container: Size,
+    /// How many MiB all the masters of the job's queue may use.
+    pub masters_share: u64,
+}
+
+impl Limits {
+    pub const NONE: Self =
+        Self { largest_container: Size { memory: u64::MAX, cores: u64::MAX }, masters_share: u64::MAX };
 }
 
 /// The engine's part of a container.
@@ -80,35 +102,64 @@ pub(crate) enum ContainerLayout {
 }
 
 impl ContainerLayout {
-    /// `largest` is the most that the cluster gives one container.
-    pub fn choose(submission: &Submission, largest: Size) -> Result<Self> {
-        let request = ContainerRequest::from_conf(&submission.step.spec.conf)?;
+    pub fn choose(submission: &Submission, limits: Limits) -> Result<Self> {
+        let request = ContainerRequest::of(&submission.step.spec)?;
         let input = estimated_input(submission);
+        let tasks = tasks_of(submission, &request);
+        let one_task = tasks.iter().map(|(task, _)| task.memory).max().unwrap_or(0);
+        // Hadoop's master would be no smaller, so a queue that runs any job has room for this much.
+        let room = limits.masters_share.max(request.master_memory.unwrap_or(0)).max(HADOOPS_MASTER);
         let is_single = match request.count {
             Some(count) => count == ContainerCount::Single,
-            None => is_small(submission, &request, input),
+            None => is_small(submission, &request, input) && one_task <= room,
         };
-        if is_single {
-            Ok(Self::single(submission, &request, input, largest))
-        } else {
-            Self::many(submission, &request, largest)
+        if !is_single {
+            return Self::many(submission, &request, limits.largest_container);
         }
+        let largest = limits.largest_container;
+        let least = one_task.max(request.master_memory.unwrap_or(0)).min(largest.memory);
+        let most = SINGLE_MEMORY.min(room).min(largest.memory).max(least);
+        Ok(Self::single(submission, &request, input, least..=most, largest.cores))
     }
 
-    fn single(submission: &Submission, request: &ContainerRequest, input: u64, largest: Size) -> Self {
+    /// Runs as many tasks at once as the input is worth and as fit in `memory`.
+    fn single(
+        submission: &Submission,
+        request: &ContainerRequest,
+        input: u64,
+        memory: RangeInclusive<u64>,
+        most_cores: u64,
+    ) -> Self {
+        let spec = &submission.step.spec;
+        let is_compiled = spec.program.kind == ProgramKind::Compiled;
+        let tasks = tasks_of(submission, request);
         let useful_cores = if size_tells_the_work(submission) { input.div_ceil(INPUT_PER_CORE) } else { u64::MAX };
-        let cores = request.master_cores.unwrap_or(0).max(useful_cores.clamp(1, SINGLE_CORES)).min(largest.cores);
-        // Each worker gets what the job asks for one task, since it may run the same program.
-        let per_worker = request.map.memory.max(request.reduce.memory);
-        let memory = request.master_memory.unwrap_or(0).max(per_worker * cores).min(largest.memory);
-        let cores = cores.min(memory / per_worker).max(1);
-        let share = Share::within(&submission.step.spec.resources, memory, cores);
+        let cores_per_task = tasks.iter().map(|(task, _)| task.cores).max().unwrap_or(1);
+        let wanted_cores = useful_cores.min(SINGLE_CORES).max(request.master_cores.unwrap_or(0)).max(cores_per_task);
+
+        // A program may use all that a task is promised. The threads of a compiled job share one engine, so each needs
+        // that much only if the job itself has asked for it. Otherwise it gets `shared`.
+        let needed = |at_once: u64, shared: u64| {
+            let phase = |&(task, count): &(&TaskRequest, u64)| {
+                let each = if is_compiled && !task.is_own_size { task.memory.min(shared) } else { task.memory };
+                each * at_once.min(count)
+            };
+            tasks.iter().map(phase).max().unwrap_or(0)
+        };
+        let mut at_once = (wanted_cores.min(most_cores) / cores_per_task).max(1);
+        while at_once > 1 && needed(at_once, LEAST_PER_WORKER) > *memory.end() {
+            at_once -= 1;
+        }
+        let cores = (at_once * cores_per_task).min(most_cores);
+        let memory = needed(at_once, TASK_MEMORY).clamp(*memory.start(), *memory.end());
+        let share = Share::within(&spec.resources, memory, if is_compiled { cores } else { at_once });
         Self::Single { master: Size { memory, cores }, share }
     }
 
     fn many(submission: &Submission, request: &ContainerRequest, largest: Size) -> Result<Self> {
         let engine = &submission.step.spec.resources;
-        let master = Size { memory: request.master_memory.unwrap_or(1536), cores: request.master_cores.unwrap_or(1) };
+        let master =
+            Size { memory: request.master_memory.unwrap_or(HADOOPS_MASTER), cores: request.master_cores.unwrap_or(1) };
         for (key, memory) in [
             (MASTER_MEMORY, master.memory),
             ("mapreduce.map.memory.mb", request.map.memory),
@@ -117,7 +168,7 @@ impl ContainerLayout {
             if memory > largest.memory {
                 let most = largest.memory;
                 return Err(Error::usage(format!(
-                    "{key} is {memory}, and the cluster's largest container has {most} MiB"
+                    "{key} is {memory}, and the largest container that the job may get has {most} MiB"
                 )));
             }
         }
@@ -131,6 +182,11 @@ impl ContainerLayout {
 
     pub fn is_single(&self) -> bool {
         matches!(self, Self::Single { .. })
+    }
+
+    /// Whether the master is larger than Hadoop's by default, so that the masters' share of the queue may matter.
+    pub fn has_large_master(&self) -> bool {
+        self.is_single() && self.master().memory > HADOOPS_MASTER
     }
 
     /// How many of the engine's workers run in the application master's container.
@@ -157,6 +213,17 @@ impl Display for ContainerLayout {
             Self::Many { .. } => f.write_str("in many containers, as Pipes tasks of Hadoop's application master"),
         }
     }
+}
+
+/// What is asked for each kind of task that the job has, and how many of that kind can run at once.
+fn tasks_of<'a>(submission: &Submission, request: &'a ContainerRequest) -> Vec<(&'a TaskRequest, u64)> {
+    // Workers divide a split among them, so even one map task can keep all of them busy.
+    let mut kinds = vec![(&request.map, u64::MAX)];
+    let reducers = submission.step.spec.reducers;
+    if reducers > 0 {
+        kinds.push((&request.reduce, reducers.into()));
+    }
+    kinds
 }
 
 /// A job that makes its own input, or takes a task for each few lines, may do any amount of work for each byte.

@@ -11,10 +11,13 @@ mod layout;
 pub(crate) mod places;
 mod plan;
 mod request;
+pub(crate) mod resources;
 pub(crate) mod shared_output;
+pub(crate) mod sharing;
 mod task_index;
 pub(crate) mod variables;
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
 use howdah_core::conf::Configuration;
@@ -25,9 +28,10 @@ use howdah_runtime::task::{JobId, Submission};
 use howdah_store::Path;
 
 pub(crate) use cache::{CacheFile, CacheUse, EXECUTABLE, is_plain_name, side_link};
-pub(crate) use layout::{ContainerLayout, Size};
+pub(crate) use layout::{ContainerLayout, Limits, Size};
 pub(crate) use plan::{ContainerPlan, PLAN};
-pub(crate) use request::END_NOTIFICATION;
+
+pub(crate) const END_NOTIFICATION: &str = "mapreduce.job.end-notification.url";
 
 pub(crate) const JOB_XML: &str = "job.xml";
 pub(crate) const SPLITS: &str = "job.split";
@@ -43,6 +47,8 @@ pub(crate) struct Placement<'a> {
     pub layout: ContainerLayout,
     /// The executable first, then the other files that containers fetch.
     pub cache: Vec<CacheFile>,
+    /// The client's environment variables that the master's refer to.
+    pub client_variables: BTreeMap<String, String>,
 }
 
 /// A job, ready to be written and submitted.
@@ -82,7 +88,8 @@ pub(crate) fn render(submission: &Submission, written: &StepSpec, placement: &Pl
         modified: placement.submitted as i64,
         public: false,
     });
-    let conf = job_conf::render(spec, &written.to_conf(), &splits, placement, &cache)?;
+    let mut conf = job_conf::render(spec, &written.to_conf(), &splits, placement, &cache)?;
+    variables::withhold(&mut conf, &plan)?;
 
     // Pipes is part of the old API, so its JVM can read only that API's splits.
     let api = if placement.layout.is_single() { spec.api } else { Api::Old };
@@ -109,8 +116,10 @@ pub fn write_dry_run(submission: &Submission, dir: &std::path::Path) -> Result {
         user: os::user_name(),
         submitted: os::now_millis(),
         dir: &Path::local(dir),
-        layout: ContainerLayout::choose(submission, Size::UNLIMITED)?,
+        layout: ContainerLayout::choose(submission, Limits::NONE)?,
         cache,
+        // They may hold secrets.
+        client_variables: BTreeMap::new(),
     };
     os::create_private_dir(dir).context(|| dir.display())?;
     for (name, contents) in render(submission, &spec.masked(), &placement)?.files {
@@ -123,10 +132,9 @@ pub fn write_dry_run(submission: &Submission, dir: &std::path::Path) -> Result {
 }
 
 /// For each map task that Hadoop knows of, in order of task number, the indices of the job's map tasks that it runs.
-/// A job in one container has no such groups.
+/// A job in one container has no such groups. This serves records that lack them, so it knows nothing of the queue.
 pub(crate) fn map_groups(submission: &Submission) -> Result<Option<Vec<Vec<u32>>>> {
-    // The cluster's largest container limits a layout's sizes, and plays no part in the choice of one or many.
-    Ok(bundles::of(submission, &ContainerLayout::choose(submission, Size::UNLIMITED)?))
+    Ok(bundles::of(submission, &ContainerLayout::choose(submission, Limits::NONE)?))
 }
 
 /// The local file that runs on the nodes: this executable, unless `howdah.executable` names another build of it.

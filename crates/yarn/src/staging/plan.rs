@@ -5,19 +5,20 @@
 //!
 //! The file's first line is the [`ContainerPlan`]. The splits follow, as [`task_index`] lays them out.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::sync::OnceLock;
 
 use howdah_core::conf::{Configuration, Secrets};
 use howdah_core::{Context, Error, Result};
-use howdah_runtime::spec::{Rebuild, SideFile, SideFileKind, SideFileList, Step, StepSpec};
+use howdah_runtime::spec::{ProgramKind, Rebuild, SideFile, SideFileKind, SideFileList, Step, StepSpec};
 use howdah_runtime::task::{JobId, MapTask, TaskKind};
 use howdah_store::Path;
 use serde::{Deserialize, Serialize};
 
 use super::layout::Share;
-use super::{ContainerLayout, Placement, side_link, task_index};
+use super::{ContainerLayout, Placement, side_link, task_index, variables};
 
 /// The file's name, in the staging directory and in a container.
 pub(crate) const PLAN: &str = "howdah-plan.json";
@@ -50,6 +51,8 @@ pub(crate) struct ContainerPlan {
     side_file_links: Vec<(String, String)>,
     map: Share,
     reduce: Share,
+    /// The client's environment variables that the master's refer to.
+    pub(super) client_variables: BTreeMap<String, String>,
     #[serde(skip)]
     conf: OnceLock<Configuration>,
 }
@@ -82,6 +85,7 @@ impl ContainerPlan {
             side_file_links,
             map,
             reduce,
+            client_variables: placement.client_variables.clone(),
             conf: OnceLock::new(),
         }
     }
@@ -116,7 +120,16 @@ impl ContainerPlan {
 
     /// `error` without the job's secrets, for the logs and the history that the cluster keeps.
     pub fn mask(&self, error: Error) -> Error {
-        error.reworded(Secrets::of(self.conf()).redact_message(error.message()))
+        let mut secrets = Secrets::of(self.conf());
+        for (name, value) in &self.client_variables {
+            secrets.learn_variable(name, value);
+        }
+        error.reworded(secrets.redact_message(error.message()))
+    }
+
+    /// Whether each task is a program of its own, which Streaming starts with the task's variables.
+    pub(super) fn runs_programs(&self) -> bool {
+        self.spec.program.kind == ProgramKind::Commands
     }
 
     /// The job as this container runs it, sized for tasks of `kind`.
@@ -127,6 +140,9 @@ impl ContainerPlan {
         for (name, link) in &self.side_file_links {
             let path = Path::local(&here.join(link));
             spec.side_files.add(SideFile { path, name: name.clone(), kind: SideFileKind::Ready })?;
+        }
+        if self.runs_programs() {
+            variables::adapt_for_programs(&mut spec.conf, self.single)?;
         }
         // The NodeManager removes this directory with the container, however the container ends.
         spec.confine(share.memory, share.workers, here.join("tmp"));

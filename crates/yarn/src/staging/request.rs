@@ -2,14 +2,17 @@
 
 use howdah_core::conf::{Configuration, parse_size};
 use howdah_core::{Error, Result};
+use howdah_runtime::spec::StepSpec;
 use howdah_runtime::task::TaskKind;
 
+use super::{resources, sharing};
+
 const CHOICE: &str = "howdah.container";
-pub(crate) const END_NOTIFICATION: &str = "mapreduce.job.end-notification.url";
 pub(super) const MASTER_MEMORY: &str = "yarn.app.mapreduce.am.resource.mb";
+const MASTER_CORES: &str = "yarn.app.mapreduce.am.resource.cpu-vcores";
 
 /// Hadoop's default for a task's container, in MiB.
-const TASK_MEMORY: u64 = 1024;
+pub(super) const TASK_MEMORY: u64 = 1024;
 
 /// The settings that decide a step's containers. What is `None` is decided by the step's input.
 pub(super) struct ContainerRequest {
@@ -37,36 +40,36 @@ pub(super) enum ContainerCount {
 pub(super) struct TaskRequest {
     /// In MiB.
     pub memory: u64,
+    /// Whether that size is the job's own, and not one that the site gives every job.
+    pub is_own_size: bool,
     pub cores: u64,
     /// The heap of the task's JVM, in MiB.
     pub heap: Option<u64>,
 }
 
 impl ContainerRequest {
-    pub fn from_conf(conf: &Configuration) -> Result<Self> {
+    pub fn of(spec: &StepSpec) -> Result<Self> {
+        let conf = &spec.conf;
         Ok(Self {
-            count: container_count(conf)?,
+            count: container_count(spec)?,
             single_max_input: conf.get_optional_size("howdah.container.single.max-input")?,
             single_max_tasks: conf.get_size("howdah.container.single.max-tasks", 16)?,
             input_per_container: conf.get_optional_size("howdah.container.many.input")?,
-            master_memory: positive(conf, MASTER_MEMORY)?,
-            master_cores: positive(conf, "yarn.app.mapreduce.am.resource.cpu-vcores")?,
+            master_memory: resources::memory(conf, resources::MASTER)?.or(positive(conf, MASTER_MEMORY)?),
+            master_cores: resources::cores(conf, resources::MASTER)?.or(positive(conf, MASTER_CORES)?),
             map: TaskRequest::from_conf(conf, TaskKind::Map)?,
             reduce: TaskRequest::from_conf(conf, TaskKind::Reduce)?,
         })
     }
 }
 
-fn container_count(conf: &Configuration) -> Result<Option<ContainerCount>> {
-    // Only Hadoop's own application master sends the notification.
-    let needs_hadoop = conf.raw(END_NOTIFICATION).is_some();
-    match conf.get_or(CHOICE, "auto")?.trim() {
-        "single" if needs_hadoop => Err(Error::usage(format!("{END_NOTIFICATION} needs {CHOICE}=many"))),
-        "single" => Ok(Some(ContainerCount::Single)),
-        "many" => Ok(Some(ContainerCount::Many)),
-        "auto" if needs_hadoop => Ok(Some(ContainerCount::Many)),
-        "auto" => Ok(None),
-        other => Err(Error::usage(format!("{CHOICE} is {other:?}: it must be auto, single or many"))),
+fn container_count(spec: &StepSpec) -> Result<Option<ContainerCount>> {
+    match (spec.conf.get_or(CHOICE, "auto")?.trim(), sharing::obstacle(spec)?) {
+        ("single", Some(obstacle)) => Err(Error::usage(format!("{obstacle} needs {CHOICE}=many"))),
+        ("single", None) => Ok(Some(ContainerCount::Single)),
+        ("many", _) | ("auto", Some(_)) => Ok(Some(ContainerCount::Many)),
+        ("auto", None) => Ok(None),
+        (other, _) => Err(Error::usage(format!("{CHOICE} is {other:?}: it must be auto, single or many"))),
     }
 }
 
@@ -82,9 +85,14 @@ impl TaskRequest {
                 }
             }
         }
+        // As on Hadoop, the keys that name a type of resource beat the older ones.
+        let prefix = if kind == TaskKind::Map { resources::MAP } else { resources::REDUCE };
+        let memory_key = format!("mapreduce.{kind}.memory.mb");
+        let older_cores = positive(conf, &format!("mapreduce.{kind}.cpu.vcores"))?;
         Ok(Self {
-            memory: positive(conf, &format!("mapreduce.{kind}.memory.mb"))?.unwrap_or(TASK_MEMORY),
-            cores: positive(conf, &format!("mapreduce.{kind}.cpu.vcores"))?.unwrap_or(1),
+            memory: resources::memory(conf, prefix)?.or(positive(conf, &memory_key)?).unwrap_or(TASK_MEMORY),
+            is_own_size: resources::job_sets_memory(conf, prefix) || resources::is_set_by_job(conf, &memory_key),
+            cores: resources::cores(conf, prefix)?.or(older_cores).unwrap_or(1),
             heap,
         })
     }

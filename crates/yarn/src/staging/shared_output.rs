@@ -11,8 +11,19 @@ use howdah_core::{Context, Error, Result, os};
 use howdah_runtime::task::JobId;
 use howdah_store::Path;
 
+/// Makes the marker, and then calls `submit`. If that fails, the marker is removed.
+pub(crate) fn mark_unless_failing<T>(output: &Path, job: JobId, submit: impl FnOnce() -> Result<T>) -> Result<T> {
+    mark(output, job)?;
+    let submitted = submit();
+    if submitted.is_err() {
+        // The failure to submit is the one to report.
+        unmark(output, job).ok();
+    }
+    submitted
+}
+
 /// Makes the marker, in the nearest parent of `output` that exists.
-pub(crate) fn mark(output: &Path, job: JobId) -> Result {
+fn mark(output: &Path, job: JobId) -> Result {
     if !output.is_local() {
         return Ok(());
     }
