@@ -179,6 +179,10 @@ impl FileSystem for View {
         self.for_writing(&self.subject, "create").is_ok_and(|(fs, _)| fs.creates_atomically())
     }
 
+    fn limit_buffers(&self, budget: usize, spill_dir: &std::path::Path) -> usize {
+        self.for_reading(&self.subject).map_or(0, |(fs, _)| fs.limit_buffers(budget, spill_dir))
+    }
+
     fn parallel_files(&self) -> usize {
         self.for_reading(&self.subject).map_or(1, |(fs, _)| fs.parallel_files())
     }
@@ -254,8 +258,18 @@ impl FileSystem for View {
     }
 
     fn capacity(&self, path: &Path) -> Result<Capacity> {
-        let (fs, target) = self.for_reading(path)?;
-        fs.capacity(&target)
+        if !self.table.is_internal(path) {
+            let (fs, target) = self.for_reading(path)?;
+            return fs.capacity(&target);
+        }
+        let mut sum = Capacity { total: 0, used: 0, available: 0 };
+        for root in self.table.stores() {
+            let store = self.files.of(&root)?.capacity(&root)?;
+            sum.total += store.total;
+            sum.used += store.used;
+            sum.available += store.available;
+        }
+        Ok(sum)
     }
 
     fn checksum(&self, path: &Path) -> Result<Option<(String, Vec<u8>)>> {
