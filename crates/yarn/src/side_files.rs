@@ -1,6 +1,7 @@
 //! Puts `-files`, `-archives`, `-libjars` and the site's framework archive where NodeManagers can fetch them.
 
 use howdah_core::{Context, Result};
+use howdah_hdfs::name_node_of;
 use howdah_runtime::spec::{SideFile, SideFileKind, StepSpec};
 use howdah_store::{CreateOptions, FileStatus, FileSystem, Files, Path, copy_stream};
 
@@ -68,8 +69,12 @@ impl Wanted {
         let (source, target) = (files.of(&self.path)?, files.of(job_dir)?);
         let original = source.existing(&self.path)?;
         let name = self.path.name().to_string_lossy();
+        // A federated cluster has several, behind the mount table that is its default file system.
+        let federated = files.stores_behind(files.default_root()).unwrap_or_default();
+        let is_federated = name_node_of(&self.path).is_some() && federated.contains(&self.path.with_path("/"));
+        let is_on_cluster = self.path.same_file_system(job_dir) || is_federated;
         // A NodeManager writes the file's name into a shell script as it is.
-        if self.path.same_file_system(job_dir) && !self.path.is_local() && is_plain_name(&name) {
+        if is_on_cluster && !self.path.is_local() && is_plain_name(&name) {
             let public = is_public(&*source, &original)?;
             return Ok(CacheFile::new(original, self.link.clone(), self.role, public));
         }
