@@ -178,6 +178,14 @@ impl FileSystem for BucketFileSystem {
         Ok(None)
     }
 
+    fn abort_uploads(&self, file: &Path) -> Result {
+        let key = Self::key_to_write(file)?;
+        for upload in block_on(self.0.unfinished_uploads(&key))?.iter().filter(|upload| upload.key == key) {
+            block_on(self.0.abort(upload))?;
+        }
+        Ok(())
+    }
+
     fn parallel_files(&self) -> usize {
         32
     }

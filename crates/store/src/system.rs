@@ -230,6 +230,11 @@ pub trait FileSystem: Any + Send + Sync {
         Ok(())
     }
 
+    /// Discards the parts of every unfinished upload to `file`, such as a killed process leaves.
+    fn abort_uploads(&self, _file: &Path) -> Result {
+        Ok(())
+    }
+
     /// How many small files are best read or written at once.
     fn parallel_files(&self) -> usize {
         4
