@@ -65,7 +65,9 @@ impl Keys {
     pub fn cipher(&self, name_node: &rpc::Client, file: &FileEncryption) -> Result<Cipher> {
         match (file.suite, file.protocol) {
             (AES_CTR, ENCRYPTION_ZONES) => {}
-            (SM4_CTR, _) => return Err(Error::msg("its encryption zone uses SM4/CTR/NoPadding, and howdah has only AES")),
+            (SM4_CTR, _) => {
+                return Err(Error::msg("its encryption zone uses SM4/CTR/NoPadding, and howdah has only AES"));
+            }
             _ => return Err(Error::msg("its encryption zone uses a cipher or a protocol that howdah does not know")),
         }
         Cipher::new(self.kms(name_node)?.decrypt_key(file)?, &file.iv)

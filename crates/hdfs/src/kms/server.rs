@@ -74,7 +74,8 @@ impl Kms {
             "iv": STANDARD.encode(&file.iv),
             "material": STANDARD.encode(&file.encrypted_key),
         });
-        let answer = self.call(&["keyversion", &file.zone_key_version, "_eek"], &[("eek_op", "decrypt")], Some(&body))?;
+        let answer =
+            self.call(&["keyversion", &file.zone_key_version, "_eek"], &[("eek_op", "decrypt")], Some(&body))?;
         // Hadoop's KMS answers in Base64's alphabet for URLs, but its client takes the usual one too.
         let material = answer["material"].as_str().map(|text| text.trim().replace('+', "-").replace('/', "_"));
         let key = material.and_then(|text| URL_SAFE_NO_PAD.decode(text.trim_end_matches('=')).ok());
@@ -142,7 +143,8 @@ fn parse_hosts(provider: &str) -> Option<Vec<Url>> {
     let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
     let (hosts, port) = authority.split_at(authority.rfind(':').unwrap_or(authority.len()));
     let path = path.trim_end_matches('/');
-    let parse = |host: &str| if host.is_empty() { None } else { Url::parse(&format!("{scheme}://{host}{port}{path}/v1")).ok() };
+    let parse =
+        |host: &str| if host.is_empty() { None } else { Url::parse(&format!("{scheme}://{host}{port}{path}/v1")).ok() };
     hosts.split(';').map(parse).collect()
 }
 
@@ -165,7 +167,8 @@ mod tests {
 
     #[test]
     fn a_provider_lists_hosts_that_share_a_port() {
-        let parse = |provider| parse_hosts(provider).map(|hosts| hosts.into_iter().map(String::from).collect::<Vec<_>>());
+        let parse =
+            |provider| parse_hosts(provider).map(|hosts| hosts.into_iter().map(String::from).collect::<Vec<_>>());
         assert_eq!(parse("kms://https@a;b:9600/kms/").unwrap(), ["https://a:9600/kms/v1", "https://b:9600/kms/v1"]);
         assert_eq!(parse("kms://http@a").unwrap(), ["http://a/v1"]);
         for wrong in ["jceks://file/keys", "kms://a:9600/kms", "kms://ftp@a", "kms://http@/kms", "kms://http@a:x/kms"] {

@@ -20,7 +20,7 @@ impl<'a> Value<'a> {
     fn take(input: &mut &'a [u8]) -> Option<Self> {
         let tag = *input.split_off_first()?;
         let length = match *input.split_off_first()? {
-            short @ 0..0x80 => usize::from(short),
+            short @ 0..=0x7f => usize::from(short),
             // The low bits say how many bytes hold the length.
             long @ 0x81..=0x84 => big_endian(input.split_off(..usize::from(long & 0x7f))?) as usize,
             _ => return None,

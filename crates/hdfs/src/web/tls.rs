@@ -29,7 +29,7 @@ pub(super) fn trusting(conf: &Configuration) -> Result<ClientConfig> {
     system_roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
     let mut cluster_roots = if listed.is_empty() { system_roots.clone() } else { RootCertStore::empty() };
     cluster_roots.add_parsable_certificates(listed.iter().cloned());
-    let algorithms = crypto::ring::default_provider().signature_verification_algorithms;
+    let algorithms = provider().signature_verification_algorithms;
     let verifier = Verifier { system_roots, cluster_roots, listed, host_check, algorithms };
     Ok(builder()?.dangerous().with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth())
 }
@@ -41,8 +41,12 @@ pub(super) fn trusting_nobody() -> Result<ClientConfig> {
 
 /// The provider is named here, and not installed for the process, which may be a user's program with its own.
 fn builder() -> Result<ConfigBuilder<ClientConfig, WantsVerifier>> {
-    let provider = Arc::new(crypto::ring::default_provider());
-    Ok(ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?)
+    Ok(ClientConfig::builder_with_provider(Arc::new(provider())).with_safe_default_protocol_versions()?)
+}
+
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but it builds with only a C compiler")]
+fn provider() -> crypto::CryptoProvider {
+    crypto::ring::default_provider()
 }
 
 /// How a certificate must name its server: the values of `hadoop.ssl.hostname.verifier`.

@@ -47,7 +47,8 @@ fn ssl_settings(conf: &Configuration) -> Result<Configuration> {
 /// The first bytes tell the format. Java too opens a PKCS #12 file whose type is given as `jks`, and the reverse.
 fn parse(file: &[u8], password: &str) -> Result<Vec<CertificateDer<'static>>> {
     let certificates = if file.starts_with(&JKS_MAGIC) || file.starts_with(&JCEKS_MAGIC) {
-        let certificates = jks_certificates(file).ok_or_else(|| Error::msg("it is cut short, or holds a secret key"))?;
+        let certificates =
+            jks_certificates(file).ok_or_else(|| Error::msg("it is cut short, or holds a secret key"))?;
         certificates.into_iter().map(CertificateDer::from).collect()
     } else if file.first() == Some(&der::SEQUENCE) {
         let certificates = pkcs12::certificates(file, password).map_err(|error| match error.kind() {
