@@ -3,7 +3,6 @@
 mod checksum;
 mod connection;
 mod datanode;
-#[path = "no_kms.rs"]
 mod kms;
 mod listing;
 mod messages;
@@ -12,6 +11,7 @@ mod read;
 pub mod rpc;
 mod settings;
 mod striped;
+pub mod web;
 mod write;
 
 use std::sync::Arc;
@@ -23,6 +23,7 @@ use howdah_store::{
 };
 
 use connection::{Connection, name};
+pub use kms::add_credentials as add_kms_credentials;
 use messages::{
     AccessRequest, MkdirsRequest, Named, OwnerRequest, Permission, PermissionRequest, PolicyRequest,
     ReplicationRequest, Space, TimesRequest, TokenAnswer, TotalsAnswer,
@@ -229,15 +230,12 @@ impl FileSystem for Hdfs {
     fn trash_interval(&self) -> Result<u64> {
         Ok(self.connection.defaults()?.trash_minutes)
     }
-}
 
-/// Fails if `path`, which need not exist, is in an encryption zone: the tasks could not write there.
-pub fn refuse_encryption_zone(path: &Path, conf: &Configuration) -> Result {
-    let Some(authority) = name_node_of(path) else { return Ok(()) };
-    let request = Named { name: name(path)?.to_owned() };
-    // A user who may not ask learns of the zone from the first write.
-    match rpc::Client::name_node(conf, authority)?.call_or_exception("getEZForPath", &request)? {
-        Ok(messages::ZoneAnswer { zone: Some(()) }) => Err(Error::msg(format!("{path} is in an HDFS encryption zone"))),
-        _ => Ok(()),
+    fn own_trash(&self, path: &Path) -> Result<Option<Path>> {
+        kms::zones::trash_for(&self.connection.name_node, path)
+    }
+
+    fn other_trashes(&self) -> Result<Vec<Path>> {
+        kms::zones::all_trashes(&self.connection.name_node, &self.home)
     }
 }

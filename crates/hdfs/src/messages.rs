@@ -271,12 +271,6 @@ pub(super) struct BlocksAnswer {
 }
 
 #[derive(Message)]
-pub(super) struct ZoneAnswer {
-    #[prost(message, optional, tag = "1")]
-    pub zone: Option<()>,
-}
-
-#[derive(Message)]
 pub(super) struct TruncateRequest {
     #[prost(string, required, tag = "1")]
     pub path: String,

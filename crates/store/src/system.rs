@@ -195,6 +195,16 @@ pub trait FileSystem: Any + Send + Sync {
         Ok(0)
     }
 
+    /// The user's trash for `path`, if that cannot be renamed into the home directory, as from an encryption zone.
+    fn own_trash(&self, _path: &Path) -> Result<Option<Path>> {
+        Ok(None)
+    }
+
+    /// The places that [`own_trash`](Self::own_trash) may give, as far as the user may know them.
+    fn other_trashes(&self) -> Result<Vec<Path>> {
+        Ok(Vec::new())
+    }
+
     /// Tells a store that keeps data in memory on its way to and from a server of the job's `budget`, and where to put
     /// what does not fit. Returns how many bytes of the budget the buffers of all such stores take together.
     fn limit_buffers(&self, _budget: usize, _spill_dir: &std::path::Path) -> usize {

@@ -1,4 +1,4 @@
-//! Hadoop's trash: `.Trash/Current` in the home directory, and its dated checkpoints.
+//! Hadoop's trash: `.Trash/Current` in the home directory or an encryption zone, and its dated checkpoints.
 
 use howdah_core::conf::Configuration;
 use howdah_core::{Context, Error, ErrorKind, Result, os};
@@ -42,8 +42,11 @@ impl<'a> Trash<'a> {
 
     /// Moves `path` into the trash. Returns false, having done nothing, if the trash is off or holds `path` already.
     pub fn keep(&self, path: &Path) -> Result<bool> {
-        let root = path.with_path(self.root.as_std());
-        if self.minutes <= 0.0 || path.starts_with(&root) {
+        if self.minutes <= 0.0 {
+            return Ok(false);
+        }
+        let root = self.fs.own_trash(path)?.unwrap_or_else(|| path.with_path(self.root.as_std()));
+        if path.starts_with(&root) {
             return Ok(false);
         }
         if root.starts_with(path) {
@@ -71,10 +74,18 @@ impl<'a> Trash<'a> {
 
     /// Makes a checkpoint of what was deleted lately, after deleting the expired ones. With `everything`, none stays.
     pub fn expunge(&self, everything: bool) -> Result {
-        if self.fs.status(&self.root)?.is_none() {
+        self.expunge_in(&self.root, everything)?;
+        for root in self.fs.other_trashes()? {
+            self.expunge_in(&root, everything)?;
+        }
+        Ok(())
+    }
+
+    fn expunge_in(&self, root: &Path, everything: bool) -> Result {
+        if self.fs.status(root)?.is_none() {
             return Ok(());
         }
-        for entry in self.fs.list(&self.root)? {
+        for entry in self.fs.list(root)? {
             let is_expired = match checkpoint_age(&entry.path) {
                 Some(minutes) => everything || minutes > self.expiry,
                 None => everything && entry.path.name() == "Current",
@@ -84,8 +95,8 @@ impl<'a> Trash<'a> {
                 log::info!(target: LOGGER, "Deleted trash checkpoint: {}", entry.path);
             }
         }
-        let checkpoint = self.root.join(ZonedDateTime::now().strftime(CHECKPOINT_NAME).to_string());
-        match self.fs.rename(&self.root.join("Current"), &checkpoint) {
+        let checkpoint = root.join(ZonedDateTime::now().strftime(CHECKPOINT_NAME).to_string());
+        match self.fs.rename(&root.join("Current"), &checkpoint) {
             Ok(()) => log::info!(target: LOGGER, "Created trash checkpoint: {checkpoint}"),
             // Nothing was deleted lately, or a checkpoint was made this very second.
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::AlreadyExists) => {}

@@ -1,6 +1,7 @@
-//! The secrets that travel with a job: its shuffle's key and, with Kerberos, a token for each file system it uses.
+//! The secrets that travel with a job: its shuffle's key and, with Kerberos, a token for each file system it uses
+//! and for its KMS.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use howdah_core::{Context, Result};
 use howdah_hdfs::name_node_of;
@@ -32,22 +33,34 @@ pub(super) fn gather<'a>(
     credentials.add_secret_key("MapReduceShuffleToken", key);
 
     if resource_manager.identity().is_secure() {
-        let mut authorities: BTreeSet<_> = paths.filter_map(name_node_of).map(str::to_owned).collect();
-        authorities.extend(name_node_of(spec.files.default_root()).map(str::to_owned));
-        for key in OTHER_PLACES {
-            for place in spec.conf.get_list(key)? {
-                let place = Path::parse(place)?;
-                authorities.extend(name_node_of(&place).map(str::to_owned));
+        let mut places: Vec<_> = paths.cloned().collect();
+        places.push(spec.files.default_root().clone());
+        let mut keys = OTHER_PLACES.map(str::to_owned).to_vec();
+        for format in spec.conf.get_list("yarn.log-aggregation.file-formats")? {
+            keys.push(format!("yarn.log-aggregation.{format}.remote-app-log-dir"));
+        }
+        for key in keys {
+            for place in spec.conf.get_list(&key)? {
+                places.push(Path::parse(place)?);
+            }
+        }
+        let mut authorities = BTreeSet::new();
+        for root in places.iter().map(|place| place.with_path("/")).collect::<HashSet<_>>() {
+            // A path without a host is on the default file system, which is among the places.
+            if root.authority().is_some() || root == *spec.files.default_root() {
+                authorities.extend(spec.files.stores_behind(&root)?.iter().filter_map(name_node_of).map(str::to_owned));
             }
         }
         let renewer = resource_manager.principal().unwrap_or_default();
         let not_renewed = spec.conf.get_list("mapreduce.job.hdfs-servers.token-renewal.exclude")?;
         for authority in authorities {
             let is_renewed = !not_renewed.iter().any(|host| authority.split(':').next() == Some(host));
-            let token = howdah_hdfs::delegation_token(&authority, &spec.conf, if is_renewed { &renewer } else { "" })?;
-            if let Some(token) = token {
+            let renewer = if is_renewed { &renewer } else { "" };
+            if let Some(token) = howdah_hdfs::delegation_token(&authority, &spec.conf, renewer)? {
                 credentials.add_token(token.service().to_owned(), token);
             }
+            howdah_hdfs::add_kms_credentials(&mut credentials, &authority, &spec.conf, renewer)
+                .context(|| format!("cannot get a token for the KMS of hdfs://{authority}"))?;
         }
     }
     Ok(credentials)

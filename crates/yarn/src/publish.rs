@@ -3,7 +3,7 @@
 use howdah_core::Result;
 use howdah_core::conf::Configuration;
 use howdah_runtime::task::{AttemptReport, JobStatus};
-use howdah_store::{CreateOptions, Files};
+use howdah_store::{CreateOptions, FileSystem, Files, Path};
 
 use super::container::Container;
 use super::jhist::History;
@@ -33,12 +33,6 @@ fn write(conf: &Configuration, files: &Files, Ended { status, attempts, containe
     let root = places::history_inbox(conf, files)?;
     let fs = files.of(&root)?;
     let dir = root.join(&status.user);
-    for (dir, mode) in [(&root, 0o1777), (&dir, SHARED_WITH_SERVER)] {
-        if fs.status(dir)?.is_none() {
-            fs.mkdirs(dir, None)?;
-            fs.set_permission(dir, mode)?;
-        }
-    }
 
     let conf_path = dir.join(format!("{}_conf.xml", status.id));
     let history = History {
@@ -49,16 +43,35 @@ fn write(conf: &Configuration, files: &Files, Ended { status, attempts, containe
         conf_path: conf_path.to_string(),
         acls: application::acls(conf)?,
     };
-    // The server takes all three files once it sees the one that ends in `.jhist`.
-    let draft = dir.join(history.file_name() + "_tmp");
-    let parts = [
-        (draft.clone(), history.contents().into_bytes()),
+    // The server takes all three files once it sees the one that ends in `.jhist`, so that one appears last.
+    let events_path = dir.join(history.file_name());
+    let events = history.contents().into_bytes();
+    let mut parts = vec![
         (conf_path, conf.redacted().to_xml().into_bytes()),
         (dir.join(format!("{}.summary", status.id)), history.summary()),
     ];
+    let options = CreateOptions { overwrite: true, mode: Some(0o600), ..CreateOptions::default() };
+    if fs.creates_atomically() {
+        // An object store has no directories, permissions or renames, and needs none.
+        concurrently(&parts, |(path, contents)| fs.write(path, contents, options))?;
+        return fs.write(&events_path, &events, options);
+    }
+    make_directory(&*fs, &root, 0o1777)?;
+    make_directory(&*fs, &dir, SHARED_WITH_SERVER)?;
+    let draft = dir.join(history.file_name() + "_tmp");
+    parts.push((draft.clone(), events));
     concurrently(&parts, |(path, contents)| {
-        fs.write(path, contents, CreateOptions { overwrite: true, mode: Some(0o600), ..CreateOptions::default() })?;
+        fs.write(path, contents, options)?;
         fs.set_permission(path, SHARED_WITH_SERVER)
     })?;
-    fs.replace(&draft, &dir.join(history.file_name()))
+    fs.replace(&draft, &events_path)
+}
+
+/// Makes `dir` with `mode`, whatever the umask, unless it exists.
+fn make_directory(fs: &dyn FileSystem, dir: &Path, mode: u32) -> Result {
+    if fs.status(dir)?.is_none() {
+        fs.mkdirs(dir, None)?;
+        fs.set_permission(dir, mode)?;
+    }
+    Ok(())
 }

@@ -50,7 +50,6 @@ pub(super) fn submit(submission: &Submission) -> Result<Submitted> {
     // A NodeManager need not have the client's mount table.
     let home = spec.files.resolve_for_writing(&places::user_directory(&spec.conf, &spec.files, user)?)?;
     let (executables, marks) = (home.join("../.howdah-executables"), home.join("../.howdah-submitting"));
-    concurrently(&[&spec.output, &home], |path| howdah_hdfs::refuse_encryption_zone(path, &spec.conf))?;
     let inputs = submission.tasks.iter().flat_map(|task| &task.split.ranges).map(|range| &range.path);
     let credentials = credentials::gather(spec, resource_manager, inputs.chain([&spec.output, &home]))?;
     log::info!(target: "howdah.Submitter", "The job runs {layout}");

@@ -1,5 +1,6 @@
 //! Clusters as they are run in production, each a real sandbox of its own: Kerberos, failover, an older Hadoop.
 
+mod encrypted;
 mod failover;
 mod kerberos;
 mod older;

@@ -1,5 +1,5 @@
 //! Hadoop 3.3.6, set up as a long-lived cluster is: logs are aggregated, the ResourceManager forgets old jobs, and
-//! there is an encryption zone.
+//! there is an encryption zone whose key is in a file, not a KMS.
 
 use howdah_core::conf::Configuration;
 use howdah_testkit::sandbox::{Sandbox, eventually};
@@ -38,10 +38,10 @@ fn hadoop_3_3_6() {
     let logs = ask(&["-logs", &id]).success().text();
     assert!(logs.contains("out of cheese") && logs.contains("MRAppMaster"), "{logs}");
 
-    encryption_zones_are_refused(&sandbox, &scratch, &root);
+    a_zone_without_a_kms_is_refused(&sandbox, &scratch, &root);
 }
 
-fn encryption_zones_are_refused(sandbox: &Sandbox, scratch: &Scratch, root: &str) {
+fn a_zone_without_a_kms_is_refused(sandbox: &Sandbox, scratch: &Scratch, root: &str) {
     let hdfs = Configuration::load(Some(&sandbox.conf_dir())).unwrap().get_or("fs.defaultFS", "").unwrap();
     hadoop::source(scratch, "Zone", include_str!("Zone.java"), [hdfs]).success();
     let (input, output) = (format!("{root}/lines"), format!("{root}/out"));
@@ -52,8 +52,7 @@ fn encryption_zones_are_refused(sandbox: &Sandbox, scratch: &Scratch, root: &str
         &["example", "wordcount", &input, "/zone/out"],
     ];
     for command in commands {
-        let refused = sandbox.run(scratch, command).failure(1, "is in an HDFS encryption zone");
-        assert!(!refused.stderr.contains("Submitted application"), "{}", refused.stderr);
+        sandbox.run(scratch, command).failure(1, "the key provider jceks://file");
     }
     assert_eq!(sandbox.run(scratch, ["fs", "-ls", "-C", "/zone"]).success().text(), "/zone/file\n");
 }

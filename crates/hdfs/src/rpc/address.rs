@@ -68,9 +68,13 @@ pub(super) fn resource_managers(conf: &Configuration, key: &str, port: u16) -> R
     ids.iter().map(|id| find(&format!(".{id}"))?.ok_or_else(|| missing(id))).collect()
 }
 
-/// The `host:port` of every ResourceManager's web service.
-pub fn resource_manager_pages(conf: &Configuration) -> Result<Vec<String>> {
-    let addresses = resource_managers(conf, "yarn.resourcemanager.webapp.address", 8088)?;
+/// The `host:port` of every ResourceManager's web service, for HTTPS or for plain HTTP.
+pub fn resource_manager_pages(conf: &Configuration, is_https: bool) -> Result<Vec<String>> {
+    let addresses = if is_https {
+        resource_managers(conf, "yarn.resourcemanager.webapp.https.address", 8090)?
+    } else {
+        resource_managers(conf, "yarn.resourcemanager.webapp.address", 8088)?
+    };
     Ok(addresses.into_iter().map(|address| address.socket).collect())
 }
 

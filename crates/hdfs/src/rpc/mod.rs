@@ -16,7 +16,7 @@ pub use address::{name_service, resource_manager_pages};
 pub use client::Client;
 pub(crate) use client::pause;
 pub use failure::Exception;
-use failure::authentication_hint;
+pub(crate) use failure::authentication_hint;
 pub use identity::Identity;
 pub(crate) use identity::{NO_CONFIGURATION_DIRECTORY, native_settings};
 pub(crate) use runtime::{block_on, runtime};

@@ -81,6 +81,11 @@ impl Realm {
         [("KRB5PRINCIPAL", format!("{user}@{REALM}").into()), ("KRB5KEYTAB", self.keytab(user).into())]
     }
 
+    /// The Kerberos configuration, and the keytab of the web servers.
+    pub(super) fn server_files(&self) -> (PathBuf, PathBuf) {
+        (self.kdc.path().join("krb5.conf"), self.keytab(SERVICE))
+    }
+
     fn keytab(&self, principal: &str) -> PathBuf {
         self.kdc.path().join(format!("{}.keytab", if principal == SERVICE { "service" } else { principal }))
     }
@@ -118,7 +123,8 @@ impl Realm {
         }
         settings.push(format!("yarn.nodemanager.admin-env.KRB5_CONFIG={}", profile.display()));
         let settings = settings.into_iter().map(|setting| format!("-D{setting}"));
-        let options: Vec<_> = settings.chain(options.iter().map(ToString::to_string)).collect();
+        let options: Vec<_> =
+            settings.chain(super::SIDE_BY_SIDE.iter().chain(options).map(ToString::to_string)).collect();
 
         let everyone = [
             ("KRB5_CONFIG", profile.clone().into()),

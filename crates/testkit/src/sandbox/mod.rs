@@ -1,6 +1,7 @@
 //! A real HDFS and YARN for tests, run by `howdah sandbox`.
 
 mod kerberos;
+pub mod kms;
 pub(crate) mod tether;
 
 use std::collections::BTreeMap;

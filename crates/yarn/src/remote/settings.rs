@@ -5,13 +5,12 @@ use std::time::Duration;
 
 use howdah_core::conf::Configuration;
 use howdah_core::{Error, Result};
-use howdah_hdfs::rpc;
+use howdah_hdfs::{rpc, web};
 use howdah_store::{Files, Path};
 
 use crate::staging::places;
 
-/// The key that lists the formats of aggregated logs. NodeManagers write the first.
-pub(super) const LOG_FORMATS: &str = "yarn.log-aggregation.file-formats";
+const WEB_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A cluster's settings. Each concern is read when it is first needed, so that a bad value for logs, say, does not
 /// keep anybody from submitting or killing a job.
@@ -22,7 +21,6 @@ pub(super) struct Settings {
     kill_grace: OnceLock<Result<Duration>>,
     history: OnceLock<Result<HistoryDirectories>>,
     web: OnceLock<Result<WebServices>>,
-    log_aggregation: OnceLock<Result<LogAggregation>>,
 }
 
 /// Where the history files of ended jobs are.
@@ -37,19 +35,9 @@ pub(super) struct HistoryDirectories {
 pub(super) struct WebServices {
     /// The `host:port` of each ResourceManager. The logs on a node can be read even if these are not known.
     pub resource_managers: Result<Vec<String>>,
-    pub is_https_only: bool,
-}
-
-/// What NodeManagers do with a job's logs once it has ended.
-pub(super) enum LogAggregation {
-    Off,
-    /// They write TFiles under `root/USER/bucket-SUFFIX`.
-    TFile {
-        root: Path,
-        suffix: String,
-    },
-    /// They write the format of this name, which howdah does not read.
-    Unsupported(String),
+    /// `http` or `https`.
+    pub scheme: &'static str,
+    pub client: web::Client,
 }
 
 impl Settings {
@@ -61,7 +49,6 @@ impl Settings {
             kill_grace: OnceLock::new(),
             history: OnceLock::new(),
             web: OnceLock::new(),
-            log_aggregation: OnceLock::new(),
         })
     }
 
@@ -100,31 +87,12 @@ impl Settings {
 
     pub fn web(&self) -> Result<&WebServices> {
         once(&self.web, || {
+            let is_https = self.conf.get_or("yarn.http.policy", "")?.trim().eq_ignore_ascii_case("HTTPS_ONLY");
             Ok(WebServices {
-                resource_managers: rpc::resource_manager_pages(&self.conf),
-                is_https_only: self.conf.get_or("yarn.http.policy", "")?.trim() == "HTTPS_ONLY",
+                resource_managers: rpc::resource_manager_pages(&self.conf, is_https),
+                scheme: if is_https { "https" } else { "http" },
+                client: web::Client::new(&self.conf, WEB_TIMEOUT)?,
             })
-        })
-    }
-
-    pub fn log_aggregation(&self) -> Result<&LogAggregation> {
-        once(&self.log_aggregation, || {
-            let conf = &self.conf;
-            if !conf.get_bool("yarn.log-aggregation-enable", false)? {
-                return Ok(LogAggregation::Off);
-            }
-            if let Some(format) = conf.get_list(LOG_FORMATS)?.first()
-                && format != "TFile"
-            {
-                return Ok(LogAggregation::Unsupported(format.clone()));
-            }
-            // The keys for TFile overrule those for all formats.
-            let general_root = conf.get_or("yarn.nodemanager.remote-app-log-dir", "/tmp/logs")?;
-            let root = self.directory("yarn.log-aggregation.TFile.remote-app-log-dir", &general_root)?;
-            let general_suffix = conf.get_or("yarn.nodemanager.remote-app-log-dir-suffix", "logs")?;
-            let suffix = conf
-                .get_or("yarn.log-aggregation.TFile.remote-app-log-dir-suffix", &format!("{general_suffix}-tfile"))?;
-            Ok(LogAggregation::TFile { root, suffix })
         })
     }
 
@@ -151,19 +119,6 @@ mod tests {
         let settings = settings(&[("yarn.app.mapreduce.am.hard-kill-timeout-ms", "soon")]);
         assert!(settings.kill_grace().unwrap_err().message().contains("hard-kill-timeout-ms"));
         assert!(settings.may_ask_master().unwrap());
-        assert!(matches!(settings.log_aggregation(), Ok(LogAggregation::Off)));
-    }
-
-    #[test]
-    fn the_log_keys_for_tfile_overrule_the_general_ones() {
-        let settings = settings(&[
-            ("yarn.log-aggregation-enable", "true"),
-            ("yarn.nodemanager.remote-app-log-dir", "/general"),
-            ("yarn.log-aggregation.TFile.remote-app-log-dir", "/own"),
-            ("yarn.nodemanager.remote-app-log-dir-suffix", "kept"),
-        ]);
-        let Ok(LogAggregation::TFile { root, suffix }) = settings.log_aggregation() else { panic!("not TFile") };
-        assert!(root.to_string().ends_with("/own"), "{root}");
-        assert_eq!(suffix, "kept-tfile");
+        assert_eq!(settings.web().unwrap().scheme, "http");
     }
 }

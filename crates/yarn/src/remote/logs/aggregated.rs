@@ -1,69 +1,107 @@
-//! The logs that NodeManagers gather on HDFS once a job has ended: one file for each node.
+//! The logs that NodeManagers gather once a job has ended, or in rounds while it runs: a file or more for each node.
 
+use std::collections::BTreeMap;
 use std::io::{self, Read};
+use std::sync::Arc;
 
-use howdah_core::{Context, Error, Result};
-use howdah_runtime::task::JobId;
-use howdah_store::FileStatus;
+use howdah_core::conf::Configuration;
+use howdah_core::{Context, Error, ErrorKind, Result};
+use howdah_runtime::task::{JobId, JobStatus};
+use howdah_store::{FileStatus, Files, Path, ReadFile};
 
-use super::tfile;
-use crate::remote::Cluster;
-use crate::remote::settings::{LOG_FORMATS, LogAggregation};
+use super::{directories, indexed, tfile};
 
-/// The end of one log file.
-pub(super) struct Entry {
-    pub(super) container: String,
-    pub(super) name: String,
-    pub(super) bytes: Vec<u8>,
+/// Collects the end of each log that is wanted.
+pub(super) struct Tails<'a> {
+    limit: u64,
+    /// Picks logs by container and name.
+    pub wanted: &'a dyn Fn(&str, &str) -> bool,
+    /// By container and name.
+    pub found: BTreeMap<(String, String), Vec<u8>>,
 }
 
-/// The last `limit` bytes of each aggregated log that `wanted` picks by container and name.
-pub(super) fn read(
-    cluster: &Cluster,
-    job: JobId,
-    user: &str,
-    limit: u64,
-    wanted: impl Fn(&str, &str) -> bool,
-) -> Result<Vec<Entry>> {
-    let mut entries = Vec::new();
-    for FileStatus { path, .. } in node_files(cluster, job, user)? {
-        let visit = |mut key: &[u8], mut value: &mut dyn Read| {
-            // The other keys hold the file's version, owner and ACLs.
-            let Some(container) = read_utf(&mut key)?.filter(|key| key.starts_with("container_")) else {
-                return Ok(());
-            };
-            while let Some(name) = read_utf(&mut value)? {
-                let length: u64 = read_utf(&mut value)?.unwrap_or_default().parse()?;
-                let keep = if wanted(&container, &name) { limit.min(length) } else { 0 };
-                io::copy(&mut value.take(length - keep), &mut io::sink())?;
-                if keep > 0 {
-                    let mut bytes = Vec::new();
-                    value.take(keep).read_to_end(&mut bytes)?;
-                    entries.push(Entry { container: container.clone(), name, bytes });
+impl<'a> Tails<'a> {
+    /// Keeps the last `limit` bytes of each log.
+    pub fn new(limit: u64, wanted: &'a dyn Fn(&str, &str) -> bool) -> Self {
+        Self { limit, wanted, found: BTreeMap::new() }
+    }
+
+    /// How much of the start of a piece of `length` bytes is of no interest.
+    pub fn surplus(&self, length: u64) -> u64 {
+        length.saturating_sub(self.limit)
+    }
+
+    /// Reads the next `length` bytes of a log. One that was gathered in rounds comes in several such pieces.
+    pub fn append(&mut self, container: &str, name: &str, mut input: impl Read, length: u64) -> io::Result<()> {
+        let surplus = self.surplus(length);
+        io::copy(&mut input.by_ref().take(surplus), &mut io::sink())?;
+        let tail = self.found.entry((container.to_owned(), name.to_owned())).or_default();
+        input.take(length - surplus).read_to_end(tail)?;
+        tail.drain(..tail.len().saturating_sub(self.limit as usize));
+        Ok(())
+    }
+}
+
+/// Adds the job's aggregated logs to `tails`. Returns why any directory or file could not be read; the others still are.
+pub(super) fn read(conf: &Configuration, files: &Files, job: &JobStatus, tails: &mut Tails) -> Vec<Error> {
+    let directories = match directories::of_job(conf, job.id, &job.user) {
+        Ok(directories) => directories,
+        Err(error) => return vec![error],
+    };
+    let mut failures = Vec::new();
+    for directory in directories {
+        match list(files, &directory) {
+            Ok(listing) => {
+                for FileStatus { path, .. } in &listing {
+                    failures.extend(read_file(files, path, &listing, job.id, tails).context(|| path).err());
                 }
             }
-            Ok(())
-        };
-        tfile::scan(&cluster.files().of(&path)?.open(&path)?, visit).context(|| &path)?;
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            Err(error) => failures.push(error),
+        }
     }
-    Ok(entries)
+    failures
 }
 
-fn node_files(cluster: &Cluster, job: JobId, user: &str) -> Result<Vec<FileStatus>> {
-    let (root, suffix) = match cluster.settings().log_aggregation()? {
-        LogAggregation::Off => return Ok(Vec::new()),
-        LogAggregation::Unsupported(format) => {
-            return Err(Error::msg(format!("{LOG_FORMATS} is {format}, and howdah reads only TFile"))
-                .with_hint(format!("run: yarn logs -applicationId {}", job.application())));
+/// The order of the names is that of each node's rounds, since a round's name ends with its time.
+fn list(files: &Files, directory: &Path) -> Result<Vec<FileStatus>> {
+    files.of(directory)?.list(&files.qualify(directory)?)
+}
+
+fn read_file(files: &Files, path: &Path, neighbours: &[FileStatus], job: JobId, tails: &mut Tails) -> Result {
+    // A NodeManager is still writing a file with this extension.
+    if path.as_std().extension().is_some_and(|extension| extension == "tmp") || indexed::is_marker(path) {
+        return Ok(());
+    }
+    let fs = files.of(path)?;
+    let complete_length = indexed::complete_length(&*fs, path, neighbours)?;
+    if complete_length == Some(0) {
+        return Ok(());
+    }
+    // Two formats can share a directory, and a site may call them anything, so the file itself says which it has.
+    let file = fs.open(path)?;
+    if indexed::is_indexed(&file, job)? {
+        indexed::read(&file, complete_length.unwrap_or(file.len()), job, tails)
+    } else {
+        read_tfile(&file, tails)
+    }
+}
+
+/// Each record holds all logs of one container.
+fn read_tfile(file: &Arc<dyn ReadFile>, tails: &mut Tails) -> Result {
+    tfile::scan(file, |mut key, mut value| {
+        // The other keys hold the file's version, owner and ACLs.
+        let Some(container) = read_utf(&mut key)?.filter(|key| key.starts_with("container_")) else { return Ok(()) };
+        while let Some(name) = read_utf(&mut value)? {
+            let length: u64 = read_utf(&mut value)?.unwrap_or_default().parse()?;
+            if (tails.wanted)(&container, &name) {
+                tails.append(&container, &name, &mut value, length)?;
+            } else {
+                io::copy(&mut value.take(length), &mut io::sink())?;
+            }
         }
-        LogAggregation::TFile { root, suffix } => (root, suffix),
-    };
-    let bucket = job.sequence % 10_000;
-    let directory = root.join(user).join(format!("bucket-{suffix}/{bucket:04}/{}", job.application()));
-    let mut files = cluster.files().glob(&directory.join("*"))?;
-    // A NodeManager is still writing these.
-    files.retain(|file| file.path.as_std().extension().is_none_or(|extension| extension != "tmp"));
-    Ok(files)
+        Ok(())
+    })
 }
 
 /// A string of Java's `writeUTF`; `None` at the end of the input.
@@ -76,4 +114,17 @@ fn read_utf(input: &mut impl Read) -> io::Result<Option<String>> {
     let mut bytes = vec![0; usize::from(u16::from_be_bytes(length))];
     input.read_exact(&mut bytes)?;
     Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rounds_of_a_log_are_joined_and_cut_to_the_limit() {
+        let mut tails = Tails::new(5, &|_, _| true);
+        tails.append("c", "stderr", &b"abcdefg and the next log"[..], 7).unwrap();
+        tails.append("c", "stderr", &b"hi"[..], 2).unwrap();
+        assert_eq!(tails.found.into_values().collect::<Vec<_>>(), [b"efghi"]);
+    }
 }

@@ -1,6 +1,9 @@
-//! A job's logs: from the nodes while they keep them, and from HDFS once they are aggregated.
+//! A job's logs: from the nodes while they keep them, and from a shared file system once they are aggregated.
 
 mod aggregated;
+mod directories;
+mod indexed;
+mod serialized;
 mod tfile;
 mod web;
 
@@ -93,6 +96,7 @@ fn fetch(
     };
     let mut served = Vec::new();
     let mut failure = None;
+    let mut unreadable = Vec::new();
     for (label, location) in locations {
         // Every container has the first file, so without it the node has no logs of the container, or is down.
         match web::log(cluster, location, names[0], limit) {
@@ -114,9 +118,17 @@ fn fetch(
         let wanted = |container: &str, name: &str| {
             names.contains(&name) && !served.contains(&container) && (others || label(container).is_some())
         };
-        for entry in aggregated::read(cluster, job.id, &job.user, limit, wanted)? {
-            add(label(&entry.container).unwrap_or(&entry.container), &entry.name, &entry.bytes);
+        let mut tails = aggregated::Tails::new(limit, &wanted);
+        unreadable = aggregated::read(cluster.conf(), cluster.files(), job, &mut tails);
+        for ((container, name), bytes) in &tails.found {
+            add(label(container).unwrap_or(container), name, bytes);
         }
+    }
+    for error in unreadable {
+        if logs.is_empty() {
+            return Err(error);
+        }
+        log::warn!(target: "mapreduce.Job", "some logs of {} are missing: {}", job.id, error.message());
     }
     match failure {
         Some(error) if logs.is_empty() => Err(Error::new(ErrorKind::NotFound, error.message()).with_hint(

@@ -17,14 +17,7 @@ const MAX_KEY: i64 = 64 << 10;
 
 /// Calls `visit` with each record's key and value. It need not read the value to its end.
 pub(super) fn scan(file: &Arc<dyn ReadFile>, mut visit: impl FnMut(&[u8], &mut dyn Read) -> Result) -> Result {
-    let open = |range: Range<u64>, compression: &[u8]| -> Result<BufReader<Box<dyn Read + Send>>> {
-        let bytes = Arc::clone(file).stream(range);
-        Ok(BufReader::new(match compression {
-            b"none" => bytes,
-            b"gz" => Box::new(ZlibDecoder::new(bytes)),
-            other => return Err(Error::msg(format!("{} compression is not supported", other.escape_ascii()))),
-        }))
-    };
+    let open = |range, compression: &[u8]| decompressed(file, range, compression).map(BufReader::new);
     let footer = file.len().saturating_sub(FOOTER);
     let mut offset = [0; 8];
     open(footer..file.len(), b"none")?.read_exact(&mut offset)?;
@@ -50,6 +43,20 @@ pub(super) fn scan(file: &Arc<dyn ReadFile>, mut visit: impl FnMut(&[u8], &mut d
         return Ok(());
     }
     Err(Error::msg("not a TFile"))
+}
+
+/// A range of `file` that is compressed in one of TFile's ways, which indexed logs use too.
+pub(super) fn decompressed(
+    file: &Arc<dyn ReadFile>,
+    range: Range<u64>,
+    compression: &[u8],
+) -> Result<Box<dyn Read + Send>> {
+    let bytes = Arc::clone(file).stream(range);
+    match compression {
+        b"none" => Ok(bytes),
+        b"gz" => Ok(Box::new(ZlibDecoder::new(bytes))),
+        other => Err(Error::msg(format!("{} compression is not supported", other.escape_ascii()))),
+    }
 }
 
 /// A value: counted chunks, of which all but the last have a negative count.
