@@ -8,8 +8,12 @@ use std::time::Duration;
 use howdah_core::os::DeferredSignals;
 use howdah_core::{Error, Result};
 use parking_lot::{Mutex, RwLock};
+use serde::{Deserialize, Serialize};
 
 use crate::{CreateOptions, FileSystem, Path, WriteFile};
+
+/// How the name of a draft starts.
+const PREFIX: &str = "._COPYING_";
 
 /// How long the clean-up waits for files that are being created.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -19,6 +23,27 @@ const SIGNAL_INTERVAL: Duration = Duration::from_millis(20);
 static DRAFTS: Mutex<BTreeMap<Path, Arc<dyn FileSystem>>> = Mutex::new(BTreeMap::new());
 /// Shared by each thread from before it makes a draft until it has listed it, so that the clean-up misses none.
 static CREATING: RwLock<()> = RwLock::new(());
+
+/// Marks the drafts of one piece of work, so that whoever takes it up after a kill can remove them, and no others.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct DraftTag(u32);
+
+impl DraftTag {
+    /// The tag of the work that `description` stands for.
+    pub fn of(description: &[u8]) -> Self {
+        Self(crc32fast::hash(description))
+    }
+
+    /// Whether `path` is a draft with this tag.
+    pub fn marks(self, path: &Path) -> bool {
+        let name = path.name().as_encoded_bytes();
+        name.starts_with(PREFIX.as_bytes()) && name.starts_with(self.prefix().as_bytes())
+    }
+
+    fn prefix(self) -> String {
+        format!("{PREFIX}{:08x}_", self.0)
+    }
+}
 
 /// A hidden file beside its target. It is deleted on drop, unless it has been renamed.
 pub(crate) struct Draft {
@@ -34,8 +59,10 @@ impl Draft {
         fs: Arc<dyn FileSystem>,
         target: &Path,
         options: CreateOptions,
+        tag: Option<DraftTag>,
     ) -> Result<(Self, Box<dyn WriteFile>)> {
-        let name = format!("._COPYING_{:016x}", getrandom::u64().map_err(Error::msg)?);
+        let prefix = tag.map_or_else(|| PREFIX.to_owned(), DraftTag::prefix);
+        let name = format!("{prefix}{:016x}", getrandom::u64().map_err(Error::msg)?);
         let path = target.join("..").join(name);
         let _creating = CREATING.read();
         let created = fs.create(&path, CreateOptions { overwrite: false, ..options });

@@ -38,6 +38,17 @@ impl Item {
         Ok(Self { shown: shown.into(), status: fs.status(&path)?, path, fs, is_found: false })
     }
 
+    /// What a listing of `fs` has found, which messages will call by its URI.
+    pub fn found(fs: &Arc<dyn FileSystem>, status: FileStatus) -> Self {
+        let path = status.path.clone();
+        Self { shown: path.to_os_string(), path, fs: fs.clone(), status: Some(status), is_found: true }
+    }
+
+    /// Another path on the same file system, where nothing is known to be. Messages will call it by its URI.
+    pub fn at_path(&self, path: Path) -> Self {
+        Self { shown: path.to_os_string(), path, fs: self.fs.clone(), status: None, is_found: false }
+    }
+
     /// The same path, looked up again.
     pub fn refreshed(&self) -> Result<Self> {
         Ok(Self { status: self.fs.status(&self.path)?, ..self.clone() })
@@ -49,7 +60,7 @@ impl Item {
         Ok(self.below(self.fs.status(&path)?, path))
     }
 
-    /// The entry `name` of a directory that has just been made, and so is empty.
+    /// The entry `name` of this directory, where nothing is known to be.
     pub(crate) fn new_child(&self, name: &OsStr) -> Self {
         self.below(None, self.path.join(name))
     }
@@ -97,7 +108,7 @@ impl Item {
         if self.path.is_local() && (status.node == Node::Special || status.len == 0) {
             return Ok(Content::Stream(Box::new(File::open(self.path.as_std()).context(|| &self.path)?)));
         }
-        let file = if verify { self.fs.open(&self.path)? } else { self.fs.open_unverified(&self.path)? };
+        let file = if verify { self.fs.open_known(status)? } else { self.fs.open_unverified(&self.path)? };
         Ok(Content::File(file))
     }
 

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use howdah_core::{Context, Error, ErrorKind, Result};
 
-use crate::draft::Draft;
+use crate::draft::{Draft, DraftTag};
 use crate::{CreateOptions, FileStatus, FileSystem, Node, Path, ReadFile, Unsynced, WriteFile};
 
 /// Large enough to make system calls rare, and small enough to stay in the cache.
-const COPY_BUFFER: usize = 256 << 10;
+pub(crate) const COPY_BUFFER: usize = 256 << 10;
 
 /// How much the kernel copies before the copy may be sent on its way to the disk.
 const KERNEL_COPY: u64 = 8 << 20;
@@ -39,17 +39,28 @@ impl NewFile {
     /// Starts `target`, creating any missing parents. A device such as `/dev/stdout` is written, not replaced.
     pub fn create(fs: Arc<dyn FileSystem>, target: &Path, options: CreateOptions) -> Result<Self> {
         let old = fs.status(target)?;
-        if old.as_ref().is_some_and(|old| old.is_dir || !options.overwrite) {
+        Self::create_over(fs, target, old.as_ref(), options, None)
+    }
+
+    /// As [`create`](Self::create), for a caller who knows that `old` is at `target`.
+    pub(crate) fn create_over(
+        fs: Arc<dyn FileSystem>,
+        target: &Path,
+        old: Option<&FileStatus>,
+        options: CreateOptions,
+        tag: Option<DraftTag>,
+    ) -> Result<Self> {
+        if old.is_some_and(|old| old.is_dir || !options.overwrite) {
             return Err(Error::new(ErrorKind::AlreadyExists, "File exists").context(target));
         }
         let target = target.clone();
-        if old.as_ref().is_some_and(is_device) {
+        if old.is_some_and(is_device) {
             return Ok(Self { file: fs.append(&target)?, draft: None, target });
         }
         if fs.creates_atomically() {
             return Ok(Self { file: fs.create(&target, options)?, draft: None, target });
         }
-        let (draft, file) = Draft::create(fs, &target, options)?;
+        let (draft, file) = Draft::create(fs, &target, options, tag)?;
         Ok(Self { file, draft: Some(draft), target })
     }
 
@@ -60,20 +71,36 @@ impl NewFile {
 
     /// Adds the whole of `source`. Between local files the kernel does the copying.
     pub fn copy_from(&mut self, source: Arc<dyn ReadFile>) -> Result {
-        let (Some(mut from), Some(_)) = (source.as_file(), self.file.as_file()) else {
-            return copy_stream(&mut source.stream(0..u64::MAX), self);
-        };
+        if self.is_filled_by_kernel(&*source) {
+            return self.copy_by_kernel(&*source, &|_| Ok(()));
+        }
+        copy_stream(&mut source.stream(0..u64::MAX), self)
+    }
+
+    /// Says how long the file will probably be, before its first write.
+    pub fn expect_len(&mut self, len: u64) {
+        self.file.expect_len(len);
+    }
+
+    /// Whether [`copy_by_kernel`](Self::copy_by_kernel) can add `source`.
+    pub(crate) fn is_filled_by_kernel(&self, source: &dyn ReadFile) -> bool {
+        source.as_file().is_some() && self.file.as_file().is_some()
+    }
+
+    /// Adds the whole of `source`, and tells `on_progress` of each piece.
+    pub(crate) fn copy_by_kernel(&mut self, source: &dyn ReadFile, on_progress: &dyn Fn(u64) -> Result) -> Result {
+        let mut from = source.as_file().expect("the source is local");
         from.rewind()?;
         let mut left = source.len();
-        while left > 0
-            && let Some(mut to) = self.file.as_file()
-        {
+        while left > 0 {
+            let mut to = self.file.as_file().expect("the target is local");
             let copied = io::copy(&mut from.take(left.min(KERNEL_COPY)), &mut to).context(|| &self.target)?;
             if copied == 0 {
                 return Err(Error::msg("the source shrank while it was copied").context(&self.target));
             }
             self.file.has_grown(copied);
             left -= copied;
+            on_progress(copied)?;
         }
         Ok(())
     }

@@ -26,10 +26,10 @@ fn options(shell: &Shell, args: &Args) -> Result<CopyOptions> {
         ..CopyOptions::default()
     };
     if args.has("p") {
-        options.preserve = Preserve::ALL;
+        options.preserve = Preserve::USUAL;
     }
     if let Some(threads) = args.value("t") {
-        options.threads = number::<usize>(threads)?.clamp(1, MAX_THREADS);
+        options.threads = Some(number::<usize>(threads)?.clamp(1, MAX_THREADS));
     }
     Ok(options)
 }
@@ -124,7 +124,13 @@ fn take_listed_attributes(words: &mut Vec<OsString>) -> Option<Preserve> {
         let Some(letters) = word.as_encoded_bytes().strip_prefix(b"-p") else { continue };
         if !letters.is_empty() && letters.iter().all(|letter| b"top".contains(letter)) {
             let has = |letter| letters.contains(&letter);
-            let preserve = Preserve { times: has(b't'), owner: has(b'o'), mode: has(b'p') };
+            let preserve = Preserve {
+                times: has(b't'),
+                owner: has(b'o'),
+                group: has(b'o'),
+                mode: has(b'p'),
+                ..Preserve::default()
+            };
             words.remove(index);
             return Some(preserve);
         }
@@ -135,7 +141,7 @@ fn take_listed_attributes(words: &mut Vec<OsString>) -> Option<Preserve> {
 pub(super) fn mv(shell: &mut Shell, words: Vec<OsString>) -> Result {
     let mut args = Args::parse(words, "", 2..=MANY)?;
     // A rename cannot leave a local mount, so sources on other mounts are copied and deleted.
-    let preserve = Preserve { owner: false, ..Preserve::ALL };
+    let preserve = Preserve { owner: false, group: false, ..Preserve::USUAL };
     let by_copying = CopyOptions { moves: true, preserve, ..options(shell, &args)? };
     let to = destination::resolve(&shell.files, &take_destination(&mut args))?;
     let sources = shell.expand(&args.operands)?;
