@@ -14,7 +14,7 @@ use crate::{Global, jar, job, shims, version};
 const SUBMITTING: [&str; 3] = ["streaming", "jar", "example"];
 
 /// The commands of the stock `hadoop` script that howdah leaves to it.
-const STOCK: &str = "archive balancer checknative conftest credential daemonlog datanode dfsadmin distch distcp dtutil \
+const STOCK: &str = "archive balancer checknative conftest credential daemonlog datanode dfsadmin distch dtutil \
                      envvars fetchdt fsck gridmix jnipath kdiag kerbname key kms namenode oiv pipes queue registrydns \
                      rumenfolder rumentrace s3guard secondarynamenode trace";
 
@@ -37,7 +37,8 @@ pub fn run(mut words: impl Iterator<Item = OsString>) -> Result<ExitCode> {
     let command = command_for(shim, &name);
     let is_class = command.is_none() && matches!(shim, None | Some("hadoop")) && names_a_class(&name);
     if global.dry_run.is_some() && !is_class && !SUBMITTING.contains(&name.as_str()) {
-        return Err(Error::usage(format!("--dry-run is for jobs, and does not apply to {name}")));
+        let error = Error::usage(format!("--dry-run is for jobs, and does not apply to {name}"));
+        return Err(if name == "distcp" { error.with_hint("write `howdah distcp --dry-run …`") } else { error });
     }
     if let Some(command) = command {
         command.run(&global, args.to_vec())
@@ -59,8 +60,8 @@ fn command_for(shim: Option<&str>, name: &str) -> Option<&'static Command> {
         (None | Some("hadoop" | "hdfs"), "dfs") => commands::named("fs"),
         (None, _)
         | (_, "version" | "classpath")
-        | (Some("hadoop"), "fs" | "jar" | "job")
-        | (Some("mapred"), "streaming" | "job")
+        | (Some("hadoop"), "fs" | "jar" | "job" | "distcp")
+        | (Some("mapred"), "streaming" | "job" | "distcp")
         | (Some("yarn"), "jar") => commands::named(name),
         _ => None,
     }

@@ -34,7 +34,7 @@ pub fn describe_fs() -> Command {
         names.push(PossibleValue::new(name).help(about));
     }
     Command::new("fs")
-        .about("List, copy, move, print and delete files, here or on HDFS")
+        .about("List, copy, move, print and delete files, here, on HDFS or in a bucket")
         .arg(Arg::new("COMMAND").allow_hyphen_values(true).value_parser(names))
         .arg(hadoop_words("ARGS").help("See `howdah fs -help COMMAND`"))
         .after_help(GENERIC_OPTIONS)

@@ -4,6 +4,7 @@ mod classpath;
 mod commands;
 mod completions;
 mod dispatch;
+mod distcp;
 mod doctor;
 mod example;
 mod fs;
@@ -37,8 +38,16 @@ fn main() -> ExitCode {
     howdah_yarn::register();
     howdah_cloud::register();
     launch::register_program(howdah_streaming::PROGRAM, howdah_streaming::program);
-    howdah::serve_tasks(example::define);
+    howdah::serve_tasks(define_job);
     dispatch::run(std::env::args_os()).unwrap_or_else(|error| report(&error))
+}
+
+/// Defines the job whose task this process was started to run.
+fn define_job(job: &mut howdah::Job) -> howdah::Result<howdah::prelude::Plan> {
+    match job.conf().raw("howdah.program") {
+        Some(distcp::cluster::PROGRAM) => distcp::cluster::define(job),
+        _ => example::define(job),
+    }
 }
 
 /// Prints a failure and picks the exit status. If whoever read the output has gone, as `head` does, there is no message.
