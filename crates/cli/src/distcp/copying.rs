@@ -20,6 +20,8 @@ use super::tally::Tally;
 const LOOK_AHEAD: usize = 10_000;
 /// The names of local copies are synced once there are so many.
 const MOST_UNSYNCED: usize = 10_000;
+/// No smaller file is uploaded in parts, which a kill leaves behind.
+const SMALLEST_PART: u64 = 5 << 20;
 
 /// One run of copies. It stops at the first failure, unless `-i` covers that.
 pub struct Copying {
@@ -126,6 +128,11 @@ impl Copying {
         } else if self.is_dry_run {
             self.print(format_args!("copy {} {}", file.source, file.target))?;
             self.tally.lock().copied(file)?;
+        } else if self.options.may_resume && file.source.status()?.len > SMALLEST_PART {
+            // Few users may list uploads, and the copy is right without that.
+            if let Err(error) = file.target.fs.abort_uploads(&file.target.path) {
+                log::debug!(target: LOGGER, "Unfinished uploads are left as they are: {error}");
+            }
         }
         Ok(!is_same && !self.is_dry_run)
     }

@@ -94,6 +94,8 @@ pub struct Options {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct FileOptions {
     pub copy: CopyOptions,
+    /// Whether this may be taking up a run that was killed, as with `-update` and `-overwrite`.
+    pub may_resume: bool,
     /// `-i`
     pub ignores_unreadable: bool,
     /// Whether `-update` may look at contents, as it does without `-skipcrccheck`.
@@ -172,6 +174,7 @@ impl FileOptions {
         };
         Ok(Self {
             copy,
+            may_resume: given.has("update") || given.has("overwrite"),
             ignores_unreadable: given.has("i"),
             compares_contents: !given.has("skipcrccheck"),
             logs: given.has("log"),

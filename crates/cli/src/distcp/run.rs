@@ -6,7 +6,7 @@ use howdah_core::conf::Configuration;
 use howdah_core::{Context, Error, Result, os};
 use howdah_runtime::launch::Style;
 use howdah_store::copy::FileCopy;
-use howdah_store::{CreateOptions, FileStatus, Files, Path, Unsynced};
+use howdah_store::{CreateOptions, FileStatus, Files, Item, Path, Unsynced};
 use serde::{Deserialize, Serialize};
 
 use super::LOGGER;
@@ -34,11 +34,13 @@ pub struct Run<'a> {
     pub is_on_cluster: bool,
 }
 
-/// What the walk leaves for the end. In both lists a directory comes after its entries.
+/// What the walk leaves for the end. In each list a directory comes after its entries.
 #[derive(Default)]
 struct Deferred {
     /// The directories of the target.
     directories: Spool<Directory>,
+    /// The directories in an object store that need a marker.
+    markers: Spool<Path>,
     /// What `-delete` removes, and whether each is a directory.
     extras: Spool<(Path, bool)>,
     /// How many parts of the sources could not be listed.
@@ -156,7 +158,7 @@ impl Run<'_> {
         if matches!(shape, Shape::Directory) && self.copies_top() {
             self.leave(copying, deferred, &top, is_empty)?;
         } else if !matches!(shape, Shape::File) {
-            self.mark_if_empty(&top, is_empty)?;
+            self.mark_if_empty(deferred, target, is_empty)?;
         }
         Ok(walk)
     }
@@ -176,7 +178,7 @@ impl Run<'_> {
 
     fn leave(&self, copying: &Copying, deferred: &mut Deferred, dir: &FileCopy, is_empty: bool) -> Result {
         copying.tally.lock().totals.directories += 1;
-        self.mark_if_empty(dir, is_empty)?;
+        self.mark_if_empty(deferred, &dir.target, is_empty)?;
         if self.is_to_objects() || !(self.is_on_cluster || self.options.per_file.copy.preserve.is_any()) {
             return Ok(());
         }
@@ -184,12 +186,11 @@ impl Run<'_> {
         deferred.directories.push(&Directory { path: dir.target.path.clone(), modified, accessed, mode, owner, group })
     }
 
-    /// In an object store, only a directory without files needs a marker. One whose files `-delete` will remove may
-    /// not have had one.
-    fn mark_if_empty(&self, FileCopy { target, .. }: &FileCopy, is_empty: bool) -> Result {
-        let may_lack_marker = target.status.is_none() || self.options.deletes;
-        if is_empty && may_lack_marker && self.is_to_objects() && !self.options.is_dry_run {
-            target.fs.mkdirs(&target.path, None)?;
+    /// In an object store, only a directory without files needs a marker. It may lose its last ones to `-delete`.
+    fn mark_if_empty(&self, deferred: &mut Deferred, dir: &Item, is_empty: bool) -> Result {
+        let may_lack_marker = dir.status.is_none() || self.options.deletes;
+        if is_empty && may_lack_marker && self.is_to_objects() {
+            deferred.markers.push(&dir.path)?;
         }
         Ok(())
     }
@@ -225,6 +226,9 @@ impl Run<'_> {
             self.delete_extras(copying, deferred)?;
         }
         if !self.options.is_dry_run {
+            for dir in deferred.markers.read()? {
+                self.layout.target.fs.mkdirs(&dir?, None)?;
+            }
             self.preserve_directories(copying, deferred)?;
         }
         copying.sync()

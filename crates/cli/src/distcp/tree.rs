@@ -1,5 +1,6 @@
 //! Walks a tree in the order in which an object store lists its keys, so that any two trees can be merged.
 
+use std::iter::Peekable;
 use std::sync::Arc;
 
 use howdah_core::{Error, Result};
@@ -137,7 +138,7 @@ impl Tree {
 
 /// A store's flat listing, with the directories that it only implies.
 struct Flat {
-    listing: FlatListing,
+    listing: Peekable<FlatListing>,
     fs: Arc<dyn FileSystem>,
     top: FileStatus,
     top_key: Vec<u8>,
@@ -151,7 +152,7 @@ struct Flat {
 impl Flat {
     fn new(dir: &Entry, listing: FlatListing) -> Result<Self> {
         Ok(Self {
-            listing,
+            listing: listing.peekable(),
             fs: dir.item.fs.clone(),
             top: dir.item.status()?.clone(),
             top_key: dir.key.clone(),
@@ -184,13 +185,13 @@ impl Flat {
     }
 
     fn fetch(&mut self) -> Result<Option<Entry>> {
-        for status in self.listing.by_ref() {
+        while let Some(status) = self.listing.next() {
             let status = status?;
             let Ok(below) = status.path.as_std().strip_prefix(self.top.path.as_std()) else {
                 return Err(Error::msg(format!("the listing of {} holds {}", self.top.path, status.path)));
             };
             // The marker of the top directory is no entry of it.
-            if below.as_os_str().is_empty() {
+            if below.as_os_str().is_empty() || self.is_marker_without_slash(&status)? {
                 continue;
             }
             let slash: &[u8] = if status.is_dir { b"/" } else { b"" };
@@ -202,5 +203,14 @@ impl Flat {
             return Ok(Some(Entry { key, item: Item::found(&self.fs, status) }));
         }
         Ok(None)
+    }
+
+    /// Some tools mark a directory with an empty object of its name, which the listing cannot tell from a file.
+    fn is_marker_without_slash(&mut self, file: &FileStatus) -> Result<bool> {
+        let Some(Ok(next)) = self.listing.peek().filter(|_| !file.is_dir && file.len == 0) else { return Ok(false) };
+        let [name, next] = [file, next].map(|status| status.path.as_std().as_os_str().as_encoded_bytes());
+        let may_have_entries =
+            next.strip_prefix(name).is_some_and(|rest| rest.first().is_none_or(|&byte| byte <= b'/'));
+        Ok(may_have_entries && self.fs.status(&file.path)?.is_some_and(|status| status.is_dir))
     }
 }
