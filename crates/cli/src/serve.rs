@@ -21,7 +21,7 @@ pub struct Arguments {
     /// The port to listen on; 0 takes any free one
     #[arg(long, value_name = "N", default_value_t = 8642)]
     port: u16,
-    /// A directory whose files the console may read and change; may be repeated
+    /// A directory, or a URI such as s3a://bucket/dir, whose files the console may read and change; may be repeated
     #[arg(long = "root", value_name = "DIR", default_value = ".")]
     roots: Vec<PathBuf>,
     /// The address at which your reverse proxy offers the console to others

@@ -1,4 +1,4 @@
-//! Keeps requests under the roots on this machine, and on the configured cluster elsewhere.
+//! Keeps requests under the roots, or on the configured cluster.
 
 use std::io;
 use std::path::PathBuf;
@@ -13,21 +13,39 @@ pub struct FileAccess {
     pub files: Files,
     /// Without symbolic links.
     roots: Vec<PathBuf>,
+    /// The roots that were given as URIs of other stores, such as buckets.
+    remote_roots: Vec<Path>,
     /// The console's own directory, which holds the secrets of waiting jobs, and may lie under a root.
     private: PathBuf,
 }
 
 impl FileAccess {
-    /// Fails if a root is not a directory.
+    /// Fails if a local root is not a directory. No server is asked about the others.
     pub fn new(conf: &Configuration, roots: &[PathBuf], private: &std::path::Path) -> Result<Self> {
-        let real = |root: &PathBuf| root.join("").canonicalize().context(|| format!("--root {}", root.display()));
-        let roots = roots.iter().map(real).collect::<Result<_>>()?;
-        Ok(Self { files: Files::new(conf)?, roots, private: private.canonicalize()? })
+        let files = Files::new(conf)?;
+        let (mut local, mut remote_roots) = (Vec::new(), Vec::new());
+        for root in roots {
+            let option = || format!("--root {}", root.display());
+            let path = Path::parse(root).context(option)?;
+            if path.scheme().is_some() && !path.is_local() {
+                remote_roots.push(files.qualify(&path).context(option)?);
+            } else {
+                let dir = if path.is_local() { path.as_std() } else { root };
+                local.push(dir.join("").canonicalize().context(option)?);
+            }
+        }
+        Ok(Self { files, roots: local, remote_roots, private: private.canonicalize()? })
     }
 
-    /// The local directories.
-    pub fn roots(&self) -> &[PathBuf] {
-        &self.roots
+    /// All the roots, the local ones first.
+    pub fn roots(&self) -> impl Iterator<Item = Path> {
+        self.roots.iter().map(|root| Path::local(root)).chain(self.remote_roots.iter().cloned())
+    }
+
+    /// The roots as a user would write them.
+    pub fn root_names(&self) -> Vec<String> {
+        let local = self.roots.iter().map(|root| root.display().to_string());
+        local.chain(self.remote_roots.iter().map(Path::to_string)).collect()
     }
 
     /// The root of the cluster's file system, if one is configured.
@@ -86,7 +104,8 @@ impl FileAccess {
 
     /// Whether a qualified path is allowed.
     pub fn allows(&self, path: &Path) -> bool {
-        if !path.is_local() && !path.same_file_system(self.files.default_root()) {
+        let is_under_root = self.remote_roots.iter().any(|root| path.starts_with(root));
+        if !path.is_local() && !is_under_root && !path.same_file_system(self.files.default_root()) {
             return false;
         }
         // A mount table may link to local files, which are allowed only inside the roots.
@@ -101,16 +120,16 @@ impl FileAccess {
 
     /// The error for a path that is not allowed. It does not tell whether anything is there.
     pub fn refusal(&self, text: &str) -> Error {
-        let roots = self.roots.iter().map(|root| root.display().to_string());
-        let allowed: Vec<_> = roots.chain(self.hdfs().map(Path::to_string)).collect();
+        let mut allowed = self.root_names();
+        allowed.extend(self.hdfs().map(Path::to_string));
         Error::new(ErrorKind::PermissionDenied, format!("{text} leads outside the console's directories"))
             .with_hint(format!("they are {}; howdah serve --root DIR adds one", allowed.join(", ")))
     }
 
-    /// Qualifying may connect to a NameNode, so any but the configured one is refused first.
+    /// Qualifying a path, or expanding a pattern, may connect to its server. So one that is not allowed is refused first.
     fn qualify(&self, text: &str) -> Result<Path> {
         let path = Path::parse(text)?;
-        if path.scheme() == Some("hdfs") && path.authority().is_some() && !self.allows(&path) {
+        if !path.is_local() && path.authority().is_some() && !self.allows(&path) {
             return Err(self.refusal(text));
         }
         self.files.qualify(&path)

@@ -103,7 +103,7 @@ pub fn serve(settings: Settings, host: Host) -> Result {
     listener.set_nonblocking(true)?;
     let console = Console::start(settings, host)?;
 
-    let roots: Vec<_> = console.access.roots().iter().map(|root| root.display().to_string()).collect();
+    let roots = console.access.root_names();
     eprintln!("Jobs run as {}. Configuration: {}.", howdah_core::os::user_name(), console.conf.source());
     eprintln!("The console can read and change files under {}.", roots.join(", "));
     eprintln!("Listening on {}. Whoever has this address can run code as you:", listener.local_addr()?);

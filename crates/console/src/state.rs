@@ -100,7 +100,7 @@ impl Console {
             "user": os::user_name(),
             "host": os::host_name(),
             "configuration": self.conf.source(),
-            "roots": self.access.roots().iter().map(|root| howdah_store::Path::local(root).to_string()).collect::<Vec<_>>(),
+            "roots": self.access.roots().map(|root| root.to_string()).collect::<Vec<_>>(),
             "hdfs": self.access.hdfs().map(ToString::to_string),
             "place": self.place,
             "examples": self.host.examples,

@@ -1,11 +1,12 @@
 //! Runs the tests under `crates/console/web/tests` in headless Chromium: `/usr/bin/chromium`, or the one that `CHROMIUM` names.
 
 use std::fs;
+use std::io::Write;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use howdah_testkit::{Outcome, Scratch, cached, hadoop, refuse_if_quick, sandbox};
+use howdah_testkit::{Outcome, Scratch, buckets, cached, hadoop, refuse_if_quick, sandbox};
 
 use crate::server::{Server, column, text};
 
@@ -51,6 +52,17 @@ fn jar() -> String {
 fn heavy_the_pages_work() {
     let scratch = Scratch::new();
     run("pages.test.js", &Server::start(&scratch, &[]), &[("CONSOLE_ROOT", scratch.path().to_str().unwrap())]);
+}
+
+#[test]
+fn heavy_the_file_pages_work_on_a_bucket() {
+    let (scratch, bucket) = (Scratch::new(), buckets::s3());
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    gzip.write_all(b"unpacked\n").unwrap();
+    bucket.put("logs/a.gz", gzip.finish().unwrap());
+    let serve = ["serve", "--port", "0", "--root", ".", "--root", &bucket.uri("")];
+    run("bucket.test.js", &Server::spawn(&mut bucket.howdah(&scratch, serve)), &[("CONSOLE_BUCKET", bucket.name())]);
+    assert_eq!(bucket.keys(), ["logs/a.gz", "notes & 100% #1/"]);
 }
 
 #[test]

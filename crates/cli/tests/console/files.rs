@@ -142,3 +142,22 @@ fn a_directory_downloads_as_an_archive_that_tar_reads() {
     Outcome::of(scratch.command("tar").args(["-C", "copy", "-xf", "copy/out.tar"])).success();
     assert!(scratch.parts("out").len() == 2 && scratch.parts("out") == scratch.parts("copy/out"));
 }
+
+#[test]
+fn heavy_a_bucket_is_open_only_below_its_root() {
+    let scratch = Scratch::new();
+    let (proxy, bucket) = howdah_testkit::buckets::s3().behind_proxy();
+    for key in ["open/a", "open-not/b", "secret"] {
+        bucket.put(key, key);
+    }
+    let server = Server::spawn(&mut bucket.howdah(&scratch, ["serve", "--port", "0", "--root", &bucket.uri("open")]));
+    let outside = ["", "secret", "open-not/b", "open/../secret"].map(|key| bucket.uri(key));
+    for path in outside.into_iter().chain(["s3a://another/a".to_owned()]) {
+        server.call("GET", &format!("files?path={path}")).refused(403, "leads outside");
+        server.call_with("PUT", &format!("files/content?path={path}"), "new").refused(403, "leads outside");
+        server.call("DELETE", &format!("files?path={path}")).refused(403, "leads outside");
+    }
+    server.call("DELETE", &format!("files?path={}", bucket.uri("open"))).refused(403, "leaves it in place");
+    assert_eq!(proxy.requests().len(), 0);
+    assert_eq!(server.call("GET", &format!("files/content?path={}", bucket.uri("open/a"))).body, b"open/a");
+}

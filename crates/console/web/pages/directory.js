@@ -15,16 +15,22 @@ const COLUMNS = ["Name", "Size:number", "Owner:extra tight", "Modified:extra tig
 export const pageLink = (path, label) => h("a", { href: filesLink(path) }, label);
 
 /**
+ * What a root is called: its last name, or that of its bucket.
+ * @param {string} root
+ */
+const label = (root) => baseName(root) || root.split("/")[2] || "/";
+
+/**
  * The places where browsing starts.
  * @param {Info} info
  * @param {string} current
  * @param {Link} link
  */
 export function places(info, current, link) {
-  const starts = info.roots.map((root) => [root, baseName(root) || "/"]);
-  if (info.hdfs) starts.push([info.hdfs, "HDFS"]);
-  const links = starts.map(([path, label]) =>
-    Object.assign(link(path, label), { title: path, ariaCurrent: path === top(info, current) ? "true" : null }),
+  const starts = info.roots.map((root) => [root, label(root)]);
+  if (info.hdfs) starts.push([info.hdfs, info.hdfs.startsWith("hdfs:") ? "HDFS" : label(info.hdfs)]);
+  const links = starts.map(([path, name]) =>
+    Object.assign(link(path, name), { title: path, ariaCurrent: path === top(info, current) ? "true" : null }),
   );
   return starts.length > 1 && h("div", "segments", ...links);
 }

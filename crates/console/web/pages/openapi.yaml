@@ -3,7 +3,7 @@ info:
   title: howdah console
   version: "1"
   description: |
-    Submits and follows MapReduce jobs, and browses local and HDFS files. Times are in milliseconds since 1970.
+    Submits and follows MapReduce jobs, and browses local files, HDFS and buckets. Times are in milliseconds since 1970.
 
     A *run* is one command that the console starts. It submits any number of *jobs*: usually one, none if it fails
     first, several if it chains them.
@@ -217,7 +217,7 @@ components:
       name: path
       in: query
       required: true
-      description: A `file:` or `hdfs:` URI, or a path on the default file system
+      description: A URI such as `file:/a`, `hdfs://host/a` or `s3a://bucket/a`, or a path on the default file system
       schema: { type: string }
   responses:
     Error:
