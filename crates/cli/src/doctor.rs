@@ -1,5 +1,6 @@
 //! `howdah doctor`: the configuration in force, where jobs would run, and what can be reached.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -9,7 +10,7 @@ use howdah_core::{Context, Error, Result, os};
 use howdah_jvm::{DEFAULT_HADOOP_VERSION, Environment, Installation};
 use howdah_runtime::history;
 use howdah_runtime::spec::{FRAMEWORK, Framework, ResourceRequest, Resources};
-use howdah_store::Files;
+use howdah_store::{Files, Path};
 use howdah_yarn::remote;
 
 use crate::{help, version};
@@ -18,12 +19,15 @@ use crate::{help, version};
 ///
 /// The exit code is 1 if something that jobs need does not work.
 #[derive(Parser)]
-#[command(override_usage = "howdah doctor [GENERIC OPTIONS] [OPTIONS]")]
+#[command(override_usage = "howdah doctor [GENERIC OPTIONS] [OPTIONS] [DIR]...")]
 #[command(after_help = help::GENERIC_OPTIONS)]
 pub struct Arguments {
     /// Also list every setting with the file that it comes from. Secrets are masked
     #[arg(long)]
     settings: bool,
+    /// Also test whether these directories can be listed, such as s3a://bucket/dir
+    #[arg(value_name = "DIR")]
+    directories: Vec<OsString>,
 }
 
 /// Runs the command.
@@ -50,6 +54,16 @@ pub fn run(conf: Configuration, matches: &ArgMatches) -> Result<ExitCode> {
             check.outcome.map_err(|error| if is_named(&error) { error } else { error.context(&check.address) });
         report.line(check.service, outcome.map(|answer| format!("{}: {answer}", check.address)))?;
     }
+    if let Ok(files) = Files::new(&conf) {
+        let root = files.default_root();
+        // The NameNode of any other default file system has been asked already.
+        if howdah_cloud::access::SCHEMES.contains(&root.scheme().unwrap_or_default()) {
+            report.line("Bucket", reach(&files, root))?;
+        }
+        for word in &arguments.directories {
+            report.line("Directory", Path::parse(word).and_then(|dir| reach(&files, &dir)))?;
+        }
+    }
     if arguments.settings {
         for (key, value) in conf.redacted().iter() {
             let origin = conf.origin(key).map(|file| format!("  ({file})")).unwrap_or_default();
@@ -69,6 +83,18 @@ impl Report {
         let text = finding.unwrap_or_else(|error| format!("PROBLEM: {error}"));
         writeln!(io::stdout(), "{label:16} {}", text.replace('\n', &format!("\n{:17}", "")))
     }
+}
+
+fn reach(files: &Files, dir: &Path) -> Result<String> {
+    let dir = files.qualify(dir)?;
+    let fs = files.of(&dir)?;
+    fs.existing(&dir)?;
+    // A bucket's root exists without any request. One page shows that the bucket does, and that the login works.
+    match fs.list_flat(&dir) {
+        Some(mut listing) => drop(listing.next().transpose()?),
+        None => drop(fs.list(&dir)?),
+    }
+    Ok(format!("{dir}: can be listed"))
 }
 
 fn set_by(conf: &Configuration, key: &str) -> String {
