@@ -8,6 +8,8 @@ use howdah_store::{CreateOptions, FileSystem, Files, Path};
 use howdah_testkit::sandbox::{self, eventually};
 use howdah_testkit::{Scratch, hadoop};
 
+use crate::noise;
+
 const BLOCK: u64 = 1 << 20;
 const SMALL_BLOCKS: CreateOptions =
     CreateOptions { overwrite: true, mode: None, replication: None, block_size: Some(BLOCK) };
@@ -17,12 +19,6 @@ fn hdfs() -> (Arc<dyn FileSystem>, Path) {
     let files = Files::new(&crate::configuration()).unwrap();
     let directory = Path::parse(sandbox::shared().upload(&Scratch::new(), &[])).unwrap();
     (files.of(&directory).unwrap(), files.qualify(&directory).unwrap())
-}
-
-fn noise(length: u64) -> Vec<u8> {
-    let mut bytes = vec![0; length as usize];
-    fastrand::Rng::with_seed(length).fill(&mut bytes);
-    bytes
 }
 
 #[test]
@@ -60,6 +56,25 @@ fn a_closed_file_is_whole_and_free_for_the_next_writer() {
         }
         assert!(hdfs.read(&path).unwrap() == [&bytes[..], b"more"].concat(), "{length}");
     }
+}
+
+#[test]
+fn writes_and_appends_of_any_size_add_up() {
+    let (hdfs, directory) = hdfs();
+    let (path, bytes, mut random) = (directory.join("file"), noise(3 * BLOCK), fastrand::Rng::with_seed(2));
+    let mut file = hdfs.create(&path, SMALL_BLOCKS).unwrap();
+    let mut rest = &bytes[..];
+    while !rest.is_empty() {
+        let most = 1 << random.u32(..20);
+        let piece = rest.split_off(..random.usize(..=most).min(rest.len())).unwrap();
+        file.write_all(piece).unwrap();
+        if random.u32(..8) == 0 {
+            file.close().unwrap();
+            file = hdfs.append(&path).unwrap();
+        }
+    }
+    file.close().unwrap();
+    assert!(hdfs.read(&path).unwrap() == bytes);
 }
 
 #[test]
