@@ -9,6 +9,8 @@ use crate::datanode::{Crc, Protection};
 
 /// What Hadoop adds to a time-out for each node of a pipeline, so that the node nearest to a silent one notices first.
 const EXTENSION_FOR_EACH_NODE: Duration = Duration::from_secs(5);
+/// A quarter of the DataNodes' default time-out, which applies whatever the client's is.
+const LONGEST_HEARTBEAT: Duration = Duration::from_secs(15);
 /// Stands for a time-out of 0, which means none.
 const NO_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
 pub(crate) const REPLACEMENT: &str = "dfs.client.block.write.replace-datanode-on-failure";
@@ -119,6 +121,11 @@ impl Settings {
             read_pause: millis(conf, "dfs.client.retry.window.base", 3000)?,
             replacement: Replacement::new(conf)?,
         })
+    }
+
+    /// How often a pipeline with nothing to carry shows its nodes that the client is alive.
+    pub fn heartbeat_interval(&self) -> Duration {
+        (self.socket_timeout / 4).min(LONGEST_HEARTBEAT)
     }
 
     /// How long the first node of a pipeline may be silent.

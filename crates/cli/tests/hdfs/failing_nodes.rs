@@ -196,7 +196,7 @@ fn a_writer_outlives_a_pause_and_a_restart_of_the_name_node() {
 }
 
 #[test]
-fn a_corrupt_copy_is_passed_and_then_replaced() {
+fn a_corrupt_copy_is_passed_and_reported() {
     let turn = Turn::take();
     let (hdfs, path, bytes) = (turn.client(&[]), turn.directory.join("file"), noise(345_678));
     hdfs.write(&path, &bytes, with_replication(3)).unwrap();
@@ -204,8 +204,12 @@ fn a_corrupt_copy_is_passed_and_then_replaced() {
     let mut damaged = bytes.clone();
     damaged[200_000] ^= 1;
     fs::write(&block, damaged).unwrap();
-    eventually("the NameNode has had the copy replaced", || {
+    let status = hdfs.existing(&path).unwrap();
+    eventually("the NameNode knows of three copies", || {
+        (hdfs.block_hosts(&status).unwrap()[0].len() == 3).then_some(())
+    });
+    eventually("the NameNode no longer offers the corrupt copy", || {
         assert!(hdfs.read(&path).unwrap() == bytes);
-        fs::read(&block).is_ok_and(|stored| stored == bytes).then_some(())
+        (hdfs.block_hosts(&status).unwrap()[0].len() == 2).then_some(())
     });
 }

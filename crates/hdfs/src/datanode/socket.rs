@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::net::{Shutdown, TcpStream, ToSocketAddrs};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use prost::Message;
 use rustix::event::{PollFd, PollFlags, Timespec};
@@ -128,12 +128,22 @@ impl Socket {
 
     /// Whether a read would find something at once, if only the end of the connection.
     pub fn has_input(&self) -> bool {
-        !self.0.buffer().is_empty() || self.0.get_ref().layer.has_input() || self.wire().is_ready(PollFlags::IN)
+        self.has_input_within(Duration::ZERO)
+    }
+
+    /// The same, after waiting for up to `limit`.
+    pub fn has_input_within(&self, limit: Duration) -> bool {
+        !self.0.buffer().is_empty() || self.0.get_ref().layer.has_input() || self.wire().is_ready(PollFlags::IN, limit)
+    }
+
+    /// Fails if the time-out has run out, counted from `since`.
+    pub fn check_silence(&self, since: Instant) -> io::Result<()> {
+        if since.elapsed() >= self.wire().timeout { Err(self.wire().silence()) } else { Ok(()) }
     }
 
     /// Whether a short write would not wait.
     pub fn has_room(&self) -> bool {
-        self.wire().is_ready(PollFlags::OUT)
+        self.wire().is_ready(PollFlags::OUT, Duration::ZERO)
     }
 
     pub fn shut_down(&self) {
@@ -188,14 +198,17 @@ impl Wire {
     fn wait(&self, events: PollFlags) -> io::Result<PollFlags> {
         let happened = self.poll(events, self.timeout)?;
         if happened.is_empty() {
-            let cause = format!("it was silent for {:?} (dfs.client.socket-timeout)", self.timeout);
-            return Err(io::Error::new(ErrorKind::TimedOut, cause));
+            return Err(self.silence());
         }
         Ok(happened)
     }
 
-    fn is_ready(&self, events: PollFlags) -> bool {
-        self.poll(events, Duration::ZERO).is_ok_and(|happened| !happened.is_empty())
+    fn silence(&self) -> io::Error {
+        io::Error::new(ErrorKind::TimedOut, format!("it was silent for {:?} (dfs.client.socket-timeout)", self.timeout))
+    }
+
+    fn is_ready(&self, events: PollFlags, limit: Duration) -> bool {
+        self.poll(events, limit).is_ok_and(|happened| !happened.is_empty())
     }
 
     fn poll(&self, events: PollFlags, timeout: Duration) -> io::Result<PollFlags> {

@@ -13,8 +13,6 @@ use crate::messages::Named;
 
 /// Another client may take over a file whose lease has not been renewed for a minute.
 const RENEWAL: Duration = Duration::from_secs(20);
-/// A quarter of the DataNodes' default time-out, which applies whatever the client's is.
-const LONGEST_HEARTBEAT: Duration = Duration::from_secs(15);
 
 #[derive(Default)]
 pub(crate) struct Keeper {
@@ -31,7 +29,7 @@ impl Keeper {
         if !*has_threads {
             // Each has a thread, since a renewal waits for as long as the NameNode is away.
             repeat(connection, "hdfs-lease", RENEWAL, renew_lease)?;
-            repeat(connection, "hdfs-heartbeat", heartbeat_interval(connection), send_heartbeats)?;
+            repeat(connection, "hdfs-heartbeat", connection.settings.heartbeat_interval(), send_heartbeats)?;
             *has_threads = true;
         }
         Ok(())
@@ -75,10 +73,6 @@ fn renew_lease(connection: &Connection) {
     if let Err(error) = connection.name_node.call::<()>("renewLease", &Named { name: connection.client.clone() }) {
         log::warn!(target: "hdfs.LeaseRenewer", "cannot renew the lease of the files being written: {error}");
     }
-}
-
-fn heartbeat_interval(connection: &Connection) -> Duration {
-    (connection.settings.socket_timeout / 4).min(LONGEST_HEARTBEAT)
 }
 
 fn send_heartbeats(connection: &Connection) {

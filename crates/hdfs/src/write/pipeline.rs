@@ -33,6 +33,7 @@ pub(super) struct Pipeline {
     /// The number of the first packet that some node has yet to acknowledge.
     unacknowledged: i64,
     last_heard: Instant,
+    heartbeat_interval: Duration,
     /// Whether the block's last packet has been sent, after which no heartbeat may follow.
     is_ending: bool,
     /// What a heartbeat ran into.
@@ -57,8 +58,15 @@ impl Pipeline {
             let node = nodes.iter().position(|node| node.ip_and_port() == reply.first_bad_link).unwrap_or(0);
             return Err(Fault { node, is_restarting: reply.status == RESTARTING, ..broken(error) });
         }
-        let last_heard = Instant::now();
-        Ok(Self { socket, nodes: nodes.len(), unacknowledged: first_packet, last_heard, is_ending: false, fault: None })
+        Ok(Self {
+            socket,
+            nodes: nodes.len(),
+            unacknowledged: first_packet,
+            last_heard: Instant::now(),
+            heartbeat_interval: connection.settings.heartbeat_interval(),
+            is_ending: false,
+            fault: None,
+        })
     }
 
     /// Whether every node has the packet with this number.
@@ -97,8 +105,16 @@ impl Pipeline {
     /// Waits until every node has the packet with this number.
     pub fn wait_for(&mut self, number: i64) -> Result<(), Fault> {
         self.check()?;
+        let started = Instant::now();
         while !self.has_acknowledged(number) {
-            self.take_ack()?;
+            if self.socket.has_input_within(self.heartbeat_interval) {
+                self.take_ack()?;
+                continue;
+            }
+            self.socket.check_silence(started.max(self.last_heard)).map_err(|error| self.broken(&error))?;
+            // Otherwise the healthy nodes would give up on us before they give up on a silent node behind them.
+            self.keep_alive();
+            self.check()?;
         }
         Ok(())
     }
