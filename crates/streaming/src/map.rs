@@ -20,7 +20,7 @@ pub fn run(plan: &StreamingProgram, phase: &MapPhase) -> Result {
     let ctx = phase.ctx();
     let setup = PhaseSetup::new(plan, ctx, TaskKind::Map)?;
     phase.run(&phase.whole_tasks(), || {
-        let reader = ctx.spec().input_format.reader(&ctx.spec().files);
+        let reader = ctx.reader(&ctx.spec().input_format);
         let collector = match (&plan.reducing, phase.shuffle()) {
             (Some(reducing), Some(shuffle)) => Some(Collector::new(plan, reducing, ctx, shuffle)),
             _ => None,

@@ -8,7 +8,7 @@ use howdah_core::{Context, Result};
 use howdah_format::split::{Api, FileRange};
 use howdah_format::{Chunk, InputFormat, OutputFormat};
 use howdah_store::commit::{self, TempDir};
-use howdah_store::{Files, Path};
+use howdah_store::{CreateOptions, Files, Path, copy_stream};
 
 use super::map::each_record;
 use super::pipe::{Framing, Parser, PipeInput, PipeOutput};
@@ -37,7 +37,13 @@ pub fn load_typed_bytes(conf: &Configuration, path: &Path, input: &mut dyn Read)
     let files = Files::new(conf)?;
     let path = files.qualify(path)?;
     commit::check_absent(&files, &path)?;
-    let temporary = TempDir::near(&files, &path, &howdah_runtime::task::JobId::fresh().to_string())?;
+    let target = files.of(&path)?;
+    // In a bucket a rename would be a second copy, and an upload shows only when it is whole anyway.
+    let temporary = if target.creates_atomically() {
+        TempDir::inside(&howdah_core::os::disk_temp_dir())?
+    } else {
+        TempDir::near(&files, &path, &howdah_runtime::task::JobId::fresh().to_string())?
+    };
     let format = OutputFormat::sequence_file(Type::TypedBytes, Type::TypedBytes);
     let (mut writer, mut encoder, mut chunk) =
         (format.part(&files, temporary.path(), "data")?, format.encoder(), Chunk::default());
@@ -55,6 +61,12 @@ pub fn load_typed_bytes(conf: &Configuration, path: &Path, input: &mut dyn Read)
         writer.append(&chunk)?;
     }
     writer.close()?;
+    let draft = temporary.path().join("data");
+    if target.creates_atomically() {
+        let mut upload = target.create(&path, CreateOptions::default())?;
+        copy_stream(&mut files.of(&draft)?.open(&draft)?.stream(0..u64::MAX), &mut upload)?;
+        return upload.close();
+    }
     commit::sync_output(conf, temporary.path())?;
-    commit::put_in_place(&files, conf, &temporary.path().join("data"), &path)
+    commit::put_in_place(&files, conf, &draft, &path)
 }

@@ -73,7 +73,7 @@ fn for_each_record(
     let file_length = path.metadata().unwrap().len();
     for start in (0..file_length).step_by(size as usize) {
         let length = size.min(file_length - start);
-        reader.open(&FileRange { path: Path::local(&path), start, length, file_length }).unwrap();
+        reader.open(&FileRange { path: Path::local(&path), start, length, file_length, version: None }).unwrap();
         while let Some(batch) = reader.next_batch().unwrap() {
             batch.spans.iter().for_each(|span| visit(start, &batch, span));
         }

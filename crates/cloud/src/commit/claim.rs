@@ -33,6 +33,17 @@ const LAPSE: Duration = Duration::from_secs(120);
 /// How often a claim is looked at while another process of the same job is publishing.
 const POLL: Duration = Duration::from_millis(100);
 
+/// What the holder of a claim is doing.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    Writing,
+    /// The job's other processes leave the output alone, unless the holder dies.
+    Publishing,
+    /// Nobody may publish any more, and anybody may help to remove what is there.
+    Aborting,
+}
+
 /// The content of a claim.
 #[derive(Clone, Serialize, Deserialize)]
 struct Record {
@@ -42,15 +53,15 @@ struct Record {
     holder: String,
     host: String,
     process: Option<Process>,
-    is_publishing: bool,
+    stage: Stage,
     /// Makes each write differ from the last, and so gives it a new entity tag.
     renewals: u64,
 }
 
 impl Record {
-    fn new(owner: &str) -> Self {
+    fn new(owner: &str, stage: Stage) -> Self {
         let (owner, host, process) = (owner.to_owned(), os::host_name(), Process::current());
-        Self { owner, holder: fresh_mark(), host, process, is_publishing: false, renewals: 0 }
+        Self { owner, holder: fresh_mark(), host, process, stage, renewals: 0 }
     }
 }
 
@@ -110,44 +121,53 @@ impl Claim {
     /// Claims `output` for `owner`, after removing what a dead job has left there.
     pub async fn take(output: &Output, owner: &str) -> Result<Arc<Self>> {
         loop {
-            if let Some(claim) = Self::try_to_write(output, owner, Condition::Absent).await? {
+            if let Some(claim) = Self::try_to_write(output, owner, Stage::Writing, Condition::Absent).await? {
                 return Ok(claim);
             }
             let Some(found) = read(output).await? else { continue };
             if found.record.owner == owner {
-                if let Some(claim) = Self::take_from(output, owner).await? {
+                if let Some(claim) = Self::take_from(output, owner, Stage::Writing).await? {
                     return Ok(claim);
                 }
                 continue;
             }
-            if !found.is_dead() {
+            if !found.is_dead() && found.record.stage != Stage::Aborting {
                 return Err(taken_by(output, &found));
             }
             // The claim keeps the dead job's name until all is removed, in case this process dies too.
             let (dead, unchanged) = (&found.record.owner, Condition::Unchanged(&found.revision));
-            if let Some(claim) = Self::try_to_write(output, dead, unchanged).await? {
-                log::info!(target: LOGGER, "Removing what {dead}, which has died, has left of {}", output.path);
+            if let Some(claim) = Self::try_to_write(output, dead, Stage::Aborting, unchanged).await? {
+                log::info!(target: LOGGER, "Removing what {dead} has left unfinished of {}", output.path);
                 claim.abort().await?;
             }
         }
     }
 
-    /// Takes the claim from another process of the job `owner`. If that is publishing, this waits until it has
-    /// finished or died. Returns `None` if the job has no claim, or none any more.
-    pub async fn take_from(output: &Output, owner: &str) -> Result<Option<Arc<Self>>> {
+    /// Takes the claim from another process of the job `owner`, to go on with `stage`. If that process is publishing,
+    /// this waits until it has finished or died. Returns `None` if the job has no claim, or none any more.
+    pub async fn take_from(output: &Output, owner: &str, stage: Stage) -> Result<Option<Arc<Self>>> {
         loop {
             let Some(found) = read(output).await?.filter(|found| found.record.owner == owner) else { return Ok(None) };
-            if found.record.is_publishing && !found.is_dead() {
+            if found.record.stage == Stage::Publishing && !found.is_dead() {
                 tokio::time::sleep(POLL).await;
-            } else if let Some(claim) = Self::try_to_write(output, owner, Condition::Unchanged(&found.revision)).await?
-            {
-                return Ok(Some(claim));
+                continue;
+            }
+            let next = if found.record.stage == Stage::Aborting { Stage::Aborting } else { stage };
+            match Self::try_to_write(output, owner, next, Condition::Unchanged(&found.revision)).await? {
+                Some(claim) if next == stage => return Ok(Some(claim)),
+                Some(claim) => claim.abort().await?,
+                None => {}
             }
         }
     }
 
-    async fn try_to_write(output: &Output, owner: &str, condition: Condition<'_>) -> Result<Option<Arc<Self>>> {
-        let (record, sent) = (Record::new(owner), os::now_millis());
+    async fn try_to_write(
+        output: &Output,
+        owner: &str,
+        stage: Stage,
+        condition: Condition<'_>,
+    ) -> Result<Option<Arc<Self>>> {
+        let (record, sent) = (Record::new(owner, stage), os::now_millis());
         if !write(output, &record, condition).await? {
             return Ok(None);
         }
@@ -158,10 +178,10 @@ impl Claim {
     }
 
     /// Returns whether the claim is still held.
-    async fn renew(&self, starts_publishing: bool) -> Result<bool> {
+    async fn renew(&self, stage: Option<Stage>) -> Result<bool> {
         let mut held = self.record.lock().await;
         let Some(record) = &mut *held else { return Ok(false) };
-        record.is_publishing |= starts_publishing;
+        record.stage = stage.unwrap_or(record.stage);
         record.renewals += 1;
         let sent = os::now_millis();
         // The claim is read first, because some servers ignore a condition on an object that has been deleted.
@@ -179,10 +199,10 @@ impl Claim {
 
     /// Tells the job's other processes to leave the output alone from now on. Returns whether the claim is still held.
     pub async fn start_publishing(&self) -> Result<bool> {
-        self.renew(true).await
+        self.renew(Some(Stage::Publishing)).await
     }
 
-    /// Publishes `files` and gives up the claim. It must follow [`start_publishing`](Self::start_publishing).
+    /// Publishes `files` and gives up the claim. It must be at [`Stage::Publishing`].
     pub async fn publish(&self, files: &[Unfinished], marks_success: bool) -> Result {
         self.while_held(self.output.publish(&self.owner, files, marks_success)).await?;
         match self.release().await {
@@ -197,17 +217,20 @@ impl Claim {
 
     /// Removes what the job has written and gives up the claim, unless that is another's by now.
     pub async fn abort(&self) -> Result {
-        if !self.renew(false).await? {
+        let is_aborting = self.record.lock().await.as_ref().is_some_and(|record| record.stage == Stage::Aborting);
+        if !is_aborting && !self.renew(Some(Stage::Aborting)).await? {
             return Ok(());
         }
         self.while_held(self.output.remove_unfinished(&self.owner)).await?;
+        // Someone who has helped may have been quicker, and the claim may be the next job's.
+        if read(&self.output).await?.is_none_or(|found| found.record.owner != self.owner) {
+            return Ok(());
+        }
         self.release().await
     }
 
     async fn release(&self) -> Result {
-        if self.record.lock().await.take().is_none() {
-            return Ok(());
-        }
+        *self.record.lock().await = None;
         self.while_held(self.output.bucket.delete_key(&key_of(&self.output)?)).await
     }
 
@@ -234,7 +257,7 @@ async fn keep_renewing(claim: Weak<Claim>) {
     loop {
         tokio::time::sleep(RENEWAL_INTERVAL).await;
         let Some(claim) = claim.upgrade() else { return };
-        match claim.renew(false).await {
+        match claim.renew(None).await {
             Ok(true) => {}
             Ok(false) => return,
             Err(error) => log::warn!(target: LOGGER, "Cannot renew the claim on the output: {error}"),

@@ -14,7 +14,7 @@ use howdah_core::Result;
 use howdah_store::commit::Protocol;
 use howdah_store::{Files, Path};
 
-use self::claim::Claim;
+use self::claim::{Claim, Stage};
 use self::job::JobCommitter;
 use self::output::Output;
 use self::shared::SharedUploads;
@@ -30,7 +30,7 @@ pub const BY_UPLOAD: Protocol = Protocol {
 fn abort_abandoned(files: &Files, output: &Path, owner: &str) -> Result {
     let output = Output::new(files, output)?;
     block_on(async {
-        match Claim::take_from(&output, owner).await? {
+        match Claim::take_from(&output, owner, Stage::Aborting).await? {
             Some(claim) => claim.abort().await,
             None => Ok(()),
         }

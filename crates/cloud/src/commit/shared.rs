@@ -9,7 +9,7 @@ use howdah_store::{CreateOptions, Files, Path};
 use parking_lot::Mutex;
 
 use super::attempt::Gathering;
-use super::claim::Claim;
+use super::claim::{Claim, Stage};
 use super::output::Output;
 use crate::multipart::Unfinished;
 use crate::runtime::block_on;
@@ -35,18 +35,13 @@ impl SharedUploads {
 
     /// The claim, ready for publishing. It is `None` if another process of the job has published or aborted.
     async fn claim_to_publish(&self) -> Result<Option<Arc<Claim>>> {
-        let mut claim = self.claim.lock().take();
-        loop {
-            if let Some(held) = claim
-                && held.start_publishing().await?
-            {
-                return Ok(Some(held));
-            }
-            claim = Claim::take_from(&self.output, &self.owner).await?;
-            if claim.is_none() {
-                return Ok(None);
-            }
+        let claim = self.claim.lock().take();
+        if let Some(claim) = claim
+            && claim.start_publishing().await?
+        {
+            return Ok(Some(claim));
         }
+        Claim::take_from(&self.output, &self.owner, Stage::Publishing).await
     }
 
     fn read_files(&self, manifests: Vec<Vec<u8>>) -> Result<Vec<Unfinished>> {

@@ -9,9 +9,11 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use howdah_core::{Context, Result};
 use howdah_store::{Files, Path, ReadFile};
+use parking_lot::Mutex;
 
 use crate::codec::binary::{self, HEAD_SIZE, Sample, TAIL_SIZE};
 use crate::codec::{self, Bzip2Range, Codec};
+use crate::split::FileRange;
 
 /// An open input file. It stays open from one of its ranges to the next, and a clone shares it.
 #[derive(Clone)]
@@ -25,6 +27,38 @@ pub struct InputFile {
     utf16: Option<bool>,
     /// Whether the user has said that it is text, whatever it seems to be.
     as_text: bool,
+    early: Arc<Mutex<EarlyStreams>>,
+}
+
+/// The windows that a reader of one range will ask for first, which are already on their way.
+#[derive(Default)]
+pub(super) struct EarlyStreams(Vec<(Range<u64>, Box<dyn Read + Send>)>);
+
+impl EarlyStreams {
+    /// `None` if the store fetches nothing ahead now. An error is left for the reader to meet.
+    pub(super) fn start(files: &Files, range: &FileRange) -> Option<Self> {
+        let file = range.open(files).ok()?;
+        let start = |wanted| {
+            let window = first_window(wanted);
+            Some((window.clone(), file.clone().stream_early(window)?))
+        };
+        let mut streams = vec![start(range.start..range.end())?];
+        if range.start > 0 {
+            // The head of a file tells how to read the rest.
+            streams.extend(start(0..0));
+        }
+        Some(Self(streams))
+    }
+
+    fn take(&mut self, window: &Range<u64>) -> Option<Box<dyn Read + Send>> {
+        let place = self.0.iter().position(|(fetched, _)| fetched == window)?;
+        Some(self.0.swap_remove(place).1)
+    }
+}
+
+/// What is asked for first to read `range`, whose last record mostly ends just beyond it.
+fn first_window(range: Range<u64>) -> Range<u64> {
+    range.start..range.end.max(range.start).saturating_add(2 * HEAD_SIZE as u64)
 }
 
 /// Reads a file on to its end, but asks for it in growing windows. HDFS sends all that is asked for, and a reader
@@ -53,15 +87,28 @@ impl Read for WindowedStream {
 }
 
 impl InputFile {
-    pub(super) fn open(files: &Files, path: &Path, as_text: bool) -> Result<Self> {
-        let file = files.of(path)?.open(path)?;
+    /// Opens the file that holds `range`.
+    pub(super) fn open(files: &Files, range: &FileRange, as_text: bool) -> Result<Self> {
+        let (path, file) = (&range.path, range.open(files)?);
         let codec = Codec::of(path.as_std());
-        let mut input = Self { path: path.clone(), codec, file, bytes_read: Arc::default(), utf16: None, as_text };
+        let mut input = Self {
+            path: path.clone(),
+            codec,
+            file,
+            bytes_read: Arc::default(),
+            utf16: None,
+            as_text,
+            early: Arc::default(),
+        };
         if as_text && codec.is_some() && !input.is_stored_as_binary().context(|| path)? {
             // It is plain text that only has the suffix of a codec.
             input.codec = None;
         }
         Ok(input)
+    }
+
+    pub(super) fn use_early(&self, streams: EarlyStreams) {
+        *self.early.lock() = streams;
     }
 
     pub(super) fn is_stored_as_binary(&self) -> Result<bool> {
@@ -98,8 +145,9 @@ impl InputFile {
     /// The stored bytes from the start of `range` to the end of the file. Reading far beyond `range` is slower.
     pub fn stream(&self, range: Range<u64>) -> impl Read + Send + use<> {
         self.restart_count();
-        let window_end = range.end.max(range.start).saturating_add(2 * HEAD_SIZE as u64);
-        let window = self.file.clone().stream(range.start..window_end);
+        let first = first_window(range);
+        let window_end = first.end;
+        let window = self.early.lock().take(&first).unwrap_or_else(|| self.file.clone().stream(first));
         WindowedStream {
             file: self.file.clone(),
             window,

@@ -1,5 +1,6 @@
 //! Reading: the handle that a job holds, the traits behind it, and the formats that are built in.
 
+mod ahead;
 mod cutter;
 mod file;
 mod formats;
@@ -14,6 +15,7 @@ use howdah_core::{Error, Result};
 use howdah_store::{FileStatus, Files, Path};
 use serde::{Deserialize, Deserializer, Serialize};
 
+pub use self::ahead::ReadAhead;
 pub use self::file::InputFile;
 pub(crate) use self::file::is_utf16;
 pub(crate) use self::formats::n_line::LINES_PER_MAP;
@@ -150,7 +152,7 @@ impl InputFormat {
         for group in listed.chunk_by(|a, b| self.format_of(&a.path).name == self.format_of(&b.path).name) {
             let format = self.checked_format_of(&group[0].path)?;
             planner.cut(group, format.splitting(), |file, split_size| {
-                format.splits(&InputFile::open(files, &file.path, self.as_text)?, split_size)
+                format.splits(&InputFile::open(files, &FileRange::of(file, 0, file.len), self.as_text)?, split_size)
             })?;
         }
         Ok(planner.finish(listed))

@@ -1,13 +1,14 @@
 //! Reads ranges of files, one after another, in a job's input format.
 
 use std::mem;
+use std::sync::Arc;
 
 use howdah_core::counters::{BYTES_READ, Counters};
 use howdah_core::wire::Type;
 use howdah_core::{Context, Error, Result};
 use howdah_store::Files;
 
-use super::{InputFile, InputFormat, RecordReader};
+use super::{InputFile, InputFormat, ReadAhead, RecordReader};
 use crate::split::FileRange;
 use crate::{Batch, OwnedBatch};
 
@@ -15,6 +16,7 @@ use crate::{Batch, OwnedBatch};
 pub struct Reader {
     format: InputFormat,
     files: Files,
+    read_ahead: Option<Arc<ReadAhead>>,
     /// The file of the latest range. It stays open, because the next range is often in the same file.
     file: Option<InputFile>,
     /// The reader of the open range, until that has been read.
@@ -35,6 +37,7 @@ impl Reader {
         Self {
             format,
             files,
+            read_ahead: None,
             file: None,
             records: None,
             types: (Type::Long, Type::Text),
@@ -52,18 +55,26 @@ impl Reader {
         Self { keeps_columns: true, ..self }
     }
 
+    /// Uses what `read_ahead` has fetched, and keeps that going.
+    pub fn with_read_ahead(self, read_ahead: Arc<ReadAhead>) -> Self {
+        Self { read_ahead: Some(read_ahead), ..self }
+    }
+
     /// Starts on `range`, and gives up any range that is still open.
     pub fn open(&mut self, range: &FileRange) -> Result {
         self.records = None;
         let format = self.format.checked_format_of(&range.path)?;
         let file = match self.file.take() {
             Some(file) if *file.path() == range.path => file,
-            _ => InputFile::open(&self.files, &range.path, self.format.as_text)?,
+            _ => InputFile::open(&self.files, range, self.format.as_text)?,
         };
         let file = self.file.insert(file);
         if file.len() < range.end() {
             let cause = format!("has {} bytes, but had at least {} when the job started", file.len(), range.end());
             return Err(Error::msg(cause).with_hint("input must not change while a job reads it").context(&range.path));
+        }
+        if let Some(streams) = self.read_ahead.as_ref().and_then(|ahead| ahead.take(&self.files, range)) {
+            file.use_early(streams);
         }
         file.restart_count();
         let columns = self.format.columns.as_deref();

@@ -38,8 +38,13 @@ struct StoredBytes {
 
 impl StoredBytes {
     fn at(file: &InputFile, range: Range<u64>, buffer_size: usize) -> Self {
-        let left = file.len() - range.start;
-        let bytes = BufReader::with_capacity(buffer_size.min(left as usize), Box::new(file.stream(range)) as _);
+        Self::from_stream(file, range.start, Box::new(file.stream(range)), buffer_size)
+    }
+
+    /// `stream` gives the bytes of `file` from `start` on.
+    fn from_stream(file: &InputFile, start: u64, stream: Box<dyn Read + Send>, buffer_size: usize) -> Self {
+        let left = file.len() - start;
+        let bytes = BufReader::with_capacity(buffer_size.min(left as usize), stream);
         Self { bytes: bytes.take(left), file_len: file.len() }
     }
 
@@ -90,12 +95,11 @@ impl SequenceReader {
         };
         if range.start > 0 {
             let header_end = input.position();
-            let first = if header_end >= range.start {
-                header_end
+            input = if header_end >= range.start {
+                StoredBytes::at(file, header_end..range.end, BUFFER_SIZE)
             } else {
-                find_sync(file, &header.sync, range.clone())?.unwrap_or(file.len())
+                from_first_sync(file, &header.sync, range.clone())?
             };
-            input = StoredBytes::at(file, first..range.end, BUFFER_SIZE);
         }
         Ok(Self {
             done: input.position() >= range.end,
@@ -270,22 +274,24 @@ impl BlockPart<'_> {
     }
 }
 
-/// The offset of the first sync mark that starts in `range`.
-fn find_sync(file: &InputFile, sync: &SyncMark, range: Range<u64>) -> io::Result<Option<u64>> {
+/// The bytes from the first sync mark that starts in `range`, or none if there is no such mark.
+fn from_first_sync(file: &InputFile, sync: &SyncMark, range: Range<u64>) -> io::Result<StoredBytes> {
     let mark = [&SYNC_ESCAPE.to_be_bytes()[..], sync].concat();
     let mut input = file.stream(range.clone()).take(range.end - range.start + mark.len() as u64 - 1);
     let mut window = Vec::with_capacity(BUFFER_SIZE + mark.len());
     let mut base = range.start;
     while input.by_ref().take(BUFFER_SIZE as u64).read_to_end(&mut window)? > 0 {
         if let Some(found) = memmem::find(&window, &mark) {
-            return Ok(Some(base + found as u64));
+            // The same stream goes on, because a server may have sent much of it already.
+            let rest = io::Cursor::new(window.split_off(found)).chain(input.into_inner());
+            return Ok(StoredBytes::from_stream(file, base + found as u64, Box::new(rest), BUFFER_SIZE));
         }
         // A mark may start in these bytes and end in the next ones, so their end is kept.
         let searched = window.len().saturating_sub(mark.len());
         window.drain(..searched);
         base += searched as u64;
     }
-    Ok(None)
+    Ok(StoredBytes::from_stream(file, file.len(), Box::new(io::empty()), BUFFER_SIZE))
 }
 
 #[inline]

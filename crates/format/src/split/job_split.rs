@@ -82,7 +82,7 @@ mod tests {
 
     fn split(ranges: &[(u64, u64)], hosts: &[&str]) -> Split {
         let path = Path::parse("hdfs://n/a").unwrap();
-        let range = |&(start, length)| FileRange { path: path.clone(), start, length, file_length: 300 };
+        let range = |&(start, length)| FileRange { path: path.clone(), start, length, file_length: 300, version: None };
         let hosts = hosts.iter().map(ToString::to_string).collect();
         Split { ranges: ranges.iter().map(range).collect(), hosts, ..Split::default() }
     }

@@ -11,7 +11,10 @@ mod listing;
 mod planner;
 mod settings;
 
-use howdah_store::{FileStatus, Path};
+use std::sync::Arc;
+
+use howdah_core::Result;
+use howdah_store::{FileStatus, Files, Path, ReadFile};
 use serde::{Deserialize, Serialize};
 
 pub use self::input_list::{INPUT, format_inputs, parse_inputs};
@@ -64,12 +67,24 @@ pub struct FileRange {
     pub length: u64,
     /// The length of the whole file when the job was planned.
     pub file_length: u64,
+    /// The [version](FileStatus::version) of an object when the job was planned. No other is read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
 }
 
 impl FileRange {
     /// `length` bytes of `file`, from `start`.
     pub fn of(file: &FileStatus, start: u64, length: u64) -> Self {
-        Self { path: file.path.clone(), start, length, file_length: file.len }
+        Self { path: file.path.clone(), start, length, file_length: file.len, version: file.version.clone() }
+    }
+
+    /// Opens the file. An object is opened as it was planned, and without a request.
+    pub(crate) fn open(&self, files: &Files) -> Result<Arc<dyn ReadFile>> {
+        let fs = files.of(&self.path)?;
+        if self.version.is_none() {
+            return fs.open(&self.path);
+        }
+        fs.open_known(&FileStatus::of_object(self.path.clone(), self.file_length, self.version.clone()))
     }
 
     /// The offset after the last byte.
@@ -112,7 +127,7 @@ pub struct SplitPlan {
     /// The input files, in input order.
     pub files: Vec<FileStatus>,
     /// Why each split has its size, in the order of `splits`.
-    pub reasons: Vec<std::sync::Arc<str>>,
+    pub reasons: Vec<Arc<str>>,
 }
 
 /// Whether the file is not compressed, or has a codec that can start in the middle.

@@ -48,7 +48,13 @@ impl Input {
 
     /// The records of one range, as `key:value`.
     fn read_range(&mut self, start: u64, length: u64) -> Result<Vec<String>> {
-        self.reader.open(&FileRange { path: self.path.clone(), start, length, file_length: self.len })?;
+        self.reader.open(&FileRange {
+            path: self.path.clone(),
+            start,
+            length,
+            file_length: self.len,
+            version: None,
+        })?;
         let mut records = Vec::new();
         while let Some(batch) = self.reader.next_batch()? {
             assert!(!batch.spans.is_empty());

@@ -99,8 +99,11 @@ impl MapPhase {
         for unit in pieces.list.iter().flat_map(|piece| &piece.units) {
             states[unit.task].get_mut().unstarted += 1;
         }
+        for piece in &pieces.list {
+            self.ctx.read_ahead().add_piece(piece.units.iter().flat_map(|unit| &unit.ranges));
+        }
         let next = AtomicUsize::new(0);
-        on_threads(&self.ctx, pieces.threads(), || {
+        let mapped = on_threads(&self.ctx, pieces.threads(), || {
             let mut worker = new_worker()?;
             while let Some(piece) = pieces.list.get(next.fetch_add(1, Relaxed)) {
                 self.run_piece(&mut worker, piece, Arrival::Claimed, &states)?;
@@ -109,7 +112,9 @@ impl MapPhase {
                 self.run_piece(&mut worker, piece, Arrival::Helping, &states)?;
             }
             worker.finish()
-        })
+        });
+        self.ctx.read_ahead().clear();
+        mapped
     }
 
     fn run_piece<'a>(

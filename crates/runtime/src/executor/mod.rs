@@ -32,7 +32,7 @@ pub use self::reader::{RangeReader, SharedRange, Turn};
 pub use self::reduce::{MergeReducer, ReducePhase};
 pub(crate) use self::watchdog::RunningAttempts;
 pub use self::worker::Worker;
-use crate::spec::{Resources, Step};
+use crate::spec::{Resources, Step, StepInput, StepSpec};
 use crate::task::{Cancel, JobId, MapTask, Observer, Setup, SideFiles, TaskContext, finish_shuffle, localize};
 
 /// How much of a job the tasks of one [`TaskContext`] are.
@@ -64,9 +64,11 @@ pub struct Executor<'a> {
 impl<'a> Executor<'a> {
     /// Reserves memory, makes the temporary directories and fetches the side files.
     pub fn set_up(step: &'a Step, id: JobId, cancel: &'a Cancel) -> Result<Self> {
-        let resources = step.take_resources()?;
+        let mut resources = step.take_resources()?;
         let dirs = step.spec.resources.spill_directories()?;
         let leases = dirs.iter().map(|dir| Pool::inside(dir).lease()).collect::<Result<Vec<_>>>()?;
+        let buffers = limit_buffers(&step.spec, resources.memory, leases[0].path())?;
+        resources.memory -= buffers;
         let side_files = localize(&step.spec, leases[0].path(), cancel)?;
         Ok(Self { step, id, cancel, resources, leases, side_files })
     }
@@ -88,6 +90,7 @@ impl<'a> Executor<'a> {
             observer,
             cancel: self.cancel.clone(),
             running: RunningAttempts::default(),
+            read_ahead: Arc::default(),
         })
     }
 
@@ -125,4 +128,23 @@ impl<'a> Executor<'a> {
         let phase = ReducePhase::new(ctx.clone(), sorted.clone(), partitions);
         watchdog::supervise(ctx, move || program.reduce(&phase))
     }
+}
+
+/// Tells the job's stores of its `budget`, and returns how much of that their buffers take.
+fn limit_buffers(spec: &StepSpec, budget: usize, spill_dir: &std::path::Path) -> Result<usize> {
+    let mut paths = vec![&spec.output];
+    paths.extend(spec.side_files.iter().map(|side| &side.path));
+    for input in &spec.inputs {
+        if let StepInput::Files { paths: inputs, .. } = input {
+            paths.extend(inputs);
+        }
+    }
+    let mut taken = 0;
+    for path in paths {
+        for root in spec.files.stores_behind(&spec.files.qualify(path)?)? {
+            // A store that cannot be used fails the task that needs it, if any does.
+            taken = taken.max(spec.files.of(&root).map_or(0, |fs| fs.limit_buffers(budget, spill_dir)));
+        }
+    }
+    Ok(taken)
 }

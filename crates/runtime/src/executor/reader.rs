@@ -18,7 +18,7 @@ pub struct RangeReader {
 impl RangeReader {
     /// A reader with no range open.
     pub fn new(ctx: &TaskContext, format: &InputFormat) -> Self {
-        Self { reader: format.reader(&ctx.spec().files), bytes_reported: 0, records_read: 0 }
+        Self { reader: ctx.reader(format), bytes_reported: 0, records_read: 0 }
     }
 
     /// Starts on `range`.

@@ -20,6 +20,8 @@ impl<'a> Inputs<'a> {
     /// Fails if a file is no longer as long as when it was planned.
     pub(super) fn stamp(files: &'a Files, tasks: &'a [MapTask]) -> Result<Self> {
         let ranges = tasks.iter().flat_map(|task| &task.split.ranges);
+        // Every read of an object checks its version, which spares two requests for each.
+        let ranges = ranges.filter(|range| range.version.is_none());
         let planned: BTreeMap<_, _> = ranges.map(|range| (&range.path, range.file_length)).collect();
         let one = |(path, planned)| match stamp(files, path)? {
             Some((length, _)) if length != planned => Err(changed(path)),

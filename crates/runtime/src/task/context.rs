@@ -9,6 +9,7 @@ use std::time::Duration;
 use howdah_core::counters::Counters;
 use howdah_core::{Error, ErrorKind, Result};
 use howdah_format::split::Api;
+use howdah_format::{InputFormat, ReadAhead, Reader};
 use howdah_store::commit::Committer;
 
 use super::{AttemptId, AttemptReport, Cancel, CancelHook, JobId, SideFiles, TaskKind};
@@ -53,6 +54,7 @@ pub(crate) struct Setup {
     pub observer: Arc<dyn Observer>,
     pub cancel: Cancel,
     pub running: RunningAttempts,
+    pub read_ahead: Arc<ReadAhead>,
 }
 
 /// A program's view of the job and of the place where it runs. Clones share it.
@@ -67,6 +69,15 @@ impl TaskContext {
     /// The job.
     pub fn spec(&self) -> &StepSpec {
         &self.0.spec
+    }
+
+    /// A reader for a map worker. It finds the start of each of its ranges fetched already, if a store gains by that.
+    pub fn reader(&self, format: &InputFormat) -> Reader {
+        format.reader(&self.spec().files).with_read_ahead(self.0.read_ahead.clone())
+    }
+
+    pub(crate) fn read_ahead(&self) -> &ReadAhead {
+        &self.0.read_ahead
     }
 
     /// The job's id.
