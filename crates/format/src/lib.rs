@@ -21,7 +21,7 @@ use howdah_core::conf::Configuration;
 use howdah_core::{Error, Result};
 
 pub use batch::{Batch, Columns, OwnedBatch, Span};
-pub use input::{FileInputFormat, InputFile, InputFormat, Reader, RecordReader};
+pub use input::{FileInputFormat, InputFile, InputFormat, ReadAhead, Reader, RecordReader};
 pub use output::{
     Chunk, ChunkEncoder, Encoder, FileOutputFormat, FileWriter, Metadata, OutputFormat, PartWriter, Records, Workspace,
 };

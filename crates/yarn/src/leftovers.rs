@@ -4,7 +4,7 @@ use howdah_core::Result;
 use howdah_store::{Files, commit};
 
 use super::container::Container;
-use super::{marks, output_dir};
+use super::{manifests, marks, output_dir};
 use crate::staging::{ContainerPlan, shared_output};
 
 /// Names the unfinished output of one of a job's masters. A master that the cluster has given up may live
@@ -41,6 +41,7 @@ pub(super) fn after_failure(files: &Files, plan: &ContainerPlan, masters: i32) {
     if plan.single {
         warn_if_failed(plan, remove_unfinished(files, plan, masters));
     } else {
+        warn_if_failed(plan, manifests::abort(files, plan));
         warn_if_failed(plan, output_dir::remove(files, plan));
     }
     remove_bookkeeping(files, plan);
@@ -62,6 +63,7 @@ pub(super) fn if_job_is_over(files: &Files, plan: &ContainerPlan, container: &Co
 fn remove_bookkeeping(files: &Files, plan: &ContainerPlan) {
     if !plan.single {
         warn_if_failed(plan, output_dir::remove_receipt(files, plan));
+        warn_if_failed(plan, manifests::remove(files, plan));
     }
     warn_if_failed(plan, shared_output::unmark(&plan.output, plan.id));
     warn_if_failed(plan, remove_staging(files, plan));

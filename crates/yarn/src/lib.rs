@@ -15,6 +15,7 @@ pub mod find;
 mod jhist;
 mod job_dir;
 mod leftovers;
+mod manifests;
 mod marks;
 mod master_request;
 mod messages;

@@ -44,7 +44,7 @@ pub(super) fn has(files: &Files, plan: &ContainerPlan, mark: &str) -> Result<boo
 
 /// Whether the output has a `_SUCCESS`, whoever has put it there.
 pub(super) fn has_success_file(files: &Files, plan: &ContainerPlan) -> Result<bool> {
-    exists(files, &plan.output.join(commit::SUCCESS))
+    exists(files, &plan.hadoops_output().join(commit::SUCCESS))
 }
 
 /// Whether one of the job's masters has put the whole output in place, even if it died before it could say so.

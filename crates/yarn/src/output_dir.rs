@@ -15,7 +15,7 @@ use crate::staging::ContainerPlan;
 /// Makes the output directory. It fails if anything is at that path: the job may have waited in its queue since the
 /// client looked. `owner` names a temporary directory.
 pub(super) fn claim(files: &Files, plan: &ContainerPlan, owner: &str) -> Result {
-    create(files, &plan.output, plan.id, owner)?;
+    create(files, plan.hadoops_output(), plan.id, owner)?;
     write_receipt(files, plan)
 }
 
@@ -37,7 +37,7 @@ pub(super) fn take_over(files: &Files, plan: &ContainerPlan, owner: &str) -> Res
         marks::clear(files, plan, COMMIT_STARTED)?;
     }
     if has_receipt(files, plan)? {
-        return files.of(&plan.output)?.mkdirs(&claim_in(&plan.output, plan.id), None);
+        return files.of(plan.hadoops_output())?.mkdirs(&claim_in(plan.hadoops_output(), plan.id), None);
     }
     claim(files, plan, owner)
 }
@@ -47,7 +47,7 @@ pub(super) fn check_claim(files: &Files, plan: &ContainerPlan) -> Result {
     if has_claim(files, plan)? {
         return Ok(());
     }
-    Err(Error::msg(format!("{} was removed while the job ran", plan.output.join(commit::ATTEMPTS))))
+    Err(Error::msg(format!("{} was removed while the job ran", plan.hadoops_output().join(commit::ATTEMPTS))))
 }
 
 /// Removes what a job that has failed has made at its output's path. Whatever others have put there stays.
@@ -55,14 +55,14 @@ pub(super) fn remove(files: &Files, plan: &ContainerPlan) -> Result {
     if !has_claim(files, plan)? && !has_receipt(files, plan)? {
         return Ok(());
     }
-    let fs = files.of(&plan.output)?;
+    let fs = files.of(plan.hadoops_output())?;
     if marks::has(files, plan, COMMIT_STARTED)? && !marks::is_committed(files, plan)? {
         // The master died while it moved the parts into place.
-        return fs.delete(&plan.output, true).map(drop);
+        return fs.delete(plan.hadoops_output(), true).map(drop);
     }
-    fs.delete(&plan.output.join(commit::ATTEMPTS), true)?;
-    match fs.list(&plan.output) {
-        Ok(entries) if entries.is_empty() => fs.delete(&plan.output, false).map(drop),
+    fs.delete(&plan.hadoops_output().join(commit::ATTEMPTS), true)?;
+    match fs.list(plan.hadoops_output()) {
+        Ok(entries) if entries.is_empty() => fs.delete(plan.hadoops_output(), false).map(drop),
         Ok(_) => Ok(()),
         // The master and the client may both be tidying up.
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
@@ -88,12 +88,12 @@ fn claim_in(output: &Path, job: JobId) -> Path {
 }
 
 fn has_claim(files: &Files, plan: &ContainerPlan) -> Result<bool> {
-    exists(files, &claim_in(&plan.output, plan.id))
+    exists(files, &claim_in(plan.hadoops_output(), plan.id))
 }
 
 /// The receipt for the directory that is now at the output's path. One that is made there later has another.
 fn receipt(files: &Files, plan: &ContainerPlan) -> Result<Path> {
-    Ok(receipts(plan).join(files.of(&plan.output)?.identity(&plan.output)?))
+    Ok(receipts(plan).join(files.of(plan.hadoops_output())?.identity(plan.hadoops_output())?))
 }
 
 /// The parent of the receipt. It cannot be inside the staging directory, which Hadoop's master removes before anyone
@@ -109,7 +109,7 @@ fn write_receipt(files: &Files, plan: &ContainerPlan) -> Result {
 fn has_receipt(files: &Files, plan: &ContainerPlan) -> Result<bool> {
     match receipt(files, plan) {
         Ok(receipt) => exists(files, &receipt),
-        Err(_) if !exists(files, &plan.output)? => Ok(false),
+        Err(_) if !exists(files, plan.hadoops_output())? => Ok(false),
         Err(error) => Err(error),
     }
 }

@@ -10,7 +10,7 @@ use howdah_store::Files;
 
 use super::elf::Needs;
 use super::executable::REBUILD;
-use super::{leftovers, marks};
+use super::{leftovers, manifests, marks};
 use crate::remote::RemoteJob;
 use crate::staging::ContainerPlan;
 
@@ -43,6 +43,12 @@ impl Submitted {
             // Nothing is removed, since the output may be whole.
             log::warn!(target: "howdah.Submitter", "cannot tidy up after {}: {error}", status.id);
             return status;
+        }
+        if status.succeeded()
+            && let Err(error) = manifests::publish(&self.files, &self.plan)
+        {
+            status.state = JobState::Failed;
+            status.failure = Some(error.to_string());
         }
         if status.succeeded() {
             leftovers::after_success(&self.files, &self.plan);

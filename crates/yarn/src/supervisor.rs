@@ -17,6 +17,7 @@ use howdah_core::{Context, Error, ErrorKind, Result};
 use howdah_store::{Files, commit};
 
 use super::container::Container;
+use super::manifests::Publisher;
 use super::marks::{self, Order};
 use super::scheduler::Scheduler;
 use super::{application, leftovers, output_dir};
@@ -30,9 +31,10 @@ const LAST_QUESTIONS: Duration = Duration::from_secs(2);
 /// The JVM's command line follows the master's flag.
 pub(super) fn run(container: &Container, plan: &ContainerPlan, signals: &DeferredSignals) -> Result<ExitCode> {
     let files = Files::new(plan.conf())?;
-    if let Err(error) = claim_output(&files, container, plan) {
-        return fail_job(&files, container, plan, &error);
-    }
+    let publisher = match claim_output(&files, container, plan).and_then(|()| Publisher::start(&files, plan)) {
+        Ok(publisher) => publisher,
+        Err(error) => return fail_job(&files, container, plan, &error),
+    };
 
     let mut words = std::env::args_os().skip(2);
     let java = words.next().ok_or_else(|| Error::usage("the command of Hadoop's application master is missing"))?;
@@ -40,6 +42,7 @@ pub(super) fn run(container: &Container, plan: &ContainerPlan, signals: &Deferre
     command.arg(NO_SHUTDOWN_ON_SIGNALS).args(words);
     let mut master = command.spawn().context(|| format!("cannot start {}", java.display()))?;
     let exit = wait(&mut master, &watch(&files, plan, container.attempt), signals)?;
+    let is_published = publisher.map(Publisher::finish);
 
     if let Some(signal) = signals.received() {
         leftovers::if_job_is_over(&files, plan, container);
@@ -49,7 +52,11 @@ pub(super) fn run(container: &Container, plan: &ContainerPlan, signals: &Deferre
         Order::Stop => Err(Error::new(ErrorKind::Cancelled, "the container has been given up")),
         Order::JobHasEnded => {
             // Only `_SUCCESS` tells the outcome here. Where the job writes none, the output is left to the client.
-            if commit::marks_success(plan.conf())? && !marks::has_success_file(&files, plan)? {
+            let has_failed = match is_published {
+                Some(is_published) => !is_published,
+                None => commit::marks_success(plan.conf())? && !marks::has_success_file(&files, plan)?,
+            };
+            if has_failed {
                 leftovers::after_failure(&files, plan, container.attempt);
             } else {
                 leftovers::after_success(&files, plan);

@@ -22,6 +22,7 @@ use howdah_store::commit::{Committer, DirectoryCommitter};
 
 use super::protocol::{Downlink, Uplink};
 use super::reporter::Reporter;
+use crate::manifests;
 use crate::output_dir::check_claim;
 use crate::staging::{ContainerPlan, inside, shared_output};
 
@@ -50,8 +51,10 @@ pub(super) fn run(
     }
     let reporter = Arc::new(Reporter::new(uplink, is_map.then(|| tasks.iter().map(|it| it.split.length()).sum())));
     let cancel = Cancel::new();
-    let committer: Arc<dyn Committer> =
-        Arc::new(DirectoryCommitter::new(&step.spec.files, &step.spec.conf, &output_dir)?);
+    let committer = match manifests::task_committer(&step.spec.files, plan, id, &output_dir)? {
+        Some(committer) => committer,
+        None => Arc::new(DirectoryCommitter::new(&step.spec.files, &step.spec.conf, &output_dir)?),
+    };
     let executor = Executor::set_up(&step, id.job, &cancel)?;
     let context = executor.context(&committer, reporter.clone(), Scope::OneAttempt { number: id.number });
     let task = PipesTask { plan, executor: &executor, context: &context, reporter: &reporter };
@@ -123,7 +126,9 @@ impl PipesTask<'_> {
 
     /// Makes the attempt's directory ready for the JVM to commit.
     fn finish_output(&self, committer: &dyn Committer, dir: &Path, writes_part: bool) -> Result {
-        if self.context.spec().files.of(dir)?.status(dir)?.is_none() {
+        // A task without a part may still have side files, whose manifest then makes the directory.
+        let may_make_dir = !writes_part && self.plan.manifests.is_some();
+        if !may_make_dir && self.context.spec().files.of(dir)?.status(dir)?.is_none() {
             // The JVM would take the missing directory for a task that has nothing to commit.
             return if writes_part { Err(Error::msg(format!("{dir} was removed while the task ran"))) } else { Ok(()) };
         }

@@ -66,7 +66,8 @@ mod tests {
     fn tasks(splits: impl IntoIterator<Item = (u64, &'static str)>) -> Vec<MapTask> {
         let split = |(rank, (mebibytes, hosts)): (u32, (u64, &str))| {
             let length = mebibytes << 20;
-            let range = FileRange { path: Path::parse("a").unwrap(), start: 0, length, file_length: length };
+            let range =
+                FileRange { path: Path::parse("a").unwrap(), start: 0, length, file_length: length, version: None };
             Split { ranges: vec![range], hosts: hosts.split(' ').map(str::to_owned).collect(), input: 0, rank }
         };
         MapTask::number((0..).zip(splits).map(split).collect())

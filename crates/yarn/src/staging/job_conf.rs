@@ -83,8 +83,11 @@ pub(super) fn render(
     cache::describe(&mut conf, cache);
 
     if let ContainerLayout::Many { master, map, reduce, .. } = placement.layout {
-        // Hadoop's master commits the job, and its configuration has no way to keep a variable from expanding.
-        if spec.output.to_string().contains("${") {
+        if let Some(manifests) = placement.manifests(spec)? {
+            conf.set(spec::OUTPUT, manifests);
+            conf.set("mapreduce.fileoutputcommitter.marksuccessfuljobs", true);
+        } else if spec.output.to_string().contains("${") {
+            // Hadoop's master commits the job, and its configuration has no way to keep a variable from expanding.
             return Err(Error::usage(format!(
                 "a job in many containers cannot write to {}: it holds ${{",
                 spec.output

@@ -51,6 +51,14 @@ pub(crate) struct Placement<'a> {
     pub client_variables: BTreeMap<String, String>,
 }
 
+impl Placement<'_> {
+    /// See [`ContainerPlan::manifests`]. It is beside the staging directory, which Hadoop's master removes too soon.
+    fn manifests(&self, spec: &StepSpec) -> Result<Option<Path>> {
+        let is_needed = !self.layout.is_single() && howdah_store::commit::needs_manifests(&spec.files, &spec.output)?;
+        Ok(is_needed.then(|| self.dir.join(format!("../{}.manifests", self.id))))
+    }
+}
+
 /// A job, ready to be written and submitted.
 pub(crate) struct Staged {
     /// What `job.xml` holds.
@@ -69,7 +77,7 @@ pub(crate) fn render(submission: &Submission, written: &StepSpec, placement: &Pl
     let spec = &submission.step.spec;
     let tasks = &submission.tasks;
     let map_groups = bundles::of(submission, &placement.layout);
-    let plan = ContainerPlan::new(tasks.len(), written, placement);
+    let plan = ContainerPlan::new(tasks.len(), written, placement)?;
     let mut plan_bytes = serde_json::to_vec(&plan)?;
     plan_bytes.push(b'\n');
     let splits: Vec<_> = if let Some(groups) = &map_groups {

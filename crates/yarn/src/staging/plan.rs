@@ -44,6 +44,8 @@ pub(crate) struct ContainerPlan {
     pub submitted: u64,
     pub dir: Path,
     pub output: Path,
+    /// Where Hadoop's committer gathers the tasks' [manifests](crate::manifests), if it cannot commit the output itself.
+    pub manifests: Option<Path>,
     pub single: bool,
     /// The step, without what names files on the client.
     spec: StepSpec,
@@ -59,7 +61,7 @@ pub(crate) struct ContainerPlan {
 
 impl ContainerPlan {
     /// `spec` is the step to write down: the submission's own, or a masked copy.
-    pub(super) fn new(maps: usize, spec: &StepSpec, placement: &Placement) -> Self {
+    pub(super) fn new(maps: usize, spec: &StepSpec, placement: &Placement) -> Result<Self> {
         let mut side_file_links = Vec::new();
         for (number, side) in spec.side_files.iter().enumerate() {
             side_file_links.push((side.name.clone(), side_link(number, side)));
@@ -74,12 +76,13 @@ impl ContainerPlan {
             ContainerLayout::Single { share, .. } => (share, share),
             ContainerLayout::Many { map, reduce, .. } => (map.share, reduce.share),
         };
-        Self {
+        Ok(Self {
             version: VERSION.to_owned(),
             id: placement.id,
             submitted: placement.submitted,
             dir: placement.dir.clone(),
             output: spec.output.clone(),
+            manifests: placement.manifests(&spec)?,
             single: placement.layout.is_single(),
             spec,
             side_file_links,
@@ -87,7 +90,12 @@ impl ContainerPlan {
             reduce,
             client_variables: placement.client_variables.clone(),
             conf: OnceLock::new(),
-        }
+        })
+    }
+
+    /// The directory that Hadoop's committer takes for the job's output.
+    pub fn hadoops_output(&self) -> &Path {
+        self.manifests.as_ref().unwrap_or(&self.output)
     }
 
     /// Reads the plan from the directory of the container that this process runs in.
