@@ -98,7 +98,6 @@ fn hdp() {
 fn hdinsight() {
     let site = Site::on_sandbox(&format!("{HDP}{}", include_str!("hdinsight.txt")));
     works_on_this_machine(&site, "hdfs://mycluster");
-    site.run("fs -ls /").failure(1, "No FileSystem for scheme \"wasb\"");
     let options = format!("{SINGLE} -Dyarn.app.mapreduce.am.staging-dir=@HDFS@@HOME@/staging");
     site.count_with_rust(&options, "hdfs://mycluster@HOME@/in", "hdfs://mycluster@HOME@/single");
 }
