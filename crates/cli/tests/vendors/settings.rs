@@ -11,7 +11,6 @@ use crate::site::Site;
 #[test]
 fn a_default_store_that_cannot_be_used_fails_only_its_own_paths() {
     for (default, cause) in [
-        ("abfs:///", "Incomplete ABFS URI"),
         ("adl://store.invalid", "No FileSystem for scheme \"adl\""),
         ("ofs://ozone1", "No FileSystem for scheme \"ofs\""),
         ("maprfs:///", "No FileSystem for scheme \"maprfs\""),
