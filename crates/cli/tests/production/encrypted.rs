@@ -6,7 +6,7 @@ use std::{fs, thread};
 
 use howdah_testkit::sandbox::kms::{self, Kms};
 use howdah_testkit::sandbox::{Realm, Sandbox, eventually};
-use howdah_testkit::{Outcome, Scratch, hadoop};
+use howdah_testkit::{Outcome, Scratch, buckets, hadoop};
 
 use crate::{open_directory, streaming, take_turn};
 
@@ -50,6 +50,7 @@ fn a_cluster_with_https_and_a_kms() {
         hadoop_and_howdah_read_each_others_files(&sandbox, &scratch, &text);
         the_kms_is_checked_and_checks_its_users(&sandbox, &realm, kms.port());
         files_stay_on_their_side_of_the_edge(&sandbox, &text);
+        history_goes_to_a_bucket(&sandbox);
     });
 }
 
@@ -141,6 +142,18 @@ fn jobs_read_and_write_in_the_zone(sandbox: &Sandbox) {
         let counts = sandbox.run(&scratch, ["fs", "-cat", &format!("{output}/part*")]).success().text();
         assert_eq!(counts, "be\t40002\nnot\t20001\nor\t20001\nto\t40002\n", "{setting}");
     }
+}
+
+fn history_goes_to_a_bucket(sandbox: &Sandbox) {
+    let scratch = Scratch::new();
+    let bucket = buckets::s3();
+    let mut job = sandbox.howdah(&scratch, ["example", "wordcount", "-Dhowdah.container=single"]);
+    job.args(bucket.options()).arg(format!("-Dmapreduce.jobhistory.intermediate-done-dir={}", bucket.uri("inbox")));
+    let outcome = Outcome::of(job.args(["/zone/words", "/counted"])).success();
+    // A job in one container has no master to ask, so its counters can only have come from the history file.
+    assert_eq!(outcome.counter("Map input records"), 40_002);
+    let listed = bucket.run(&scratch, ["fs", "-ls", "-C", &bucket.uri("inbox/alice")]).success().text();
+    assert!(listed.lines().count() == 3 && listed.contains(".jhist\n"), "{listed}");
 }
 
 fn logs_come_by_https_and_from_indexed_files(sandbox: &Sandbox) {

@@ -89,6 +89,7 @@ impl Kms {
             let site = [
                 "hadoop.kms.http.host=127.0.0.1",
                 &format!("hadoop.kms.http.port={port}"),
+                &format!("hadoop.http.temp.dir={}/web", root.display()),
                 "hadoop.kms.ssl.enabled=true",
                 &format!("hadoop.kms.key.provider.uri=jceks://file@{}/keys.jceks", root.display()),
                 "hadoop.kms.authentication.type=kerberos",
