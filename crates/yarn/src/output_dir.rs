@@ -44,7 +44,8 @@ pub(super) fn take_over(files: &Files, plan: &ContainerPlan, owner: &str) -> Res
 
 /// Fails unless the job still has its output directory. A task that has outlived its job must not make that again.
 pub(super) fn check_claim(files: &Files, plan: &ContainerPlan) -> Result {
-    if has_claim(files, plan)? {
+    // A master that recovers no tasks starts by deleting `_temporary`, and the claim with it.
+    if has_claim(files, plan)? || has_receipt(files, plan)? {
         return Ok(());
     }
     Err(Error::msg(format!("{} was removed while the job ran", plan.hadoops_output().join(commit::ATTEMPTS))))
