@@ -60,6 +60,10 @@ pub(super) fn submit(submission: &Submission) -> Result<Submitted> {
     let job_dir = staging.create(id)?;
     let (staged, tracking_url) = job_dir.while_in_use(|| {
         let dir = &job_dir.path;
+        // Erasure coding would spread each small file over many nodes, and ignore the number of copies.
+        if !spec.conf.get_bool("yarn.app.mapreduce.am.staging-dir.erasurecoding.enabled", false)? {
+            fs.keep_replicated(dir)?;
+        }
         let replication = spec.conf.get_parsed("mapreduce.client.submit.file.replication")?.unwrap_or(10);
         let options = CreateOptions { mode: Some(0o600), replication: Some(replication), ..CreateOptions::default() };
         let mut cache = vec![executable.ship(&*fs, &executables, dir, options)?];
