@@ -112,3 +112,33 @@ fn a_superseded_master_publishes_nothing() {
     job.ends_with(0, "completed successfully");
     assert_eq!(job.client.scratch.read("out/part-00000"), job.client.scratch.read("in/a.txt"));
 }
+
+#[test]
+fn two_tasks_that_write_one_name_fail_the_job() {
+    let client = Client::new();
+    let script = "#!/bin/sh\ndir=${mapreduce_task_output_dir#file:}/side\nmkdir -p $dir && cat > $dir/same\n";
+    client.scratch.write("same.sh", script);
+    let generic = ["streaming", MANY, "-Dmapreduce.job.reduces=0", "-Dmapreduce.map.maxattempts=1"];
+    let output = local_output(&client);
+    let job =
+        ["-Dmapreduce.job.maps=1", "-input", "@/in", "-output", &output, "-file", "same.sh", "-mapper", "same.sh"];
+    client.run(&[&generic[..], &job].concat()).failure(1, "two tasks wrote an output file called same");
+}
+
+#[test]
+fn of_a_stuck_attempt_and_its_speculative_twin_only_the_twin_commits() {
+    let client = Client::new();
+    // More than a pipe holds, so that an attempt that does not read is seen to make no progress.
+    client.scratch.write("in/long", "a line\n".repeat(1 << 20));
+    client.run(&["fs", "-put", "in/long", "@/in"]).success();
+    let stick = "case $mapreduce_task_attempt_id in *_m_000000_0) sleep 240; exit 1;; esac\ncat";
+    client.scratch.write("copy.sh", SIGNED_COPY.replace("&& cat", &format!("\n{stick}")));
+    let generic = ["streaming", MANY, "-Dmapreduce.job.reduces=0", "-Dmapreduce.job.maps=1"];
+    let output = local_output(&client);
+    let job = ["-input", "@/in/{long,a.txt}", "-output", &output, "-file", "copy.sh", "-mapper", "copy.sh"];
+    let log = client.run(&[&generic[..], &job].concat()).success().stderr;
+    assert!(!log.contains("Status : FAILED"), "{log}");
+    let signatures = signatures(&client);
+    assert!(signatures.len() == 2 && signatures[0] == "m_000000_1", "{signatures:?}");
+    assert_eq!(client.scratch.read("out/part-00000").lines().count(), 1 << 20);
+}

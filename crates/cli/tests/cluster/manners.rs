@@ -43,7 +43,7 @@ fn the_scheduler_hears_of_other_types_of_resource() {
     let client = Client::on(&cluster.sandbox);
     tell_ports(&client, "@/out", &["-Dyarn.app.mapreduce.am.resource.widget=3"]).failure(5, "resource type=[widget]");
     tell_ports(&client, "@/out", &["-Dmapreduce.map.resource.gadget=1"])
-        .failure(2, "resource.gadget: the cluster has no");
+        .failure(1, "resource.gadget: the cluster has no");
     tell_ports(&client, "@/out", &["-Dyarn.app.mapreduce.am.resource.widget=2"]).success();
 }
 

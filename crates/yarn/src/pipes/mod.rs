@@ -4,6 +4,7 @@
 //! reducers.
 
 mod auth;
+mod names;
 mod protocol;
 mod reporter;
 mod task;

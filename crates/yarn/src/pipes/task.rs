@@ -20,6 +20,7 @@ use howdah_runtime::task::{AttemptId, Cancel, MapTask, TaskContext, TaskKind};
 use howdah_store::Path;
 use howdah_store::commit::{Committer, DirectoryCommitter};
 
+use super::names;
 use super::protocol::{Downlink, Uplink};
 use super::reporter::Reporter;
 use crate::manifests;
@@ -64,7 +65,7 @@ pub(super) fn run(
         } else {
             task.reduce(id.index, downlink)?;
         }
-        task.finish_output(&*committer, &output_dir, writes_part)
+        task.finish_output(id, &*committer, &output_dir, writes_part)
     };
     let result = inside::while_reporting(&cancel, &DeferredSignals::start(), || reporter.report(), work);
     cancel.explain(result)?;
@@ -125,7 +126,7 @@ impl PipesTask<'_> {
     }
 
     /// Makes the attempt's directory ready for the JVM to commit.
-    fn finish_output(&self, committer: &dyn Committer, dir: &Path, writes_part: bool) -> Result {
+    fn finish_output(&self, id: AttemptId, committer: &dyn Committer, dir: &Path, writes_part: bool) -> Result {
         // A task without a part may still have side files, whose manifest then makes the directory.
         let may_make_dir = !writes_part && self.plan.manifests.is_some();
         if !may_make_dir && self.context.spec().files.of(dir)?.status(dir)?.is_none() {
@@ -133,6 +134,9 @@ impl PipesTask<'_> {
             return if writes_part { Err(Error::msg(format!("{dir} was removed while the task ran"))) } else { Ok(()) };
         }
         committer.finish()?;
+        if self.plan.manifests.is_none() {
+            names::register(&*self.context.spec().files.of(dir)?, id, dir)?;
+        }
         let mut written = counters::Counters::new();
         written.count(counters::BYTES_WRITTEN, committer.bytes()?);
         self.context.add_counters(&written);
