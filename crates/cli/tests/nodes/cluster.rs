@@ -27,9 +27,6 @@ const SETTINGS: &[(&str, &str)] = &[
     ("ipc.client.connect.timeout", "2000"),
     ("ipc.client.connect.max.retries.on.timeouts", "2"),
     ("ipc.client.connect.retry.interval", "250"),
-    // A master's JVM must be able to start within its expiry, on a busy machine.
-    ("yarn.am.liveness-monitor.expiry-interval-ms", "15000"),
-    ("yarn.nm.liveness-monitor.expiry-interval-ms", "6000"),
     ("yarn.client.nodemanager-connect.max-wait-ms", "2000"),
     ("yarn.client.nodemanager-connect.retry-interval-ms", "500"),
     ("yarn.resourcemanager.connect.retry-interval.ms", "500"),
@@ -58,15 +55,19 @@ const SETTINGS: &[(&str, &str)] = &[
     ("mapreduce.task.io.sort.mb", "8"),
 ];
 
-/// Those settings.
-pub fn settings() -> impl Iterator<Item = (&'static str, &'static str)> {
-    SETTINGS.iter().copied()
+/// Those settings, with the seconds after which a silent master is given up. Its JVM must be able to start in that
+/// time. A silent NodeManager is given up after a quarter of it.
+pub fn settings(expiry: u32) -> Vec<(&'static str, String)> {
+    let mut settings: Vec<_> = SETTINGS.iter().map(|(key, value)| (*key, value.to_string())).collect();
+    settings.push(("yarn.am.liveness-monitor.expiry-interval-ms", (expiry * 1000).to_string()));
+    settings.push(("yarn.nm.liveness-monitor.expiry-interval-ms", (expiry * 250).to_string()));
+    settings
 }
 
 /// A sandbox with those settings, and then `options`.
-pub fn start_sandbox(options: &[&str]) -> Sandbox {
+pub fn start_sandbox(expiry: u32, options: &[&str]) -> Sandbox {
     let mut all = vec![format!("--nodes={NODES}")];
-    all.extend(settings().map(|(key, value)| format!("-D{key}={value}")));
+    all.extend(settings(expiry).iter().map(|(key, value)| format!("-D{key}={value}")));
     let all: Vec<_> = all.iter().map(String::as_str).chain(options.iter().copied()).collect();
     Sandbox::start(&all)
 }

@@ -1,4 +1,4 @@
-//! The tests that are quick enough for every run. They take turns on one sandbox, and leave it healthy.
+//! The tests that are quick enough for every run. Most take turns on one sandbox, and leave it healthy.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -15,8 +15,9 @@ use crate::{cluster, containers, job, round, suite, transfer};
 
 fn take_turn() -> MutexGuard<'static, Sandbox> {
     // As by default, the NameNode goes on offering a dead DataNode for ten minutes.
-    static SANDBOX: LazyLock<Mutex<Sandbox>> =
-        LazyLock::new(|| Mutex::new(cluster::start_sandbox(&["-Ddfs.namenode.heartbeat.recheck-interval=300000"])));
+    static SANDBOX: LazyLock<Mutex<Sandbox>> = LazyLock::new(|| {
+        Mutex::new(cluster::start_sandbox(120, &["-Ddfs.namenode.heartbeat.recheck-interval=300000"]))
+    });
     SANDBOX.lock()
 }
 
@@ -135,4 +136,23 @@ fn a_request_that_cannot_be_met_says_why() {
     let sandbox = take_turn();
     let unknown = scratch.run(["sandbox", sandbox.path().to_str().unwrap(), "--stop", "datanode"]);
     unknown.failure(2, "the sandbox has no daemon \"datanode\"").failure(2, "datanode-1, datanode-2, datanode-3");
+}
+
+#[test]
+fn hdfs_alone_serves_local_jobs_and_hands_over_between_name_nodes() {
+    let sandbox = Sandbox::start(&["--hdfs-only", "--failover"]);
+    assert!(!sandbox.path().join("logs/nodemanager.log").exists());
+    let scratch = Scratch::new();
+    scratch.write("words", "a b a\n");
+    let root = sandbox.upload(&scratch, &["words"]);
+    // The second takes over from the first, which comes back as a standby and then takes over in turn.
+    sandbox.restart("namenode-nn1");
+    sandbox.stop("namenode-nn2");
+    sandbox.run(&scratch, ["example", "wordcount", &format!("{root}/words"), &format!("{root}/out")]).success();
+    assert_eq!(sandbox.parts(&format!("{root}/out"))["part-r-00000"], b"a\t2\nb\t1\n");
+
+    sandbox.freeze("datanode");
+    let frozen = sandbox.pid("datanode");
+    drop(sandbox);
+    assert_eq!(state(frozen), None);
 }

@@ -59,7 +59,7 @@ pub struct Hosts {
 }
 
 impl Hosts {
-    pub fn start() -> Self {
+    pub fn start(expiry: u32) -> Self {
         assert!(rustix::process::geteuid().is_root(), "only root can make network namespaces");
         let jars = hadoop::jars("3.5.0", "daemons")[0].with_file_name("*");
         let root = tempfile::TempDir::with_prefix("howdah-hosts-").unwrap().keep().canonicalize().unwrap();
@@ -73,7 +73,7 @@ impl Hosts {
         let hosts = Self { root, prefix, keeper, jars, daemons: Mutex::default() };
         assert_eq!(ready, "ready\n", "the hosts could not be made");
 
-        hosts.write_conf();
+        hosts.write_conf(expiry);
         let mut daemons = vec!["resourcemanager".to_owned(), "namenode".to_owned(), "historyserver".to_owned()];
         daemons.extend((1..=NODES).flat_map(|node| [format!("datanode-{node}"), format!("nodemanager-{node}")]));
         Outcome::of(hosts.java("namenode").arg("-format")).success();
@@ -90,11 +90,14 @@ impl Hosts {
         hosts
     }
 
-    fn write_conf(&self) {
+    fn write_conf(&self, expiry: u32) {
         for directory in ["conf/webapps/hdfs", "conf/webapps/datanode", "conf/webapps/static", "logs"] {
             fs::create_dir_all(self.root.join(directory)).unwrap();
         }
-        let mut conf = Configuration::from_pairs(SETTINGS.iter().copied().chain(cluster::settings()));
+        let mut conf = Configuration::from_pairs(SETTINGS.iter().copied());
+        for (key, value) in cluster::settings(expiry) {
+            conf.set(key, value);
+        }
         conf.set("hadoop.tmp.dir", self.root.join("data/tmp").display());
         for key in ["yarn.application.classpath", "mapreduce.application.classpath"] {
             conf.set(key, format!("{},{}", self.conf_dir().display(), self.jars.display()));

@@ -10,11 +10,14 @@ const FILES: usize = 6;
 /// Prints where each client's tasks ran, and says whether most of howdah's map containers were beside their blocks.
 pub fn measure(clients: &Clients) -> bool {
     clients.hadoop(&["fs", "-mkdir", "-p", INPUT]).success();
+    // A job in one container asks for a host only if that holds 16 MiB of its input.
+    let content = format!("{}\n", "x".repeat(1023)).repeat(17 << 10);
     let mut holders = Vec::new();
     for file in 0..FILES {
         let path = format!("{INPUT}/{file}");
         // With one replica, chance alone puts a third of the tasks beside their blocks.
-        clients.run_with_input(Client::Hadoop, &["fs", "-Ddfs.replication=1", "-put", "-", &path], b"line\n").success();
+        let put = ["fs", "-Ddfs.replication=1", "-Ddfs.blocksize=33554432", "-put", "-", &path];
+        clients.run_with_input(Client::Hadoop, &put, content.as_bytes()).success();
         holders.push(clients.hadoop(&["locate", &path]).success().text().trim().to_owned());
     }
 

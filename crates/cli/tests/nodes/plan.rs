@@ -174,8 +174,8 @@ impl Fault {
                 vec![Action::Kill, Action::Kill, Action::Restart, Action::Restart, brief, lasting]
             }
             // It is YARN that restarts a master.
-            Target::Master => vec![Action::Kill, Action::Kill, brief, lasting],
-            // Nothing can end without the ResourceManager. The longer silence outlasts the nodes' expiry.
+            Target::Master => vec![Action::Kill, Action::Kill, Action::Kill, brief, lasting],
+            // Nothing can end without the ResourceManager. The longer silence outlasts the nodes' usual expiry.
             Target::ResourceManager => {
                 vec![Action::Restart, Action::Restart, brief, Action::Silence(Some(LONG_SILENCE))]
             }

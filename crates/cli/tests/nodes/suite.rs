@@ -24,6 +24,7 @@ pub fn logs_dir() -> PathBuf {
 fn seeded_faults() {
     let seed = option("SEED").map_or(1, |seed| seed.parse().expect("a number as the seed"));
     let wanted: u32 = option("COUNT").map_or(100, |count| count.parse().expect("a number of faults"));
+    let expiry = option("EXPIRY").map_or(20, |seconds| seconds.parse().expect("a number of seconds"));
     let only = option("ONLY").unwrap_or_default();
     let has_links = option("HOSTS").is_some();
     let mut operations = OPERATIONS.to_vec();
@@ -32,7 +33,7 @@ fn seeded_faults() {
 
     println!("seed {seed}, {wanted} faults, on {}", if has_links { "three hosts" } else { "a sandbox of three nodes" });
     let cluster: Box<dyn Cluster> =
-        if has_links { Box::new(Hosts::start()) } else { Box::new(cluster::start_sandbox(&[])) };
+        if has_links { Box::new(Hosts::start(expiry)) } else { Box::new(cluster::start_sandbox(expiry, &[])) };
     let clients = Clients::new(cluster.as_ref());
     transfer::upload_source(&clients);
     job::upload_input(&clients);
