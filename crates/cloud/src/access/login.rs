@@ -5,9 +5,12 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use futures::future::BoxFuture;
-use howdah_core::{Error, Result};
+use howdah_core::{Error, ErrorKind, Result};
 use object_store::client::{HttpError, HttpErrorKind};
 use tokio::sync::Mutex;
+
+use super::settings::variable;
+use super::{Cloud, Settings};
 
 /// A credential and its end, if it has one.
 pub(super) struct Grant<T> {
@@ -18,6 +21,46 @@ pub(super) struct Grant<T> {
 impl<T> Grant<T> {
     pub(super) fn lasting(credential: T) -> Self {
         Self { credential, expires: None }
+    }
+
+    pub(super) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Grant<U> {
+        Grant { credential: convert(self.credential), expires: self.expires }
+    }
+}
+
+/// A place where a credential may be. It is shown as the list in an error names it.
+pub(super) trait Source: fmt::Display + Send + Sync + 'static {
+    type Credential: Send;
+
+    /// `None` if this source is not set up. One that is set up and fails is an error, because going on to the next
+    /// would act under another identity than the user meant.
+    fn fetch(&self, settings: &Settings) -> impl Future<Output = Result<Option<Grant<Self::Credential>>>> + Send;
+}
+
+/// The credential of the first source that is set up.
+pub(super) async fn search<S: Source>(sources: &[S], settings: &Settings) -> Result<Grant<S::Credential>> {
+    for source in sources {
+        if let Some(grant) = source.fetch(settings).await.map_err(|error| error.context(source))? {
+            log::debug!("Credentials for {settings} come from {source}");
+            return Ok(grant);
+        }
+    }
+    let places: String = sources.iter().map(|source| format!("\n  {source}")).collect();
+    let error = Error::new(ErrorKind::PermissionDenied, format!("found none. howdah looked at:{places}"));
+    Err(error.with_hint(remedy(settings.cloud)))
+}
+
+fn remedy(cloud: Cloud) -> String {
+    let (command, keys) = match cloud {
+        Cloud::S3 => ("aws configure", "fs.s3a.access.key and fs.s3a.secret.key"),
+        Cloud::Gcs => ("gcloud auth login", "the fs.gs.auth. keys"),
+        Cloud::Azure => ("az login", "fs.azure.account.key"),
+    };
+    if variable("CONTAINER_ID").is_some() {
+        let cause = "a YARN container has neither the variables nor the logins of whoever submitted the job";
+        format!("{cause}: give the nodes a role, or set {keys} for the job")
+    } else {
+        format!("log in with `{command}`, or set {keys} in core-site.xml")
     }
 }
 
@@ -41,23 +84,30 @@ pub(super) struct Login<T> {
 }
 
 impl<T> Login<T> {
-    pub(super) fn new<F>(fetch: impl Fn() -> F + Send + Sync + 'static) -> Self
-    where
-        F: Future<Output = Result<Grant<T>>> + Send + 'static,
-    {
-        Self { fetch: Box::new(move || Box::pin(fetch())), cached: Mutex::new(None) }
+    pub(super) fn new<S: Source<Credential = T>>(sources: Vec<S>, settings: &Settings) -> Self {
+        let shared = Arc::new((sources, settings.clone()));
+        let fetch: Fetch<T> = Box::new(move || {
+            let shared = shared.clone();
+            Box::pin(async move {
+                let (sources, settings) = &*shared;
+                search(sources, settings).await.map_err(|error| error.context(format!("credentials for {settings}")))
+            })
+        });
+        Self { fetch, cached: Mutex::new(None) }
     }
 
     pub(super) async fn current(&self) -> Result<Arc<T>, LoginFailure> {
         let mut slot = self.cached.lock().await;
-        let cached = match slot.take() {
-            Some(cached) if cached.renew_at.is_none_or(|time| SystemTime::now() < time) => cached,
-            old => self.renew(old).await,
-        };
-        slot.insert(cached).outcome.clone().map_err(LoginFailure)
+        if let Some(cached) = &*slot
+            && cached.renew_at.is_none_or(|time| SystemTime::now() < time)
+        {
+            return cached.outcome.clone().map_err(LoginFailure);
+        }
+        let renewed = self.renew(slot.as_ref()).await;
+        slot.insert(renewed).outcome.clone().map_err(LoginFailure)
     }
 
-    async fn renew(&self, old: Option<Cached<T>>) -> Cached<T> {
+    async fn renew(&self, old: Option<&Cached<T>>) -> Cached<T> {
         let fetched = (self.fetch)().await;
         let now = SystemTime::now();
         match (fetched, old) {
@@ -68,7 +118,7 @@ impl<T> Login<T> {
             }
             (Err(error), Some(old)) if old.expires.is_some_and(|end| now + PAUSE < end) => {
                 log::warn!("Could not renew credentials, so the old ones serve for now: {}", error.message());
-                Cached { renew_at: Some(now + PAUSE), ..old }
+                Cached { outcome: old.outcome.clone(), renew_at: Some(now + PAUSE), expires: old.expires }
             }
             (Err(error), _) => Cached { outcome: Err(error), renew_at: Some(now + PAUSE), expires: None },
         }

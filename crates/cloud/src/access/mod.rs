@@ -1,21 +1,26 @@
 //! From Hadoop's settings and the user's logins to a client for one bucket.
 //!
-//! Making a client contacts no server. Credentials are looked for when the first request is sent.
+//! Making a client checks the settings, and contacts no server unless they name a key store on one. Credentials are
+//! looked for when the first request is sent. `docs/cloud-credentials.md` gives the order.
 
 mod aws;
 mod azure;
 mod connection;
 mod google;
+mod key_stores;
 mod login;
+mod services;
 mod settings;
 
 use std::fmt;
 use std::sync::Arc;
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use howdah_core::conf::Configuration;
 use howdah_core::{Error, Result};
 use http::header::CONTENT_LENGTH;
-use http::{HeaderMap, Method};
+use http::{HeaderMap, HeaderValue, Method};
 use object_store::client::{HttpClient, HttpError, HttpRequest, HttpResponse};
 use object_store::list::PaginatedListStore;
 use object_store::multipart::MultipartStore;
@@ -130,4 +135,18 @@ impl fmt::Debug for Client {
 /// The error for a setting that would change what is read or written, and that howdah cannot honour.
 fn unsupported(key: &str, what: impl fmt::Display) -> Error {
     Error::usage(format!("{key} asks for {what}, which howdah does not support"))
+}
+
+/// The headers that carry a customer's key to Google or Azure. `names` are for the algorithm, the key and its hash.
+fn customer_key_headers(names: [&'static str; 3], encoded_key: &str) -> Result<HeaderMap> {
+    let key = BASE64_STANDARD.decode(encoded_key).ok().filter(|key| key.len() == 32);
+    let key = key.ok_or_else(|| Error::usage("expected 32 bytes in Base64"))?;
+    let hash = BASE64_STANDARD.encode(ring::digest::digest(&ring::digest::SHA256, &key));
+    let mut headers = HeaderMap::new();
+    for (name, text) in names.into_iter().zip(["AES256", encoded_key, &hash]) {
+        let mut value: HeaderValue = text.parse()?;
+        value.set_sensitive(true);
+        headers.insert(name, value);
+    }
+    Ok(headers)
 }

@@ -7,7 +7,19 @@ use std::time::Duration;
 use howdah_core::conf::Configuration;
 use howdah_core::{Error, Result};
 
-use super::Cloud;
+use super::key_stores::KeyStores;
+use super::{Cloud, unsupported};
+
+/// The settings that Amazon's EMR has its own name for, after `fs.s3.` or `fs.s3n.`.
+const EMR_NAMES: [(&str, &str); 7] = [
+    ("access.key", "awsAccessKeyId"),
+    ("secret.key", "awsSecretAccessKey"),
+    ("endpoint", "endpoint"),
+    ("acl.default", "canned.acl"),
+    ("requester.pays.enabled", "useRequesterPaysHeader"),
+    ("aws.credentials.provider", "customAWSCredentialsProvider"),
+    ("encryption.key", "serverSideEncryption.kms.keyId"),
+];
 
 /// The settings of one bucket. A name is a key without its cloud's prefix, such as `block.size`.
 #[derive(Clone)]
@@ -19,6 +31,7 @@ pub struct Settings {
     /// The host name of the storage account on Azure, and empty elsewhere.
     pub(super) account_host: String,
     pub(super) conf: Arc<Configuration>,
+    key_stores: Arc<KeyStores>,
 }
 
 impl Settings {
@@ -41,19 +54,37 @@ impl Settings {
         if bucket.is_empty() || !is_name(bucket, "-._$") || !is_name(account_host, "-.:") {
             return Err(Error::usage(format!("{scheme}://{authority} does not name a bucket")));
         }
-        let conf = Arc::new(conf.clone());
-        Ok(Self { cloud, scheme: scheme.into(), bucket: bucket.into(), account_host: account_host.into(), conf })
+        let mut settings = Self {
+            cloud,
+            scheme: scheme.into(),
+            bucket: bucket.into(),
+            account_host: account_host.into(),
+            conf: Arc::new(conf.clone()),
+            key_stores: Arc::default(),
+        };
+        let own_stores = conf.get_list(&settings.key("security.credential.provider.path"))?;
+        settings.key_stores = Arc::new(KeyStores::open(own_stores, conf)?);
+        Ok(settings)
+    }
+
+    /// Whether the path has a scheme that EMR's own connector serves.
+    pub(super) fn is_emr(&self) -> bool {
+        self.cloud == Cloud::S3 && self.scheme != "s3a"
     }
 
     /// The keys that can hold a setting, the most particular first.
     pub(super) fn keys(&self, name: &str) -> Vec<String> {
         let Self { bucket, account_host, .. } = self;
         match self.cloud {
-            Cloud::S3 => vec![
-                format!("fs.s3a.bucket.{bucket}.{name}"),
-                format!("fs.s3a.bucket.{bucket}.fs.s3a.{name}"),
-                format!("fs.s3a.{name}"),
-            ],
+            Cloud::S3 => {
+                let mut keys =
+                    vec![format!("fs.s3a.bucket.{bucket}.fs.s3a.{name}"), format!("fs.s3a.bucket.{bucket}.{name}")];
+                if let Some((_, emr_name)) = EMR_NAMES.iter().find(|(known, _)| *known == name && self.is_emr()) {
+                    keys.extend([format!("fs.s3.{emr_name}"), format!("fs.s3n.{emr_name}")]);
+                }
+                keys.push(format!("fs.s3a.{name}"));
+                keys
+            }
             Cloud::Gcs => vec![format!("fs.gs.{name}"), format!("google.cloud.{name}")],
             Cloud::Azure => vec![
                 format!("fs.azure.{name}.{bucket}.{account_host}"),
@@ -84,9 +115,49 @@ impl Settings {
         Ok(Some(value.trim().to_owned()).filter(|value| !value.is_empty()))
     }
 
-    /// A value that Hadoop also looks for in its key stores.
+    /// A value that Hadoop also looks for in its key stores. Under each key, they come before the configuration.
     pub(super) fn secret(&self, name: &str) -> Result<Option<String>> {
-        self.text(name)
+        for key in self.keys(name) {
+            if let Some(value) = self.secret_of_key(&key)? {
+                return Ok(Some(value));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) fn secret_of_key(&self, key: &str) -> Result<Option<String>> {
+        match self.key_stores.get(key)? {
+            Some(stored) => Ok(Some(stored.trim().to_owned())),
+            None if self.conf.get_bool("hadoop.security.credential.clear-text-fallback", true)? => {
+                self.text_of_key(key)
+            }
+            None => Ok(None),
+        }
+    }
+
+    /// A [`secret`](Self::secret) that must be there.
+    pub(super) fn required(&self, name: &str) -> Result<String> {
+        self.secret(name)?.ok_or_else(|| Error::usage(format!("{} is not set", self.key(name))))
+    }
+
+    /// Fails if a setting has any value but `false`. `what` says what it would ask for.
+    pub(super) fn refuse(&self, name: &str, what: &str) -> Result {
+        self.refuse_key(&self.key(name), what)
+    }
+
+    pub(super) fn refuse_key(&self, key: &str, what: &str) -> Result {
+        match self.text_of_key(key)? {
+            Some(value) if !value.eq_ignore_ascii_case("false") => Err(unsupported(key, what)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails if a setting has any value but those that mean what howdah does anyway.
+    pub(super) fn refuse_unless(&self, name: &str, harmless: &[&str]) -> Result {
+        match self.text(name)? {
+            Some(value) if !harmless.contains(&value.as_str()) => Err(unsupported(&self.key(name), value)),
+            _ => Ok(()),
+        }
     }
 
     pub(super) fn flag(&self, name: &str, default: bool) -> Result<bool> {
@@ -99,10 +170,15 @@ impl Settings {
 
     /// A time such as `500ms` or `2m`. A bare number is milliseconds.
     pub(super) fn duration(&self, name: &str) -> Result<Option<Duration>> {
+        self.duration_in(name, "ms")
+    }
+
+    /// A time in which a bare number has the given unit.
+    pub(super) fn duration_in(&self, name: &str, default_unit: &str) -> Result<Option<Duration>> {
         let Some(text) = self.text(name)? else { return Ok(None) };
         let unit = text.trim_start_matches(|c: char| c.is_ascii_digit());
-        let unit_in_millis = match unit.trim().to_ascii_lowercase().as_str() {
-            "" | "ms" => Some(1),
+        let unit_in_millis = match if unit.is_empty() { default_unit } else { unit }.to_ascii_lowercase().as_str() {
+            "ms" => Some(1),
             "s" => Some(1000),
             "m" => Some(60_000),
             "h" => Some(3_600_000),

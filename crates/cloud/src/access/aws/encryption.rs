@@ -20,24 +20,27 @@ pub(super) enum Encryption {
 
 impl Encryption {
     pub(super) fn of(settings: &Settings) -> Result<Self> {
-        let algorithm_name = newer_or_older(settings, "encryption.algorithm", "server-side-encryption-algorithm");
-        let key_name = newer_or_older(settings, "encryption.key", "server-side-encryption.key");
-        let Some(algorithm) = settings.secret(algorithm_name)? else { return Ok(Self::Default) };
-        let key = settings.secret(key_name)?;
+        let key = under_either_name(settings, "encryption.key", "server-side-encryption.key")?.map(|(_, key)| key);
+        let named = under_either_name(settings, "encryption.algorithm", "server-side-encryption-algorithm")?;
+        let Some((algorithm_key, algorithm)) = named else {
+            if settings.is_emr() && settings.conf.get_bool("fs.s3.enableServerSideEncryption", false)? {
+                return Ok(Self::Managed { algorithm: if key.is_some() { "aws:kms" } else { "AES256" }, key_id: key });
+            }
+            return Ok(Self::Default);
+        };
         match algorithm.to_ascii_uppercase().as_str() {
             "AES256" => Ok(Self::Managed { algorithm: "AES256", key_id: None }),
             "SSE-KMS" => Ok(Self::Managed { algorithm: "aws:kms", key_id: key }),
             "DSSE-KMS" => Ok(Self::Managed { algorithm: "aws:kms:dsse", key_id: key }),
             "SSE-C" => match BASE64_STANDARD.decode(key.unwrap_or_default()) {
                 Ok(key) if key.len() == 32 => Ok(Self::CustomerKey(key)),
-                _ => Err(Error::usage(format!("SSE-C needs 32 bytes in Base64 as {}", settings.key(key_name)))),
+                _ => Err(Error::usage(format!("SSE-C needs 32 bytes in Base64 as {}", settings.key("encryption.key")))),
             },
             "CSE-KMS" | "CSE-CUSTOM" => {
-                Err(unsupported(&settings.key(algorithm_name), format!("client-side encryption ({algorithm})")))
+                Err(unsupported(&algorithm_key, format!("client-side encryption ({algorithm})")))
             }
             _ => Err(Error::usage(format!(
-                "{} is {algorithm:?}: expected AES256, SSE-KMS, DSSE-KMS or SSE-C",
-                settings.key(algorithm_name)
+                "{algorithm_key} is {algorithm:?}: expected AES256, SSE-KMS, DSSE-KMS or SSE-C"
             ))),
         }
     }
@@ -83,8 +86,14 @@ impl Encryption {
     }
 }
 
-/// Of a setting's two names, the one in force. The bucket's own key wins under either name.
-fn newer_or_older<'a>(settings: &Settings, newer: &'a str, older: &'a str) -> &'a str {
-    let rank = |name| settings.keys(name).iter().position(|key| settings.conf.raw(key).is_some()).unwrap_or(usize::MAX);
-    if rank(older) < rank(newer) { older } else { newer }
+/// The key in force and its value, for a setting with two names. The bucket's own key wins under either name.
+fn under_either_name(settings: &Settings, newer: &str, older: &str) -> Result<Option<(String, String)>> {
+    let mut keys = [settings.keys(newer), settings.keys(older)].concat();
+    keys.sort_by_key(|key| !key.starts_with("fs.s3a.bucket."));
+    for key in keys {
+        if let Some(value) = settings.secret_of_key(&key)? {
+            return Ok(Some((key, value)));
+        }
+    }
+    Ok(None)
 }

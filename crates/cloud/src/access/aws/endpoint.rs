@@ -3,6 +3,7 @@
 use howdah_core::Result;
 use url::{Host, Url};
 
+use super::profiles::{Profiles, chosen_profile};
 use crate::access::Settings;
 use crate::access::connection::parse_url;
 use crate::access::settings::variable;
@@ -16,6 +17,7 @@ pub(super) struct Endpoint {
 
 impl Endpoint {
     pub(super) fn of(settings: &Settings) -> Result<Self> {
+        let profiles = Profiles::load(None)?;
         let scheme = if settings.flag("connection.ssl.enabled", true)? { "https" } else { "http" };
         let given = match settings.text("endpoint")? {
             Some(text) => Some(parse_url(&settings.key("endpoint"), &text, scheme)?),
@@ -26,15 +28,14 @@ impl Endpoint {
         let given = match given {
             Some(url) => Some(url),
             None => {
-                let url = from_environment("S3")?;
+                let url = from_environment("s3", &profiles)?;
                 // Amazon's own command addresses such a server by path, as nearly all of them need.
                 path_style |= url.is_some();
                 url
             }
         };
         let region = settings.text("endpoint.region")?.or_else(|| region_in_host(given.as_ref()?.host_str()?));
-        let region = region.or_else(|| variable("AWS_REGION")).or_else(|| variable("AWS_DEFAULT_REGION"));
-        let region = region.unwrap_or_else(|| "us-east-1".to_owned());
+        let region = region.unwrap_or_else(|| default_region(&profiles));
         let server = match given {
             Some(url) => url,
             None => {
@@ -46,14 +47,23 @@ impl Endpoint {
     }
 }
 
-/// The address that the variables give for a service, such as `S3` or `STS`.
-pub(super) fn from_environment(service: &str) -> Result<Option<Url>> {
-    for name in [format!("AWS_ENDPOINT_URL_{service}"), "AWS_ENDPOINT_URL".to_owned()] {
+/// The address that the variables or the profile give for a service, such as `s3` or `sts`.
+pub(super) fn from_environment(service: &str, profiles: &Profiles) -> Result<Option<Url>> {
+    if variable("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS").is_some_and(|value| value.eq_ignore_ascii_case("true")) {
+        return Ok(None);
+    }
+    for name in [format!("AWS_ENDPOINT_URL_{}", service.to_ascii_uppercase()), "AWS_ENDPOINT_URL".to_owned()] {
         if let Some(text) = variable(&name) {
             return parse_url(&name, &text, "https").map(Some);
         }
     }
-    Ok(None)
+    profiles.endpoint(service).map(|text| parse_url("the profile's endpoint_url", text, "https")).transpose()
+}
+
+/// The region that the variables or the profile give.
+pub(super) fn default_region(profiles: &Profiles) -> String {
+    let named = variable("AWS_REGION").or_else(|| variable("AWS_DEFAULT_REGION"));
+    named.unwrap_or_else(|| profiles.get(&chosen_profile(), "region").unwrap_or("us-east-1").to_owned())
 }
 
 pub(super) fn amazon_host(service: &str, region: &str) -> String {

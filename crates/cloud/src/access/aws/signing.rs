@@ -1,7 +1,11 @@
 //! Signs each request for S3, and follows the bucket to its region.
 
+use std::collections::BTreeMap;
+
 use async_trait::async_trait;
-use howdah_core::Result;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use howdah_core::{Context, Error, Result};
 use http::{HeaderMap, Method};
 use object_store::aws::{AwsAuthorizer, AwsCredential};
 use object_store::client::{HttpError, HttpErrorKind, HttpRequest, HttpResponse, HttpService};
@@ -30,12 +34,12 @@ impl Signing {
     pub(super) fn new(settings: &Settings, endpoint: Endpoint) -> Result<Self> {
         Ok(Self {
             http: connection::open(settings, &endpoint.bucket_url)?,
-            login: sources::login(settings)?,
+            login: Login::new(sources::in_order(settings)?, settings),
             region: Mutex::new(endpoint.region.clone()),
             first_region: endpoint.region,
             follows_region: settings.flag("cross.region.access.enabled", true)?,
             requester_pays: settings.flag("requester.pays.enabled", false)?,
-            creation_headers: HeaderMap::new(),
+            creation_headers: creation_headers(settings)?,
         })
     }
 
@@ -74,6 +78,44 @@ impl HttpService for Signing {
             _ => Ok(response),
         }
     }
+}
+
+fn creation_headers(settings: &Settings) -> Result<HeaderMap> {
+    let mut headers = HeaderMap::new();
+    let mut add = |header: &'static str, name: &str, convert: fn(&str) -> Result<String>| -> Result {
+        if let Some(text) = settings.text(name)? {
+            let value = convert(&text).and_then(|value| Ok(value.parse()?)).context(|| settings.key(name))?;
+            headers.insert(header, value);
+        }
+        Ok(())
+    };
+    add("x-amz-acl", "acl.default", |name| Ok(canned_acl(name)))?;
+    add("x-amz-storage-class", "create.storage.class", |name| Ok(name.to_ascii_uppercase()))?;
+    add("content-encoding", "object.content.encoding", |name| Ok(name.to_owned()))?;
+    add("x-amz-server-side-encryption-context", "encryption.context", encryption_context)?;
+    Ok(headers)
+}
+
+/// S3's word for a name such as `BucketOwnerFullControl`.
+fn canned_acl(name: &str) -> String {
+    let mut word = String::new();
+    for letter in name.chars() {
+        if letter.is_ascii_uppercase() && !word.is_empty() {
+            word.push('-');
+        }
+        word.push(letter.to_ascii_lowercase());
+    }
+    word
+}
+
+/// Turns `a=1,b=2` into JSON in Base64.
+fn encryption_context(list: &str) -> Result<String> {
+    let mut pairs = BTreeMap::new();
+    for item in list.split(',').filter(|item| !item.trim().is_empty()) {
+        let (name, value) = item.split_once('=').ok_or_else(|| Error::usage("expected NAME=VALUE,NAME=VALUE"))?;
+        pairs.insert(name.trim(), value.trim());
+    }
+    Ok(BASE64_STANDARD.encode(serde_json::to_vec(&pairs)?))
 }
 
 fn region_of_redirect(response: &HttpResponse) -> Option<String> {

@@ -1,33 +1,47 @@
 //! Azure Blob Storage and Data Lake Storage, both through the Blob API.
 
+mod connection_string;
+mod identity;
 mod sources;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use howdah_core::Result;
+use howdah_core::{Context, Result};
 use object_store::CredentialProvider;
 use object_store::azure::{AzureAuthorizer, AzureCredential, MicrosoftAzureBuilder};
 use object_store::client::{HttpClient, HttpError, HttpErrorKind, HttpRequest, HttpResponse, HttpService};
 
 use super::connection::{self, Ready, parse_url};
 use super::login::Login;
-use super::{Client, Cloud, EncryptionHeaders, Settings};
+use super::{Client, Cloud, EncryptionHeaders, Settings, customer_key_headers};
+use connection_string::ConnectionString;
+
+const ENCRYPTION_KEY: &str = "encryption.encoded.client-provided-key";
 
 pub(super) fn client(settings: Settings) -> Result<Client> {
+    settings.refuse("encryption.context.provider.type", "encryption keys from a Java class")?;
+    settings.refuse("enable.delegation.token", "delegation tokens from a Java class")?;
     let account = account_name(&settings).to_owned();
     let service = service_url(&settings)?;
     let http = connection::open(&settings, &service)?;
-    let login = Arc::new(sources::login(&settings)?);
+    let login = Arc::new(Login::new(sources::in_order(&settings)?, &settings));
     let retry = connection::retry_config(&settings)?;
     // The library signs its own requests here, because a batch has a signature on each request inside it.
-    let builder = MicrosoftAzureBuilder::new()
+    let mut builder = MicrosoftAzureBuilder::new()
         .with_account(&account)
         .with_container_name(&settings.bucket)
         .with_endpoint(service.clone())
         .with_credentials(login.clone())
         .with_retry(retry.clone())
         .with_http_connector(Ready(HttpClient::new(http.clone())));
+    let mut encryption = EncryptionHeaders::default();
+    if let Some(key) = settings.secret(ENCRYPTION_KEY)? {
+        let names = ["x-ms-encryption-algorithm", "x-ms-encryption-key", "x-ms-encryption-key-sha256"];
+        encryption.create = customer_key_headers(names, &key).context(|| settings.key(ENCRYPTION_KEY))?;
+        encryption.access = encryption.create.clone();
+        builder = builder.with_encryption_key(key);
+    }
     Ok(Client {
         cloud: Cloud::Azure,
         bucket: settings.bucket.clone(),
@@ -36,7 +50,7 @@ pub(super) fn client(settings: Settings) -> Result<Client> {
         retry,
         settings,
         signing: HttpClient::new(Signing { http, login, account }),
-        encryption: EncryptionHeaders::default(),
+        encryption,
     })
 }
 
@@ -57,7 +71,10 @@ fn service_url(settings: &Settings) -> Result<String> {
             }
             url
         }
-        None => parse_url(&settings.to_string(), &settings.account_host.replacen(".dfs.", ".blob.", 1), scheme)?,
+        None => match ConnectionString::of(settings).and_then(|string| string.get("BlobEndpoint")) {
+            Some(text) => parse_url(connection_string::VARIABLE, &text, scheme)?,
+            None => parse_url(&settings.to_string(), &settings.account_host.replacen(".dfs.", ".blob.", 1), scheme)?,
+        },
     };
     Ok(url.as_str().trim_end_matches('/').to_owned())
 }
