@@ -37,7 +37,15 @@ pub fn is_secret(name: &str) -> bool {
     const ANYWHERE: [&str; 4] = ["secret", "password", "passwd", "passphrase"];
     const AT_THE_END: [&str; 5] = ["token", "credential", "credentials", "pass", ".pwd"];
     const KEYS: [&str; 6] = ["apikey", "api.key", "accesskey", "access.key", "accountkey", "private.key"];
-    const CLOUD: [&str; 4] = ["account.key", "encryption.key", "fs.azure.sas.", "oauth2"];
+    const CLOUD: [&str; 7] = [
+        "account.key",
+        "encryption.key",
+        "fs.azure.sas.",
+        "oauth2",
+        "client.provided.key",
+        "storage.connection.string",
+        "sharedaccesssignature",
+    ];
     if name.ends_with("_KEY") {
         return true;
     }
@@ -46,6 +54,11 @@ pub fn is_secret(name: &str) -> bool {
     ANYWHERE.iter().chain(&CLOUD).any(|word| name.contains(word))
         || ends_in(&KEYS)
         || ends_in(&AT_THE_END) && !ends_in(&["bypass", "compass"])
+}
+
+/// Whether `key` holds a secret by which howdah reaches an object store, and which a task's program has no use for.
+pub fn is_store_secret(key: &str) -> bool {
+    ["fs.s3", "fs.gs.", "google.cloud.", "fs.azure."].iter().any(|prefix| key.starts_with(prefix)) && is_secret(key)
 }
 
 /// A command line with its secrets masked, such as that of `-D db.password=x` or `-cmdenv NAME=x`.
@@ -117,6 +130,8 @@ impl Secrets {
                 self.learn_variable(assignment.name, &value[assignment.value]);
             }
         } else if self.is_secret(key) {
+            // A server or a connector may quote only the signature in a shared access signature.
+            self.learn_text(value);
             // Streaming gives tasks each key as a variable of this name.
             self.learn(&key.replace(|c: char| !c.is_ascii_alphanumeric(), "_"), value);
         } else {

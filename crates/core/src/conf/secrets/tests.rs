@@ -116,3 +116,27 @@ fn a_log_loses_the_values_of_variables_and_stays_readable() {
     let masked = "Cannot open lib/C.py on 2027-01-04 with # or #; LC_ALL=# XLC_ALL=C LC_ALL=C1";
     assert_eq!(String::from_utf8_lossy(&Secrets::of(&conf).hide_values(log.as_bytes())), masked.replace('#', MASK));
 }
+
+#[test]
+fn the_keys_of_object_stores_are_masked() {
+    let keys = [
+        "fs.s3a.bucket.logs.secret.key",
+        "fs.s3a.session.token",
+        "fs.s3a.server-side-encryption.key",
+        "fs.s3.awsSecretAccessKey",
+        "fs.gs.auth.service.account.private.key",
+        "google.cloud.auth.refresh.token",
+        "fs.azure.account.key.a.dfs.core.windows.net",
+        "fs.azure.sas.fixed.token.a.dfs.core.windows.net",
+        "fs.azure.encryption.encoded.client-provided-key.a.dfs.core.windows.net",
+    ];
+    assert_eq!(keys.iter().find(|key| !is_store_secret(key)), None);
+    assert!(is_secret("AZURE_STORAGE_CONNECTION_STRING") && !is_store_secret("fs.s3a.endpoint"));
+
+    let signature = "c2lnbmF0dXJlLW9mLWEtdGVzdA%3D%3D";
+    for field in ["sig", "X-Amz-Signature"] {
+        let masked = redact_arguments([format!("curl 'https://host/a?se=1&{field}={signature}&sp=r'")]);
+        assert_eq!(masked, [format!("curl 'https://host/a?se=1&{field}={MASK}&sp=r'")]);
+    }
+    assert_eq!(redact_arguments(["sig=signal.SIGTERM"]), ["sig=signal.SIGTERM"]);
+}

@@ -7,6 +7,9 @@ use percent_encoding::percent_decode;
 use super::{SHORTEST_KNOWN, Secrets};
 
 const QUOTES: [char; 2] = ['"', '\''];
+/// The fields that make a URL of Azure, Amazon or Google work for whoever has it.
+const SIGNATURES: [&str; 4] = ["sig", "Signature", "X-Amz-Signature", "X-Goog-Signature"];
+const SHORTEST_SIGNATURE: usize = 24;
 
 impl Secrets {
     /// Where `text` has secrets, in order.
@@ -43,6 +46,11 @@ impl Secrets {
             // As in `curl -u user:SECRET`.
             let user = rest.strip_prefix([' ', '='])?.trim_start_matches(QUOTES);
             (user, user_password(user.split([' ', '"', '\'']).next()?)?)
+        } else if SIGNATURES.iter().any(|known| name.eq_ignore_ascii_case(known))
+            && let Some(value) = rest.strip_prefix('=')
+        {
+            // As in a signed URL. A program's own `sig=SIGTERM` is shorter.
+            (value, credentials(value).filter(|span| span.len() >= SHORTEST_SIGNATURE)?)
         } else if let Some(value) = rest.strip_prefix('=') {
             // As in `password=SECRET`.
             (value, self.assigned(name, value, assigned_length)?)
