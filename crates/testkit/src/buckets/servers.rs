@@ -73,7 +73,9 @@ pub(super) fn azurite() -> Server {
 }
 
 fn start(name: &str, is_ready: impl Fn(&str) -> bool, describe: impl FnOnce(&Path, &mut Command, u16)) -> Server {
-    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    // A port that the system hands out could be handed out again before the server has bound it. These are below them.
+    let free = std::iter::repeat_with(|| TcpListener::bind(("127.0.0.1", fastrand::u16(10_000..30_000))));
+    let address = free.take(100).find_map(Result::ok).expect("no free port").local_addr().unwrap();
     let process = Tethered::spawn(|root, command| describe(root, command, address.port()));
     let address = address.to_string();
     let deadline = Instant::now() + Duration::from_secs(180);
