@@ -45,8 +45,8 @@ fn containers_get_the_keys_of_the_configuration_and_not_those_of_the_environment
         user.run(&[&start[..], options, &[&bucket.uri("a"), &bucket.uri("out")]].concat())
     };
     let refused = count(&[]).failure(1, "a YARN container has neither the variables nor the logins");
-    let keys = ["-Dfs.s3a.access.key=${env.AWS_ACCESS_KEY_ID}", "-Dfs.s3a.secret.key=${env.AWS_SECRET_ACCESS_KEY}"];
-    let counted = count(&keys).success();
+    let keys = bucket.configure(&user.scratch).join("core-site.xml");
+    let counted = count(&["-conf", keys.to_str().unwrap()]).success();
     assert_eq!(bucket.read("out/part-r-00000"), "one\t2\ntwo\t1\n");
     for outcome in [refused, counted] {
         let logs = sandbox.path().join("logs/containers").join(outcome.job_id().replace("job", "application"));
