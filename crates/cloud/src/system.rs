@@ -47,7 +47,10 @@ impl BucketFileSystem {
         if !entry.is_dir {
             return file;
         }
-        FileStatus { is_dir: true, len: 0, block_size: 0, replication: 0, mode: 0o777, version: None, ..file }
+        // A directory has no time that changes with its content. As in Hadoop it is always new, so none is taken for
+        // abandoned.
+        let modified = os::now_millis() as i64;
+        FileStatus { is_dir: true, modified, len: 0, block_size: 0, replication: 0, mode: 0o777, version: None, ..file }
     }
 
     /// The entries of one page of a flat listing below `prefix`.

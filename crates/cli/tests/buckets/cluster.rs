@@ -51,7 +51,7 @@ fn many_containers_publish_only_the_attempts_that_count() {
         (proxy.is_holding() || client.try_wait().unwrap().is_some()).then_some(())
     });
     assert_eq!(keys_but_input(&bucket), [".out.howdah-claim"]);
-    assert_eq!(bucket.uploads(), ["out/part-00000", "out/part-00000", "out/side-false", "out/side-true"]);
+    assert_eq!(crate::uploads(&bucket), ["out/part-00000", "out/part-00000", "out/side-false", "out/side-true"]);
     proxy.clear_rule();
     proxy.release();
     finish(client).success();

@@ -137,7 +137,7 @@ fn a_file_shows_only_when_closed_and_never_replaces_unasked() {
         let mut middle = String::new();
         fs.open(&root.join("large")).unwrap().stream(5..9_000_000).read_to_string(&mut middle).unwrap();
         assert!(middle == large[5..9_000_000]);
-        assert_eq!(bucket.uploads(), [""; 0]);
+        assert_eq!(crate::uploads(&bucket), [""; 0]);
     }
 }
 
@@ -194,7 +194,7 @@ fn upload_copy_and_read_back(mebibytes: u32) {
         assert!(read == block(number), "mebibyte {number} differs");
     }
     assert_eq!(stream.read(&mut read).unwrap(), 0);
-    assert_eq!((bucket.keys(), bucket.uploads()), (vec!["moved".to_owned()], vec![]));
+    assert_eq!((bucket.keys(), crate::uploads(&bucket)), (vec!["moved".to_owned()], vec![]));
 }
 
 #[test]

@@ -45,12 +45,24 @@ fn keys_but_input(bucket: &Bucket) -> Vec<String> {
     bucket.keys().into_iter().filter(|key| !key.starts_with("in/")).collect()
 }
 
+/// The keys of the bucket's unfinished uploads. MinIO lists those of all its buckets, unless it is asked about one key.
+fn uploads(bucket: &Bucket) -> Vec<String> {
+    let mut keys = bucket.uploads();
+    keys.dedup();
+    let mut own = Vec::new();
+    for key in keys {
+        let answer = bucket.request("GET", "", &[("prefix", &key), ("uploads", "")], b"");
+        own.extend(std::iter::repeat_n(key, String::from_utf8_lossy(answer.body()).matches("<Upload>").count()));
+    }
+    own
+}
+
 /// Asserts that `out` holds exactly `parts` and `_SUCCESS`, and that nothing else is left in the bucket.
 #[track_caller]
 fn assert_whole(bucket: &Bucket, parts: &Parts) {
     assert_parts(bucket, parts);
     assert_eq!(keys_but_input(bucket).len(), parts.len() + 1, "{:?}", bucket.keys());
-    assert_eq!(bucket.uploads(), [""; 0]);
+    assert_eq!(uploads(bucket), [""; 0]);
 }
 
 /// Asserts that `out` holds exactly `parts` and `_SUCCESS`.
@@ -68,7 +80,7 @@ fn assert_parts(bucket: &Bucket, parts: &Parts) {
 #[track_caller]
 fn assert_nothing_left(bucket: &Bucket) {
     assert_eq!(keys_but_input(bucket), [""; 0]);
-    assert_eq!(bucket.uploads(), [""; 0]);
+    assert_eq!(uploads(bucket), [""; 0]);
 }
 
 fn start(command: &mut Command) -> Child {
