@@ -14,6 +14,10 @@ pub(super) fn claim(fs: &dyn FileSystem, dir: &Path, user: &str) -> Result {
         Some(status) => status,
         None => fs.mkdirs(dir, Some(PRIVATE)).and_then(|()| fs.existing(dir))?,
     };
+    // A bucket has no owners or modes. Its own policy says who may write in it.
+    if fs.creates_atomically() && status.is_dir {
+        return Ok(());
+    }
     if status.owner != user || !status.is_dir {
         let message =
             format!("the staging directory {dir} belongs to {}, and must be a directory of {user}", status.owner);

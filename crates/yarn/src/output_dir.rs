@@ -94,6 +94,10 @@ fn has_claim(files: &Files, plan: &ContainerPlan) -> Result<bool> {
 
 /// The receipt for the directory that is now at the output's path. One that is made there later has another.
 fn receipt(files: &Files, plan: &ContainerPlan) -> Result<Path> {
+    // Nobody else makes a directory of this name, and a bucket could not tell one from another.
+    if let Some(manifests) = &plan.manifests {
+        return Ok(receipts(plan).join(files.of(manifests)?.existing(manifests)?.path.name()));
+    }
     Ok(receipts(plan).join(files.of(plan.hadoops_output())?.identity(plan.hadoops_output())?))
 }
 

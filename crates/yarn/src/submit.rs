@@ -73,7 +73,7 @@ pub(super) fn submit(submission: &Submission) -> Result<Submitted> {
         let mut placement = Placement { id, user, submitted: os::now_millis(), dir, layout, cache, client_variables };
         request.application.master.credentials = credentials.to_bytes(SerializedFormat::Writable);
         let stage = |placement: &Placement, request: &mut Submit| {
-            let staged = staging::render(submission, spec, placement)?;
+            let staged = staging::render(submission, spec, placement, |plan| plan_time(&*fs, plan, placement))?;
             let hadoops_files = write(&*fs, &staged, placement, options)?;
             let files = staged.cache.iter().chain(hadoops_files.iter().filter(|_| with_jvm));
             let workers = placement.layout.workers_of_master();
@@ -150,6 +150,16 @@ fn choose_layout(cluster: &Cluster, submission: &Submission, largest: Size) -> R
     Ok((layout, limits))
 }
 
+/// The time of the plan's file. A bucket cannot be told an object's time, so there the plan is written first.
+fn plan_time(fs: &dyn FileSystem, plan: &[u8], placement: &Placement) -> Result<i64> {
+    if !fs.creates_atomically() {
+        return Ok(placement.submitted as i64);
+    }
+    let path = placement.dir.join(PLAN);
+    fs.write(&path, plan, CreateOptions { overwrite: true, ..CreateOptions::default() })?;
+    Ok(fs.existing(&path)?.modified)
+}
+
 /// Writes the staging files, all at once. Returns those that Hadoop's master reads, under the links that it expects.
 fn write(
     fs: &dyn FileSystem,
@@ -158,6 +168,9 @@ fn write(
     options: CreateOptions,
 ) -> Result<Vec<CacheFile>> {
     let written = concurrently(&staged.files, |&(name, ref contents)| {
+        if name == PLAN && fs.creates_atomically() {
+            return Ok(None);
+        }
         let path = placement.dir.join(name);
         // Only the files that every task reads need many copies.
         let replication = options.replication.filter(|_| [PLAN, SPLITS].contains(&name));

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 
 use howdah_format::split::Split;
 use howdah_runtime::task::{MapTask, Submission};
+use howdah_store::Path;
 
 use super::ContainerLayout;
 
@@ -53,13 +54,17 @@ pub(super) fn split(tasks: &[MapTask], bundle: &[u32]) -> Split {
     let mut hosts: Vec<_> = splits().flat_map(|split| split.hosts.clone()).collect();
     hosts.sort_by_key(|host| Reverse(held[host]));
     hosts.retain(|host| held.remove(host).is_some());
-    Split { ranges: splits().flat_map(|split| split.ranges.clone()).collect(), hosts, ..Split::default() }
+    let mut ranges: Vec<_> = splits().flat_map(|split| split.ranges.clone()).collect();
+    // A task's JVM reads nothing, but sets up the file system of its split. For an object that would need a connector.
+    for object in ranges.iter_mut().filter(|range| range.version.is_some()) {
+        object.path = Path::local("/dev/null".as_ref());
+    }
+    Split { ranges, hosts, ..Split::default() }
 }
 
 #[cfg(test)]
 mod tests {
     use howdah_format::split::FileRange;
-    use howdah_store::Path;
 
     use super::*;
 

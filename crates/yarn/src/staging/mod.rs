@@ -72,8 +72,14 @@ pub(crate) struct Staged {
     pub files: [(&'static str, Vec<u8>); 4],
 }
 
-/// `written` is the step to write down: the submission's own, or a masked copy.
-pub(crate) fn render(submission: &Submission, written: &StepSpec, placement: &Placement) -> Result<Staged> {
+/// `written` is the step to write down: the submission's own, or a masked copy. `plan_time` is given the plan's bytes,
+/// and tells the time that its file has or will have, which `job.xml` states.
+pub(crate) fn render(
+    submission: &Submission,
+    written: &StepSpec,
+    placement: &Placement,
+    plan_time: impl FnOnce(&[u8]) -> Result<i64>,
+) -> Result<Staged> {
     let spec = &submission.step.spec;
     let tasks = &submission.tasks;
     let map_groups = bundles::of(submission, &placement.layout);
@@ -93,7 +99,7 @@ pub(crate) fn render(submission: &Submission, written: &StepSpec, placement: &Pl
         link: PLAN.to_owned(),
         role: CacheUse::File,
         len: plan_bytes.len() as u64,
-        modified: placement.submitted as i64,
+        modified: plan_time(&plan_bytes)?,
         public: false,
     });
     let mut conf = job_conf::render(spec, &written.to_conf(), &splits, placement, &cache)?;
@@ -130,7 +136,7 @@ pub fn write_dry_run(submission: &Submission, dir: &std::path::Path) -> Result {
         client_variables: BTreeMap::new(),
     };
     os::create_private_dir(dir).context(|| dir.display())?;
-    for (name, contents) in render(submission, &spec.masked(), &placement)?.files {
+    for (name, contents) in render(submission, &spec.masked(), &placement, |_| Ok(placement.submitted as i64))?.files {
         let mut file = tempfile::NamedTempFile::new_in(dir).context(|| dir.display())?;
         file.write_all(&contents).context(|| dir.display())?;
         file.persist(dir.join(name)).context(|| dir.join(name).display().to_string())?;
