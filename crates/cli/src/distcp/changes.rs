@@ -47,7 +47,9 @@ impl Changes {
             return Ok(Verdict::Same);
         }
         if !self.options.compares_contents {
-            let is_same = new.modified == old.modified || is_older_than_its_copy(source, target, i64::MIN)?;
+            // An object's time cannot be set, so there equal times only mean that both were written in one second.
+            let has_same_time = new.modified == old.modified && !target.fs.creates_atomically();
+            let is_same = has_same_time || is_older_than_its_copy(source, target, i64::MIN)?;
             return Ok(if is_same { Verdict::Same } else { Verdict::Changed });
         }
         let has_digest = |file: &Item| file.path.is_local() || self.digest_in_tag(file).is_some();

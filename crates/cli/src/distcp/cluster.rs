@@ -75,7 +75,7 @@ impl Backlog {
             Decision::Update { dir_modified } => copying.changes.judge(&file, dir_modified)?,
         };
         if verdict == Verdict::Same {
-            return copying.skip(&file);
+            return copying.skip(&file, decision);
         }
         let len = file.source.status()?.len;
         self.cost += len + FILE_COST;

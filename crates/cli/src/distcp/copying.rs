@@ -100,9 +100,12 @@ impl Copying {
     }
 
     /// Leaves a file as it is, but for the attributes that are to be preserved.
-    pub fn skip(&self, file: &FileCopy) -> Result {
+    pub fn skip(&self, file: &FileCopy, decision: Decision) -> Result {
+        let mut preserve = self.options.copy.preserve;
+        // A file that has not been compared keeps its time, or a later update would take it for a copy.
+        preserve.times &= decision != Decision::Skip;
         if !self.is_dry_run {
-            self.options.copy.preserve.update(file.source.status()?, &file.target)?;
+            preserve.update(file.source.status()?, &file.target)?;
         }
         self.tally.lock().skipped(file)
     }
@@ -124,7 +127,7 @@ impl Copying {
             },
         };
         if is_same {
-            self.skip(file)?;
+            self.skip(file, decision)?;
         } else if self.is_dry_run {
             self.print(format_args!("copy {} {}", file.source, file.target))?;
             self.tally.lock().copied(file)?;

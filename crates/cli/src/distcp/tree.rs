@@ -24,11 +24,9 @@ impl Entry {
     /// The entries of `dir`, whose key is `key`, in order.
     pub fn all_in(dir: &Item, key: &[u8]) -> Result<Vec<Self>> {
         dir.status()?.refuse_loop()?;
-        let mut entries = Vec::new();
-        for status in dir.fs.list(&dir.path)? {
-            entries.push(Self::new(key, Item::found(&dir.fs, status)));
-        }
-        entries.sort_by(|a, b| a.key.cmp(&b.key));
+        let listed = dir.fs.list(&dir.path)?.into_iter();
+        let mut entries: Vec<_> = listed.map(|status| Self::new(key, Item::found(&dir.fs, status))).collect();
+        entries.sort_unstable_by(|a, b| a.key.cmp(&b.key));
         Ok(entries)
     }
 }

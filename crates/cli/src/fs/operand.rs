@@ -67,10 +67,16 @@ pub(super) fn is_spelt_as_dir(item: &Item) -> bool {
 
 /// Fails unless the directory exists in which `item` is to be created.
 pub(super) fn require_parent(item: &Item) -> Result {
-    if !is_spelt_as_dir(item) && item.fs.status(&item.path.join(".."))?.is_some() {
-        return Ok(());
+    let parent = if is_spelt_as_dir(item) { None } else { item.fs.status(&item.path.join(".."))? };
+    match parent {
+        // Other stores refuse this themselves. In a bucket the file would hide what is written below it.
+        Some(parent) if !parent.is_dir && item.fs.creates_atomically() => {
+            Err(item.error(format!("Parent path is not a directory: `{}'", parent.path)))
+        }
+        Some(_) => Ok(()),
+        None if item.shown == item.path.to_os_string() => Err(item.error("No such file or directory")),
+        None => Err(item.error(format!("No such file or directory: `{}'", item.path))),
     }
-    Err(item.error(format!("No such file or directory: `{}'", item.path)))
 }
 
 /// `file://`, `hdfs://HOST` or nothing.

@@ -54,10 +54,10 @@ fn a_tree_goes_through_azure() {
 fn a_tree_goes_from_one_cloud_to_another() {
     let (scratch, s3, azure) = (Scratch::new(), buckets::s3(), buckets::azure());
     s3.put("in/d/a", "text");
-    let line = format!("{} -update @in {}", azure.options().join(" "), azure.uri("out"));
-    assert_eq!(copied_and_skipped(distcp(&s3, &scratch, &line)), (1, 0));
+    let line = words(&format!("distcp {} -update {} {}", azure.options().join(" "), s3.uri("in"), azure.uri("out")));
+    assert_eq!(copied_and_skipped(s3.run(&scratch, &line)), (1, 0));
     assert_eq!(azure.read("out/d/a"), "text");
-    assert_eq!(copied_and_skipped(distcp(&s3, &scratch, &line)), (0, 1));
+    assert_eq!(copied_and_skipped(s3.run(&scratch, &line)), (0, 1));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use howdah_testkit::Scratch;
 use howdah_testkit::buckets::{self, Fault, Request};
 
 use crate::buckets::{command_line, distcp};
-use crate::{FAILED, contents, copied_and_skipped, noise, scratch_with};
+use crate::{FAILED, contents, copied_and_skipped, make_old, noise, scratch_with};
 
 fn answer(status: u16, body: String) -> Option<Fault> {
     Some(Fault::Answer { status, headers: Vec::new(), body })
@@ -77,6 +77,20 @@ fn after_a_kill_each_file_is_whole_or_absent_and_an_update_goes_on() {
     assert!(!scratch.join("down/large").exists());
     assert_eq!(copied_and_skipped(distcp(&direct, &scratch, "-update @t down")), (1, 40));
     assert!(contents(&scratch.join("down")) == contents(&scratch.join("in")));
+}
+
+#[test]
+fn a_file_that_changes_while_it_is_uploaded_is_copied_again() {
+    let scratch = scratch_with(&["in/a"]);
+    let (proxy, bucket) = buckets::s3().behind_proxy();
+    proxy.set_rule(|request| (request.method == "PUT").then_some(Fault::Hold));
+    let copy = bucket.howdah(&scratch, command_line(&bucket, "in @t")).stderr(Stdio::piped()).spawn().unwrap();
+    proxy.wait_until_held();
+    make_old(&scratch.write("in/a", "AAAA"));
+    proxy.clear_rule();
+    proxy.release();
+    assert_eq!(copied_and_skipped(copy.wait_with_output().unwrap().into()), (1, 0));
+    assert_eq!(bucket.read("t/a"), "AAAA");
 }
 
 #[test]

@@ -71,6 +71,15 @@ fn deleting_spares_what_is_filtered_and_what_lies_behind_a_link() {
     assert_eq!(contents(&scratch.join("outside")), ["b=outside/b"]);
 }
 
+/// Hadoop copies the file, and then deletes it with its directory.
+#[test]
+fn a_file_in_a_filtered_directory_survives_deleting() {
+    let scratch = scratch_with(&["in/d/a", "out/d/extra"]);
+    scratch.write("filters", ".*/in/d\n");
+    distcp(&scratch, "-update -delete -filters filters in out").success();
+    assert_eq!(contents(&scratch.join("out")), ["d/a=in/d/a"]);
+}
+
 #[test]
 fn a_filter_may_look_ahead() {
     let scratch = scratch_with(&["in/a.csv", "in/b.txt", "in/d/c.csv", "in/e/f.txt"]);

@@ -22,6 +22,7 @@ const CASES: &[&str] = &[
     "-update -delete @/a @/t",
     "-overwrite -delete @/b @/f @/t",
     "-update -delete -filters @/filters @/a @/t",
+    "-update -filters @/one-directory @/a @/t",
     "-update -filters @/filters @/a @/c @/new",
     "-f @/list @/new",
     "-atomic @/a @/new",
@@ -57,7 +58,8 @@ fn prepare(scratch: &Scratch) -> Vec<Vec<String>> {
             scratch.write(root.join(name), name);
         }
         scratch.write(root.join("t/1"), "of another length");
-        scratch.write(root.join("filters"), ".*\\.tmp\n.*/_SUCCESS\n.*/a/sub\n");
+        scratch.write(root.join("filters"), ".*\\.tmp\n.*/_SUCCESS\n");
+        scratch.write(root.join("one-directory"), ".*/a/sub\n");
         scratch.write(root.join("list"), format!("{0}/a/sub\n{0}/f\n", root.display()));
         for dir in ["empty", "a/hollow", "work"] {
             std::fs::create_dir(root.join(dir)).unwrap();

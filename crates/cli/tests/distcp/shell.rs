@@ -85,6 +85,21 @@ fn the_shell_on_buckets_equals_hadoops() {
 }
 
 #[test]
+fn what_a_bucket_cannot_do_is_refused_by_name() {
+    let (scratch, bucket) = (scratch_with(&["more"]), buckets::s3());
+    bucket.put("a", "text");
+    for (line, message) in [
+        ("-df @", "does not support reporting the capacity"),
+        ("-appendToFile more @", "does not support appending"),
+        ("-truncate 1 @", "does not support truncating"),
+        ("-put more @/below", "Parent path is not a directory"),
+    ] {
+        bucket.run(&scratch, words(&format!("fs {}", line.replace('@', &bucket.uri("a"))))).failure(1, message);
+    }
+    assert_eq!((bucket.keys(), bucket.read("a")), (vec!["a".to_owned()], "text".to_owned()));
+}
+
+#[test]
 fn doctor_and_splits_look_into_a_bucket() {
     let (scratch, bucket) = (Scratch::new(), buckets::s3());
     bucket.put("in/a", "line\n".repeat(500));

@@ -27,7 +27,7 @@ impl<'a> Copier<'a> {
         Self { options, on_progress, buffer: vec![0; COPY_BUFFER], paid_until: Instant::now() }
     }
 
-    /// Copies a file, and leaves the copy hidden. It is `None` if the server has made the copy, and named it too.
+    /// Copies a file, and leaves the copy hidden. It is `None` if the copy is an object that has its name already.
     ///
     /// If the source has to be steady and has changed, `copy` gets its new status, and it is copied again.
     pub fn copy(&mut self, copy: &mut FileCopy) -> Result<Option<WholeFile>, Failure> {
@@ -36,19 +36,22 @@ impl<'a> Copier<'a> {
         }
         for _ in 0..ATTEMPTS {
             let outcome = self.copy_once(copy);
-            let listed = copy.source.status().map_err(Failure::Source)?;
-            // An object is read only in the version that was listed, and a pipe changes by being read.
-            if listed.node == Node::Special || (listed.version.is_some() && outcome.is_ok()) {
+            // An object is read only in the version that was listed.
+            let is_object = copy.source.status.as_ref().is_some_and(|status| status.version.is_some());
+            if is_object && outcome.is_ok() {
                 return outcome;
             }
-            let now = match copy.source.fs.existing(&copy.source.path) {
-                Ok(now) => now,
-                Err(error) => return Err(Failure::Source(error)),
-            };
-            if is_unchanged(listed, &now) {
-                return outcome;
+            if has_changed(&mut copy.source)? {
+                continue;
             }
-            copy.source.status = Some(now);
+            match outcome? {
+                // An upload is dated when it ends. A change before that would later pass for older than the copy.
+                Some(upload) if copy.target.fs.creates_atomically() => upload.commit().map_err(Failure::Target)?,
+                file => return Ok(file),
+            }
+            if !has_changed(&mut copy.source)? {
+                return Ok(None);
+            }
         }
         Err(Failure::Source(copy.source.error("Keeps changing while it is copied")))
     }
@@ -112,6 +115,16 @@ impl<'a> Copier<'a> {
         self.paid_until = start + Duration::from_secs_f64(bytes as f64 / per_second as f64);
         thread::sleep(self.paid_until.saturating_duration_since(now));
     }
+}
+
+/// Whether `source` has changed since its status was taken. It gets the new one.
+fn has_changed(source: &mut Item) -> Result<bool, Failure> {
+    let now = source.fs.existing(&source.path).map_err(Failure::Source)?;
+    let is_same = is_unchanged(source.status().map_err(Failure::Source)?, &now);
+    if !is_same {
+        source.status = Some(now);
+    }
+    Ok(!is_same)
 }
 
 /// Compares a copy with its source. Their checksums can agree only if their blocks have one size. Otherwise it is

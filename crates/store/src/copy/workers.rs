@@ -66,7 +66,7 @@ pub fn copy_files(options: &CopyOptions, threads: usize, queue: &impl Queue) {
     Threads::up_to(threads).run(|| work(options, queue, &memory));
 }
 
-/// A copy that is complete and waits for its name. One that a server has made has its name already, and no `file`.
+/// A copy that is complete and waits for its name. An object that has its name already has no `file`.
 struct Finished<Ticket> {
     ticket: Ticket,
     copy: FileCopy,
