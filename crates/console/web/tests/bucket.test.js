@@ -8,8 +8,9 @@ const BUCKET = setting("CONSOLE_BUCKET");
 scenario("files in a bucket are listed, read, uploaded, renamed, downloaded and deleted", async (page) => {
   await follow(page, "Files");
   await follow(page, BUCKET);
-  await follow(page, "logs");
+  await sees(page, ".entries", "logs");
   assert.equal((await download(page))[0], "logs.tar");
+  await follow(page, "logs");
   await follow(page, "a.gz");
   await sees(page, "pre.page", "unpacked");
 
