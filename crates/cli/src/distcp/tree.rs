@@ -17,18 +17,27 @@ pub struct Entry {
 impl Entry {
     /// `item`, as an entry of the directory whose key is `parent`.
     pub fn new(parent: &[u8], item: Item) -> Self {
-        let slash: &[u8] = if item.is_dir() { b"/" } else { b"" };
-        Self { key: [parent, item.path.name().as_encoded_bytes(), slash].concat(), item }
+        Self { key: [parent, item.path.name().as_encoded_bytes(), slash(item.is_dir())].concat(), item }
     }
 
     /// The entries of `dir`, whose key is `key`, in order.
     pub fn all_in(dir: &Item, key: &[u8]) -> Result<Vec<Self>> {
-        dir.status()?.refuse_loop()?;
-        let listed = dir.fs.list(&dir.path)?.into_iter();
-        let mut entries: Vec<_> = listed.map(|status| Self::new(key, Item::found(&dir.fs, status))).collect();
-        entries.sort_unstable_by(|a, b| a.key.cmp(&b.key));
-        Ok(entries)
+        Ok(entries_of(dir, key)?.collect())
     }
+}
+
+/// The entries of `dir` in order. Each is made only when it is taken, as it needs twice the memory of its status.
+fn entries_of(dir: &Item, key: &[u8]) -> Result<impl Iterator<Item = Entry> + use<>> {
+    dir.status()?.refuse_loop()?;
+    let mut listed = dir.fs.list(&dir.path)?;
+    listed.sort_by_cached_key(|status| [status.path.name().as_encoded_bytes(), slash(status.is_dir)].concat());
+    let (fs, key) = (dir.fs.clone(), key.to_owned());
+    Ok(listed.into_iter().map(move |status| Entry::new(&key, Item::found(&fs, status))))
+}
+
+/// What a key ends in.
+fn slash(is_dir: bool) -> &'static [u8] {
+    if is_dir { b"/" } else { b"" }
 }
 
 /// How directories are listed.
@@ -52,14 +61,14 @@ pub struct Tree {
 }
 
 enum Level {
-    Listed(std::vec::IntoIter<Entry>),
+    Listed(Box<dyn Iterator<Item = Entry>>),
     Flat(Box<Flat>),
 }
 
 impl Tree {
     /// A walk that starts with `entries`, which are in order.
     pub fn of(entries: Vec<Entry>, listing: Listing) -> Self {
-        let levels = vec![Level::Listed(entries.into_iter())];
+        let levels = vec![Level::Listed(Box::new(entries.into_iter()))];
         Self { levels, listing, peeked: None, passed_over: None, is_out_of_order: false }
     }
 
@@ -79,7 +88,7 @@ impl Tree {
         let flat = if self.listing == Listing::Flat { dir.item.fs.list_flat(&dir.item.path) } else { None };
         self.levels.push(match flat {
             Some(listing) => Level::Flat(Box::new(Flat::new(dir, listing)?)),
-            None => Level::Listed(Entry::all_in(&dir.item, &dir.key)?.into_iter()),
+            None => Level::Listed(Box::new(entries_of(&dir.item, &dir.key)?)),
         });
         Ok(())
     }
@@ -119,7 +128,7 @@ impl Tree {
         while let Some(dir) = above_last {
             let mut done = Entry::all_in(&dir.item, &dir.key)?;
             let rest = done.split_off(done.partition_point(|entry| entry.key <= flat.last));
-            self.levels.push(Level::Listed(rest.into_iter()));
+            self.levels.push(Level::Listed(Box::new(rest.into_iter())));
             above_last = done.pop().filter(|entry| entry.item.is_dir() && flat.last.starts_with(&entry.key));
         }
         Ok(())
@@ -170,10 +179,10 @@ impl Flat {
         };
         // The first slash after what it shares with the last key ends the name of a directory that is new.
         let shared = entry.key.iter().zip(&self.last).take_while(|(a, b)| a == b).count();
-        if let Some(slash) = entry.key[shared..].iter().position(|&byte| byte == b'/')
-            && shared + slash + 1 < entry.key.len()
+        if let Some(end) = entry.key[shared..].iter().position(|&byte| byte == b'/')
+            && shared + end + 1 < entry.key.len()
         {
-            let key = entry.key[..=shared + slash].to_vec();
+            let key = entry.key[..=shared + end].to_vec();
             let path = self.top.path.join(super::as_name(&key[self.top_key.len()..]));
             let dir = Entry { key, item: Item::found(&self.fs, FileStatus { path, ..self.top.clone() }) };
             self.waiting = Some(std::mem::replace(&mut entry, dir));
@@ -192,8 +201,7 @@ impl Flat {
             if below.as_os_str().is_empty() || self.is_marker_without_slash(&status)? {
                 continue;
             }
-            let slash: &[u8] = if status.is_dir { b"/" } else { b"" };
-            let key = [&self.top_key, below.as_os_str().as_encoded_bytes(), slash].concat();
+            let key = [&self.top_key, below.as_os_str().as_encoded_bytes(), slash(status.is_dir)].concat();
             if key <= self.last {
                 self.is_out_of_order = true;
                 break;
