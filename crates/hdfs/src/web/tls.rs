@@ -180,7 +180,6 @@ impl ServerCertVerifier for Verifier {
 #[cfg(test)]
 mod tests {
     use super::HostCheck::*;
-    use super::*;
 
     #[test]
     fn common_names_match_as_in_hadoop() {
