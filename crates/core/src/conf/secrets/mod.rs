@@ -56,11 +56,6 @@ pub fn is_secret(name: &str) -> bool {
         || ends_in(&AT_THE_END) && !ends_in(&["bypass", "compass"])
 }
 
-/// Whether `key` holds a secret by which howdah reaches an object store, and which a task's program has no use for.
-pub fn is_store_secret(key: &str) -> bool {
-    ["fs.s3", "fs.gs.", "google.cloud.", "fs.azure."].iter().any(|prefix| key.starts_with(prefix)) && is_secret(key)
-}
-
 /// A command line with its secrets masked, such as that of `-D db.password=x` or `-cmdenv NAME=x`.
 pub fn redact_arguments<S: AsRef<str>>(arguments: impl IntoIterator<Item = S>) -> Vec<String> {
     Secrets::default().redact_arguments(arguments)

@@ -130,8 +130,8 @@ fn the_keys_of_object_stores_are_masked() {
         "fs.azure.sas.fixed.token.a.dfs.core.windows.net",
         "fs.azure.encryption.encoded.client-provided-key.a.dfs.core.windows.net",
     ];
-    assert_eq!(keys.iter().find(|key| !is_store_secret(key)), None);
-    assert!(is_secret("AZURE_STORAGE_CONNECTION_STRING") && !is_store_secret("fs.s3a.endpoint"));
+    assert_eq!(keys.iter().find(|key| !is_secret(key)), None);
+    assert!(is_secret("AZURE_STORAGE_CONNECTION_STRING") && !is_secret("fs.s3a.endpoint"));
 
     let signature = "c2lnbmF0dXJlLW9mLWEtdGVzdA%3D%3D";
     for field in ["sig", "X-Amz-Signature"] {
