@@ -34,6 +34,7 @@ fn the_first_source_that_is_set_up_decides() {
     user.is_refused("403");
     let user = user.set("fs.s3a.access.key", ACCESS_KEY).set("fs.s3a.secret.key", SECRET_KEY).reads();
     let user = user.set("fs.s3a.bucket.other.secret.key", "wrong").reads();
+    let user = user.set("fs.s3a.session.token", "for-others").set(own("session.token"), " ").reads();
     user.set(own("secret.key"), "wrong").is_refused("403");
 }
 

@@ -117,22 +117,21 @@ impl Settings {
 
     /// A value that Hadoop also looks for in its key stores. Under each key, they come before the configuration.
     pub(super) fn secret(&self, name: &str) -> Result<Option<String>> {
-        for key in self.keys(name) {
-            if let Some(value) = self.secret_of_key(&key)? {
-                return Ok(Some(value));
+        Ok(self.first_secret(self.keys(name))?.map(|(_, value)| value))
+    }
+
+    /// The first of `keys` that is set, and its value. A blank override turns the general setting off.
+    pub(super) fn first_secret(&self, keys: Vec<String>) -> Result<Option<(String, String)>> {
+        let allows_clear_text = self.conf.get_bool("hadoop.security.credential.clear-text-fallback", true)?;
+        for key in keys {
+            if let Some(stored) = self.key_stores.get(&key)? {
+                return Ok(Some((key, stored.trim().to_owned())));
+            }
+            if allows_clear_text && self.conf.raw(&key).is_some() {
+                return Ok(self.text_of_key(&key)?.map(|value| (key, value)));
             }
         }
         Ok(None)
-    }
-
-    pub(super) fn secret_of_key(&self, key: &str) -> Result<Option<String>> {
-        match self.key_stores.get(key)? {
-            Some(stored) => Ok(Some(stored.trim().to_owned())),
-            None if self.conf.get_bool("hadoop.security.credential.clear-text-fallback", true)? => {
-                self.text_of_key(key)
-            }
-            None => Ok(None),
-        }
     }
 
     /// A [`secret`](Self::secret) that must be there.

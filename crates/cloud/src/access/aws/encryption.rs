@@ -90,10 +90,5 @@ impl Encryption {
 fn under_either_name(settings: &Settings, newer: &str, older: &str) -> Result<Option<(String, String)>> {
     let mut keys = [settings.keys(newer), settings.keys(older)].concat();
     keys.sort_by_key(|key| !key.starts_with("fs.s3a.bucket."));
-    for key in keys {
-        if let Some(value) = settings.secret_of_key(&key)? {
-            return Ok(Some((key, value)));
-        }
-    }
-    Ok(None)
+    settings.first_secret(keys)
 }
