@@ -61,7 +61,7 @@ impl Bridge {
         java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp"]);
         java.arg(env::join_paths(self.shared.iter().chain([&self.compiled.path.join(DEFAULTS)]))?);
         java.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        let session = Session::new(&Configuration::empty(), Reporting::Off)?;
+        let session = Session::new(&Configuration::empty(), hadoop, Reporting::Off)?;
         if session.run(java, &Code::default(), &[], "howdah.Training", &[])? != Exit::Code(0) {
             log::warn!(target: "howdah.Jars", "This Java cannot archive classes, so jobs will start more slowly");
             let _ = fs::remove_file(into.join(ARCHIVE));

@@ -90,7 +90,8 @@ impl Launcher {
     fn new(conf: &Configuration) -> Result<Self> {
         let environment = Environment::load(conf)?;
         let bridge = Bridge::prepare(environment.installation())?;
-        Ok(Self { environment, bridge, session: Session::new(conf, Reporting::On)? })
+        let session = Session::new(conf, environment.installation(), Reporting::On)?;
+        Ok(Self { environment, bridge, session })
     }
 
     fn run(&self, mut code: Code, class: &str, args: &[OsString]) -> Result<ExitCode> {

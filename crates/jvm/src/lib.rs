@@ -8,6 +8,7 @@ mod cache;
 mod classfile;
 mod code;
 mod compile;
+mod connectors;
 mod driver;
 mod environment;
 mod installation;

@@ -12,6 +12,7 @@ pub(super) const SOURCES: &[(&str, &str)] = embed![
     "howdah/ClusterClient.java",
     "howdah/Collector.java",
     "howdah/CombineBuffer.java",
+    "howdah/Connectors.java",
     "howdah/DriverStatics.java",
     "howdah/EngineSorter.java",
     "howdah/Failure.java",

@@ -4,6 +4,7 @@ mod aws;
 mod azure;
 mod fixtures;
 mod google;
+mod java;
 mod key_stores;
 mod leaks;
 mod mock;

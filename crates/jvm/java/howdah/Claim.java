@@ -14,6 +14,7 @@ import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FSDataOutputStream;
+import org.apache.hadoop.fs.FSDataOutputStreamBuilder;
 import org.apache.hadoop.fs.FileAlreadyExistsException;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
@@ -37,6 +38,9 @@ final class Claim {
   private static final Logger LOG = LoggerFactory.getLogger("howdah.Job");
   /** Closing any channel to a file drops the process's lock on it, so this JVM must not probe its own claims. */
   private static final Set<Path> HELD = new HashSet<>();
+  private static final String CONDITIONAL_WRITES = "fs.s3a.create.conditional.enabled";
+  /** How the name starts under which S3A's magic committer keeps what {@code _temporary} holds for the others. */
+  private static final String MAGIC = "__magic";
 
   private final FileSystem files;
   private final Path directory;
@@ -80,10 +84,37 @@ final class Claim {
     if (isLocal()) {
       // Hadoop's local file system checks and creates in two steps.
       Files.createFile(lockFile());
+    } else if (directory.toUri().getScheme().startsWith("s3")) {
+      createMarkOnS3(id);
     } else {
       try (FSDataOutputStream out = files.create(mark, false)) {
         out.writeUTF(id.toString());
       }
+    }
+  }
+
+  /** S3A too checks and creates in two steps, unless it is told to leave the check to the server. */
+  private void createMarkOnS3(JobID id) throws IOException {
+    FSDataOutputStreamBuilder<?, ?> builder = files.createFile(mark);
+    builder.overwrite(false);
+    builder.recursive();
+    builder.opt("fs.option.create.conditional.overwrite", files.getConf().get(CONDITIONAL_WRITES, "true"));
+    try (FSDataOutputStream out = builder.build()) {
+      out.writeUTF(id.toString());
+    } catch (IOException failure) {
+      if (!files.exists(mark)) {
+        throw failure;
+      }
+      // A request that was repeated finds the mark that its first try has made.
+      if (!owner().equals(id)) {
+        throw new FileAlreadyExistsException(mark.toString());
+      }
+    }
+  }
+
+  private JobID owner() throws IOException {
+    try (FSDataInputStream in = files.open(mark)) {
+      return JobID.forName(in.readUTF());
     }
   }
 
@@ -95,9 +126,7 @@ final class Claim {
     if (isLocal()) {
       return Paths.get(mark.toUri().getPath());
     }
-    try (FSDataInputStream in = files.open(mark)) {
-      return Session.recordOf(JobID.forName(in.readUTF())).resolve("output.lock");
-    }
+    return Session.recordOf(owner()).resolve("output.lock");
   }
 
   /** Notes the files of the finished tasks, which are below {@code tasks}, before the commit moves them. */
@@ -168,6 +197,9 @@ final class Claim {
         // A rival may have opened the same file, and must not go on to remove the next job's directory.
         probe.truncate(0);
       }
+      for (FileStatus pending : old.files.listStatus(old.directory, path -> path.getName().startsWith(MAGIC))) {
+        old.files.delete(pending.getPath(), true);
+      }
       old.files.delete(old.temporary, true);
       old.files.delete(old.directory, false);
       LOG.info("Removed {}, which a killed job had left unfinished", old.directory);
@@ -209,7 +241,7 @@ final class Claim {
   private Path findForeign(Path parent, String prefix, Set<String> own, List<Path> found) throws IOException {
     for (FileStatus entry : files.listStatus(parent)) {
       String name = prefix + entry.getPath().getName();
-      if (name.equals(temporary.getName())) {
+      if (name.equals(temporary.getName()) || name.startsWith(MAGIC)) {
         continue;
       }
       if (!own.contains(name)) {

@@ -3,7 +3,11 @@ package howdah;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.util.Arrays;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
@@ -13,6 +17,7 @@ import org.apache.hadoop.mapreduce.Counters;
 import org.apache.hadoop.mapreduce.JobID;
 import org.apache.hadoop.mapreduce.JobStatus;
 import org.apache.hadoop.mapreduce.JobSubmissionFiles;
+import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.protocol.ClientProtocol;
 import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.yarn.conf.HAUtil;
@@ -41,7 +46,24 @@ final class ClusterClient extends YARNRunner {
     if (!HAUtil.isHAEnabled(conf) && !HAUtil.isFederationEnabled(conf)) {
       checkReachable();
     }
+    Connectors.ship(conf);
+    listSecrets();
     return super.getStagingAreaDir();
+  }
+
+  /** Has the master mask secrets, such as the keys of buckets, in the job's history and on its page of settings. */
+  private void listSecrets() throws IOException {
+    Map<String, String> keys = new TreeMap<>();
+    for (Map.Entry<String, String> setting : conf) {
+      if (!Session.isDefault(conf, setting.getKey())) {
+        keys.put(setting.getKey(), "");
+      }
+    }
+    String[] secret = Session.control().call(Json.request("secret_keys").put("keys", Json.of(keys)));
+    Set<String> masked = new TreeSet<>(conf.getTrimmedStringCollection(MRJobConfig.MR_JOB_REDACTED_PROPERTIES));
+    if (!secret[0].isEmpty() && masked.addAll(Arrays.asList(secret))) {
+      conf.set(MRJobConfig.MR_JOB_REDACTED_PROPERTIES, String.join(",", masked));
+    }
   }
 
   /** Fails soon if the cluster cannot be reached. Hadoop would retry for a quarter of an hour. */

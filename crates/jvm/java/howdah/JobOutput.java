@@ -16,6 +16,7 @@ import org.apache.hadoop.mapreduce.TaskAttemptID;
 import org.apache.hadoop.mapreduce.TaskID;
 import org.apache.hadoop.mapreduce.TaskType;
 import org.apache.hadoop.mapreduce.lib.output.FileOutputCommitter;
+import org.apache.hadoop.mapreduce.lib.output.PathOutputCommitter;
 import org.apache.hadoop.mapreduce.task.TaskAttemptContextImpl;
 import org.apache.hadoop.util.ReflectionUtils;
 import org.slf4j.LoggerFactory;
@@ -28,7 +29,7 @@ final class JobOutput {
   private OutputCommitter committer;
   /** The output directory, if it was not there before the job. */
   private Path created;
-  /** Null unless the job made that directory and commits through its {@code _temporary}. */
+  /** Null unless the job made that directory and its committer allows a claim. */
   private Claim claim;
 
   JobOutput(JobID id, JobConf conf) {
@@ -49,7 +50,7 @@ final class JobOutput {
     OutputCommitter chosen = createCommitter();
     if (absent) {
       Path qualified = directory.getFileSystem(conf).makeQualified(directory);
-      claim = usesTemporary(chosen, qualified) ? Claim.make(qualified, id, conf) : null;
+      claim = allowsClaim(chosen, qualified) ? Claim.make(qualified, id, conf) : null;
       created = qualified;
       Session.control().call(Json.request("output").put("id", id).put("path", created));
     }
@@ -72,10 +73,14 @@ final class JobOutput {
     }
   }
 
-  private static boolean usesTemporary(OutputCommitter committer, Path directory) {
-    return committer instanceof FileOutputCommitter
-        ? directory.equals(((FileOutputCommitter) committer).getOutputPath())
-        : committer instanceof org.apache.hadoop.mapred.FileOutputCommitter;
+  /** Other committers may refuse a directory that exists, or write somewhere else. */
+  private static boolean allowsClaim(OutputCommitter committer, Path directory) {
+    String kind = committer.getClass().getSimpleName();
+    boolean isForBuckets = kind.equals("MagicS3GuardCommitter") || kind.equals("ManifestCommitter");
+    if (committer instanceof FileOutputCommitter || (isForBuckets && committer instanceof PathOutputCommitter)) {
+      return directory.equals(((PathOutputCommitter) committer).getOutputPath());
+    }
+    return committer instanceof org.apache.hadoop.mapred.FileOutputCommitter;
   }
 
   private boolean usesNewApi() {

@@ -6,7 +6,6 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.net.URL;
-import java.net.URLClassLoader;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -61,10 +60,11 @@ public final class Main {
     }
     ClassLoader parent = Main.class.getClassLoader();
     if (!Boolean.parseBoolean(System.getenv("HADOOP_USE_CLIENT_CLASSLOADER"))) {
-      return new URLClassLoader(urls.toArray(new URL[0]), parent);
+      return new Connectors(urls, parent);
     }
     urls.addAll(USER_CLASSPATH);
     String[] shared = StringUtils.getTrimmedStrings(System.getenv("HADOOP_CLIENT_CLASSLOADER_SYSTEM_CLASSES"));
-    return new ApplicationClassLoader(urls.toArray(new URL[0]), parent, Arrays.asList(shared));
+    ClassLoader hadoop = new Connectors(new ArrayList<>(), parent);
+    return new ApplicationClassLoader(urls.toArray(new URL[0]), hadoop, Arrays.asList(shared));
   }
 }

@@ -68,12 +68,20 @@ final class SiteSettings {
     if (conf.get(MRJobConfig.WORKING_DIR) != null) {
       return;
     }
+    Path root = new Path(FileSystem.getDefaultUri(conf));
+    // Asking a bucket would fetch its connector and log in.
+    if (Connectors.isObjectStore(root) || !hasDefaultFileSystem(conf)) {
+      conf.set(MRJobConfig.WORKING_DIR, new Path(root, "/user/" + System.getProperty("user.name")).toString());
+    }
+  }
+
+  private static boolean hasDefaultFileSystem(Configuration conf) {
     try {
       FileSystem.get(conf);
+      return true;
     } catch (IOException | RuntimeException unusable) {
       // A path that does need that file system gets this error again.
-      Path root = new Path(FileSystem.getDefaultUri(conf));
-      conf.set(MRJobConfig.WORKING_DIR, new Path(root, "/user/" + System.getProperty("user.name")).toString());
+      return false;
     }
   }
 

@@ -72,6 +72,9 @@ final class TaskLoader extends URLClassLoader {
   }
 
   private boolean isUsers(Class<?> type) {
+    if (Connectors.isShared(type)) {
+      return false;
+    }
     if (type.getClassLoader() != SYSTEM) {
       return userLoaders.contains(type.getClassLoader());
     }

@@ -27,6 +27,8 @@ use rustix::process::{Pid, Signal, kill_process};
 use self::server::Server;
 use super::bridge::option;
 use super::code::Code;
+use super::compile::write_all;
+use super::{Installation, connectors};
 
 const LOGGER: &str = "howdah.Launcher";
 
@@ -46,6 +48,7 @@ pub(super) enum Reporting {
 pub(super) struct Session {
     lease: Lease,
     conf: Configuration,
+    hadoop: Installation,
     reporting: Reporting,
     signals: DeferredSignals,
 }
@@ -59,9 +62,12 @@ pub(super) enum Exit {
 }
 
 impl Session {
-    pub fn new(conf: &Configuration, reporting: Reporting) -> Result<Self> {
+    pub fn new(conf: &Configuration, hadoop: &Installation, reporting: Reporting) -> Result<Self> {
         let signals = DeferredSignals::start();
-        Ok(Self { lease: Pool::inside(&os::disk_temp_dir()).lease()?, conf: conf.clone(), reporting, signals })
+        let lease = Pool::inside(&os::disk_temp_dir()).lease()?;
+        let defaults = connectors::defaults(conf, hadoop).to_xml();
+        write_all(&lease.path().join("defaults"), &[(connectors::DEFAULTS_FILE, &defaults)])?;
+        Ok(Self { lease, conf: conf.clone(), hadoop: hadoop.clone(), reporting, signals })
     }
 
     pub fn directory(&self) -> &Path {
@@ -77,7 +83,8 @@ impl Session {
         class: &str,
         args: &[OsString],
     ) -> Result<Exit> {
-        let server = Arc::new(Server::new(self.directory(), self.conf.clone(), self.reporting, code, user_entries));
+        let (site, hadoop) = (self.conf.clone(), self.hadoop.clone());
+        let server = Arc::new(Server::new(self.directory(), site, hadoop, self.reporting, code, user_entries));
         server.connect()?;
         java.arg(option("-Dhowdah.session=", self.directory())).args(["howdah.Main", class]).args(args);
         os::adopt_orphans()?;

@@ -7,6 +7,8 @@ use howdah_core::counters::Counters;
 use howdah_runtime::task::{AttemptId, AttemptReport, JobId, JobState};
 use serde::Deserialize;
 
+use crate::connectors::Connector;
+
 /// A request. Some come with a frame of data. A reply is a list of words, which is empty unless it is described here.
 #[derive(Deserialize)]
 #[serde(tag = "request", rename_all = "snake_case")]
@@ -22,6 +24,10 @@ pub(super) enum Request {
     CutShort,
     /// Offers another link. The reply is its name.
     Connect,
+    /// The reply is the jars of a connector, which may have to be fetched first.
+    Connector { name: Connector },
+    /// The reply is those of the keys whose names suggest a secret. Their values are left empty.
+    SecretKeys { keys: BTreeMap<String, String> },
     /// The reply is a fresh job id.
     NewJob,
     /// A dry run has reached its first submission.

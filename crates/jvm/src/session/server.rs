@@ -7,7 +7,7 @@ use std::process::ExitStatus;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use howdah_core::conf::Configuration;
+use howdah_core::conf::{Configuration, is_secret};
 use howdah_core::{Context, Error, Result, os};
 use howdah_engine::Writer;
 use howdah_format::codec::binary::Sample;
@@ -23,11 +23,13 @@ use super::link::{Link, PendingLink};
 use super::request::{Report, Request, Submitted};
 use super::side_links::SideLinks;
 use super::{LOGGER, Reporting, text_input};
+use crate::Installation;
 use crate::code::Code;
 
 pub(super) struct Server {
     directory: PathBuf,
     site: Configuration,
+    hadoop: Installation,
     reporting: Reporting,
     /// The reply to [`Request::Start`].
     greeting: Vec<String>,
@@ -64,6 +66,7 @@ impl Server {
     pub fn new(
         directory: &Path,
         site: Configuration,
+        hadoop: Installation,
         reporting: Reporting,
         code: &Code,
         user_entries: &[PathBuf],
@@ -75,6 +78,7 @@ impl Server {
         Self {
             directory: directory.to_owned(),
             site,
+            hadoop,
             reporting,
             greeting,
             links: 0.into(),
@@ -130,6 +134,10 @@ impl Server {
             Request::Ping => {}
             Request::CutShort => self.state.lock().ending.cut_short = true,
             Request::Connect => return word(&self.connect()?),
+            Request::Connector { name } => {
+                return Ok(name.jars(&self.hadoop)?.iter().map(|jar| jar.display().to_string()).collect());
+            }
+            Request::SecretKeys { keys } => return Ok(keys.into_keys().filter(|key| is_secret(key)).collect()),
             Request::NewJob => return word(&JobId::fresh()),
             Request::DryRun(submitted) => self.dry_run(submitted)?,
             Request::Follow(submitted) => self.add(submitted, Runner::Yarn),
