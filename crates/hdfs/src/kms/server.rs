@@ -36,7 +36,7 @@ pub(super) struct Kms {
 impl Kms {
     pub fn new(provider: &str, conf: &Configuration, credentials: &Credentials) -> Result<Self> {
         let hosts = parse_hosts(provider).ok_or_else(|| {
-            Error::usage(format!("the key provider {provider} ({PROVIDER}) is not supported"))
+            Error::msg(format!("the key provider {provider} ({PROVIDER}) is not supported"))
                 .with_hint("howdah gets the keys of encryption zones from a KMS, such as kms://https@a;b:9600/kms")
         })?;
         let setting = |name: &str, default: u64| -> Result<u64> {
