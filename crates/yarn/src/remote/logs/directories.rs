@@ -37,7 +37,7 @@ pub(super) fn of_job(conf: &Configuration, job: JobId, user: &str) -> Result<Vec
         for suffix in suffixes {
             // Hadoop 3.3 brought the buckets.
             for parent in [root.join(format!("bucket-{suffix}/{bucket:04}")), root.join(&suffix)] {
-                let directory = parent.join(job.application().to_string());
+                let directory = parent.join(job.application());
                 if !directories.contains(&directory) {
                     directories.push(directory);
                 }

@@ -81,7 +81,7 @@ pub(super) fn read(file: &Arc<dyn ReadFile>, length: u64, job: JobId, tails: &mu
 }
 
 fn mark(job: JobId) -> Vec<u8> {
-    Sha256::digest(job.application().to_string()).to_vec()
+    Sha256::digest(job.application()).to_vec()
 }
 
 fn bytes(file: &Arc<dyn ReadFile>, range: Range<u64>) -> Result<Vec<u8>> {
