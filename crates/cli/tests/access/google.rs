@@ -31,7 +31,9 @@ fn a_service_account_signs_for_its_token() {
         let claims = node(CLAIMS_IF_SIGNED, &[&key, tokens.take_call().field("assertion")]);
         assert_eq!(serde_json::from_str::<serde_json::Value>(&claims).unwrap()["iss"], "job@example.test");
     };
-    let account = json!({"type": "service_account", "client_email": "job@example.test", "private_key": key, "token_uri": tokens.url});
+    let account = json!({
+        "type": "service_account", "client_email": "job@example.test", "private_key": key, "token_uri": tokens.url,
+    });
     user_of(&store).file("GOOGLE_APPLICATION_CREDENTIALS", account.to_string()).reads();
     check();
 

@@ -84,7 +84,8 @@ final class Connectors extends URLClassLoader {
   /** Whether all tasks must share a class, because Hadoop keeps one file system for the whole JVM. */
   static boolean isShared(Class<?> type) {
     CodeSource source = type.getProtectionDomain().getCodeSource();
-    return connectorOf(type.getName()) != null || (source != null && JARS.contains(String.valueOf(source.getLocation())));
+    boolean isAdded = source != null && JARS.contains(String.valueOf(source.getLocation()));
+    return isAdded || connectorOf(type.getName()) != null;
   }
 
   static boolean isObjectStore(Path path) {
