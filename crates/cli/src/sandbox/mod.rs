@@ -110,8 +110,11 @@ fn serve(arguments: &Arguments) -> Result {
     let mut ready = "Ready".to_owned();
     if !shape.hdfs_only {
         let suffix = if shape.failover { format!(".{}", site::RESOURCE_MANAGERS[0]) } else { String::new() };
-        let pages = conf.get_or(&format!("yarn.resourcemanager.webapp.address{suffix}"), "")?;
-        ready = format!("Ready, with YARN's pages at http://{pages}/");
+        let is_https = conf.get_or("yarn.http.policy", "")?.trim().eq_ignore_ascii_case("HTTPS_ONLY");
+        let (scheme, key) = if is_https { ("https", "webapp.https.address") } else { ("http", "webapp.address") };
+        if let Some(pages) = conf.get(&format!("yarn.resourcemanager.{key}{suffix}"))? {
+            ready = format!("Ready, with YARN's pages at {scheme}://{pages}/");
+        }
     }
     log::info!(target: "howdah.Sandbox", "{ready}. Stop it with Ctrl-C. To use it:");
     writeln!(io::stdout(), "export HADOOP_CONF_DIR={}", dir.path_text("conf"))?;
