@@ -5,6 +5,7 @@ use std::time::Duration;
 use howdah_core::{Context, Error, Result};
 use http::{Method, StatusCode};
 use object_store::ObjectStoreExt;
+use object_store::azure::MicrosoftAzure;
 use object_store::path::Path as ObjectPath;
 use percent_encoding::utf8_percent_encode;
 
@@ -26,13 +27,13 @@ const POLL: Duration = Duration::from_millis(200);
 impl Bucket {
     /// Copies `source` to the key `to`, and replaces what is there.
     pub async fn copy(&self, source: &Entry, to: &str) -> Result {
-        match self.cloud() {
-            Cloud::Azure => self.copy_blob(source, to).await,
-            Cloud::S3 if source.len > LARGEST_WHOLE_COPY => self.copy_in_ranges(source, to).await,
-            Cloud::S3 | Cloud::Gcs => {
-                self.send_copy(Request::new(Method::PUT, to).encrypted(Purpose::Create), source).await.map(drop)
-            }
+        if let Some(blobs) = &self.client.blobs {
+            return self.copy_blob(blobs, source, to).await;
         }
+        if self.cloud() == Cloud::S3 && source.len > LARGEST_WHOLE_COPY {
+            return self.copy_in_ranges(source, to).await;
+        }
+        self.send_copy(Request::new(Method::PUT, to).encrypted(Purpose::Create), source).await.map(drop)
     }
 
     async fn send_copy(&self, request: Request, source: &Entry) -> Result<Answer> {
@@ -75,9 +76,9 @@ impl Bucket {
     }
 
     /// The library knows how each kind of login shows that it may read the source.
-    async fn copy_blob(&self, source: &Entry, to: &str) -> Result {
+    async fn copy_blob(&self, blobs: &MicrosoftAzure, source: &Entry, to: &str) -> Result {
         let parse = |key| ObjectPath::parse(key).context(|| self.path(key));
-        if let Err(error) = self.client.objects.copy(&parse(&source.key)?, &parse(to)?).await {
+        if let Err(error) = blobs.copy(&parse(&source.key)?, &parse(to)?).await {
             return Err(access::login_failure(&error).unwrap_or_else(|| Error::msg(error).context(self.path(to))));
         }
         // Azure may answer before it has copied, and the caller may be about to delete the source.

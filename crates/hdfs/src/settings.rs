@@ -99,6 +99,7 @@ impl Settings {
         let first_pause = millis(conf, "dfs.client.block.write.locateFollowingBlock.initial.delay.ms", 400)?;
         let retries = count(conf, "dfs.client.block.write.locateFollowingBlock.retries", 5)?;
         let report_patience = (first_pause * (1 << retries.min(12))).max(Duration::from_secs(60));
+        let restart_timeout = conf.get_duration("dfs.client.datanode-restart.timeout", Duration::from_secs(1))?;
         Ok(Self {
             umask: umask(conf)?,
             block_size: conf.get_optional_size("dfs.blocksize")?,
@@ -113,7 +114,7 @@ impl Settings {
             protection: if is_secure { protection(conf)? } else { None },
             socket_timeout,
             write_timeout: timeout(conf, "dfs.datanode.socket.write.timeout", 480_000)?,
-            restart_timeout: seconds(conf, "dfs.client.datanode-restart.timeout", "30")?,
+            restart_timeout: restart_timeout.unwrap_or(Duration::from_secs(30)),
             exclusion: millis(conf, "dfs.client.write.exclude.nodes.cache.expiry.interval.millis", 600_000)?,
             block_retries: count(conf, "dfs.client.block.write.retries", 3)?,
             report_patience,
@@ -149,23 +150,6 @@ fn millis(conf: &Configuration, key: &str, default: i64) -> Result<Duration> {
 fn timeout(conf: &Configuration, key: &str, default: i64) -> Result<Duration> {
     let timeout = millis(conf, key, default)?;
     Ok(if timeout.is_zero() { NO_TIMEOUT } else { timeout })
-}
-
-/// A time that is in seconds unless it has a unit.
-fn seconds(conf: &Configuration, key: &str, default: &str) -> Result<Duration> {
-    let value = conf.get_or(key, default)?.trim().to_ascii_lowercase();
-    let (number, unit) = value.split_at(value.find(|c: char| !c.is_ascii_digit()).unwrap_or(value.len()));
-    let millis = match unit {
-        "ms" => Some(1),
-        "" | "s" => Some(1000),
-        "m" => Some(60_000),
-        "h" => Some(3_600_000),
-        _ => None,
-    };
-    match (number.parse(), millis) {
-        (Ok(number), Some(millis)) => Ok(Duration::from_millis(millis) * number),
-        _ => Err(unknown(key, &value, "a time such as 30s")),
-    }
 }
 
 fn crc(conf: &Configuration) -> Result<Option<Crc>> {

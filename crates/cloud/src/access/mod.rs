@@ -13,7 +13,6 @@ mod services;
 mod settings;
 
 use std::fmt;
-use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -21,10 +20,9 @@ use howdah_core::conf::Configuration;
 use howdah_core::{Error, Result};
 use http::header::CONTENT_LENGTH;
 use http::{HeaderMap, HeaderValue, Method};
+use object_store::RetryConfig;
+use object_store::azure::MicrosoftAzure;
 use object_store::client::{HttpClient, HttpError, HttpRequest, HttpResponse};
-use object_store::list::PaginatedListStore;
-use object_store::multipart::MultipartStore;
-use object_store::{ObjectStore, RetryConfig};
 
 pub use login::login_failure;
 pub use settings::Settings;
@@ -55,11 +53,6 @@ impl Cloud {
     }
 }
 
-/// What the stores of all three clouds can do.
-pub trait Objects: ObjectStore + MultipartStore + PaginatedListStore {}
-
-impl<T: ObjectStore + MultipartStore + PaginatedListStore> Objects for T {}
-
 /// What a request does with an object, which decides the encryption headers that it carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -84,8 +77,8 @@ pub struct Client {
     pub cloud: Cloud,
     /// The name of the bucket or container.
     pub bucket: String,
-    /// The library's store, which retries by itself.
-    pub objects: Arc<dyn Objects>,
+    /// On Azure, the library's own store, which copies blobs.
+    pub blobs: Option<MicrosoftAzure>,
     /// The bucket's address, without a trailing slash.
     pub url: String,
     /// How often and how long to retry.

@@ -169,25 +169,15 @@ impl Settings {
 
     /// A time such as `500ms` or `2m`. A bare number is milliseconds.
     pub(super) fn duration(&self, name: &str) -> Result<Option<Duration>> {
-        self.duration_in(name, "ms")
+        self.duration_in(name, Duration::from_millis(1))
     }
 
     /// A time in which a bare number has the given unit.
-    pub(super) fn duration_in(&self, name: &str, default_unit: &str) -> Result<Option<Duration>> {
-        let Some(text) = self.text(name)? else { return Ok(None) };
-        let unit = text.trim_start_matches(|c: char| c.is_ascii_digit());
-        let unit_in_millis = match if unit.is_empty() { default_unit } else { unit }.to_ascii_lowercase().as_str() {
-            "ms" => Some(1),
-            "s" => Some(1000),
-            "m" => Some(60_000),
-            "h" => Some(3_600_000),
-            "d" => Some(86_400_000),
-            _ => None,
-        };
-        match (text[..text.len() - unit.len()].parse::<u32>(), unit_in_millis) {
-            (Ok(number), Some(unit)) => Ok(Some(Duration::from_millis(u64::from(number) * unit))),
-            _ => Err(Error::usage(format!("{} is {text:?}: expected a time, such as 500ms or 30s", self.key(name)))),
+    pub(super) fn duration_in(&self, name: &str, unit: Duration) -> Result<Option<Duration>> {
+        if self.text(name)?.is_none() {
+            return Ok(None);
         }
+        self.conf.get_duration(&self.key(name), unit)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::str::FromStr;
+use std::time::Duration;
 
 use super::Configuration;
 use super::warn_once;
@@ -32,6 +33,11 @@ impl Configuration {
     pub fn get_optional_size(&self, key: &str) -> Result<Option<u64>> {
         let expected = "expected a number of bytes, such as 65536, 64k, 128m or 2g";
         self.convert(key, |text| parse_size(text).ok_or(expected))
+    }
+
+    /// A time such as `500ms`, `30s`, `2m`, `1h` or `1d`. A bare number is so many of `unit`.
+    pub fn get_duration(&self, key: &str, unit: Duration) -> Result<Option<Duration>> {
+        self.convert(key, |text| parse_duration(text, unit).ok_or("expected a time, such as 500ms or 30s"))
     }
 
     /// `true` or `false`, in any case. For Hadoop's keys anything else gives the default and a warning, as it does
@@ -72,6 +78,20 @@ fn parse_int(text: &str) -> Option<i64> {
         Some(hex) => i64::from_str_radix(&format!("{sign}{hex}"), 16).ok(),
         None => text.parse().ok(),
     }
+}
+
+fn parse_duration(text: &str, default_unit: Duration) -> Option<Duration> {
+    let suffix = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    let unit = match suffix.to_ascii_lowercase().as_str() {
+        "" => default_unit,
+        "ms" => Duration::from_millis(1),
+        "s" => Duration::from_secs(1),
+        "m" => Duration::from_mins(1),
+        "h" => Duration::from_hours(1),
+        "d" => Duration::from_hours(24),
+        _ => return None,
+    };
+    Some(unit * text[..text.len() - suffix.len()].parse::<u32>().ok()?)
 }
 
 /// A whole number with an optional `k`, `m`, `g`, `t`, `p` or `e`, in either case, for a power of 1,024.

@@ -5,7 +5,6 @@ use base64::prelude::BASE64_STANDARD;
 use howdah_core::{Error, Result};
 use http::{HeaderName, HeaderValue};
 use md5::{Digest, Md5};
-use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
 
 use crate::access::{EncryptionHeaders, Settings, unsupported};
 
@@ -43,20 +42,6 @@ impl Encryption {
                 "{algorithm_key} is {algorithm:?}: expected AES256, SSE-KMS, DSSE-KMS or SSE-C"
             ))),
         }
-    }
-
-    pub(super) fn configure(&self, builder: AmazonS3Builder) -> Result<AmazonS3Builder> {
-        Ok(match self {
-            Self::Default => builder,
-            Self::Managed { algorithm, key_id } => {
-                let builder = match key_id {
-                    Some(id) => builder.with_sse_kms_encryption(id),
-                    None => builder,
-                };
-                builder.with_config("aws_server_side_encryption".parse::<AmazonS3ConfigKey>()?, *algorithm)
-            }
-            Self::CustomerKey(key) => builder.with_ssec_encryption(BASE64_STANDARD.encode(key)),
-        })
     }
 
     pub(super) fn headers(&self) -> Result<EncryptionHeaders> {

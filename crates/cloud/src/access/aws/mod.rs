@@ -8,13 +8,10 @@ mod signing;
 mod sources;
 mod sts;
 
-use std::sync::Arc;
-
 use howdah_core::Result;
-use object_store::aws::{AmazonS3Builder, AwsCredential};
-use object_store::client::{HttpClient, StaticCredentialProvider};
+use object_store::client::HttpClient;
 
-use super::connection::{self, Ready};
+use super::connection;
 use super::{Client, Cloud, Settings, unsupported};
 use encryption::Encryption;
 use endpoint::Endpoint;
@@ -28,20 +25,8 @@ pub(super) fn client(settings: Settings) -> Result<Client> {
     let url = endpoint.bucket_url.clone();
     let signing = HttpClient::new(Signing::new(&settings, endpoint)?);
 
-    // Our client signs the library's requests too. The unused keys keep it from looking for credentials of its own.
-    let unused = AwsCredential { key_id: String::new(), secret_key: String::new(), token: None };
-    let builder = AmazonS3Builder::new()
-        .with_bucket_name(&settings.bucket)
-        .with_endpoint(&url)
-        .with_virtual_hosted_style_request(true)
-        .with_credentials(Arc::new(StaticCredentialProvider::new(unused)))
-        .with_skip_signature(true)
-        .with_disable_bulk_delete(!settings.flag("multiobjectdelete.enable", true)?)
-        .with_retry(retry.clone())
-        .with_http_connector(Ready(signing.clone()));
-    let objects = Arc::new(encryption.configure(builder)?.build()?);
     let (bucket, encryption) = (settings.bucket.clone(), encryption.headers()?);
-    Ok(Client { cloud: Cloud::S3, bucket, objects, url, retry, settings, signing, encryption })
+    Ok(Client { cloud: Cloud::S3, bucket, blobs: None, url, retry, settings, signing, encryption })
 }
 
 fn refuse_unsupported(settings: &Settings) -> Result {

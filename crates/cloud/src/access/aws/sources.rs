@@ -1,6 +1,7 @@
 //! Where credentials for S3 come from, and in which order.
 
 use std::fmt;
+use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -168,7 +169,7 @@ async fn from_web_identity(settings: &Settings) -> Result<Option<Keys>> {
 /// The future is boxed because it searches sources in turn.
 fn assume_hadoops_role<'a>(sources: &'a [AwsSource], settings: &'a Settings) -> BoxFuture<'a, Result<Keys>> {
     let assume = async move {
-        let duration = settings.duration_in("assumed.role.session.duration", "s")?;
+        let duration = settings.duration_in("assumed.role.session.duration", Duration::from_secs(1))?;
         let role = Role {
             arn: settings.required("assumed.role.arn")?,
             session_name: settings.text("assumed.role.session.name")?,

@@ -27,7 +27,6 @@ pub(super) fn client(settings: Settings) -> Result<Client> {
     let http = connection::open(&settings, &service)?;
     let login = Arc::new(Login::new(sources::in_order(&settings)?, &settings));
     let retry = connection::retry_config(&settings)?;
-    // The library signs its own requests here, because a batch has a signature on each request inside it.
     let mut builder = MicrosoftAzureBuilder::new()
         .with_account(&account)
         .with_container_name(&settings.bucket)
@@ -45,7 +44,7 @@ pub(super) fn client(settings: Settings) -> Result<Client> {
     Ok(Client {
         cloud: Cloud::Azure,
         bucket: settings.bucket.clone(),
-        objects: Arc::new(builder.build()?),
+        blobs: Some(builder.build()?),
         url: format!("{service}/{}", settings.bucket),
         retry,
         settings,

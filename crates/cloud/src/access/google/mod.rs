@@ -4,13 +4,10 @@ mod accounts;
 mod signing;
 mod sources;
 
-use std::sync::Arc;
-
 use howdah_core::Result;
-use object_store::client::{HttpClient, StaticCredentialProvider};
-use object_store::gcp::{GcpCredential, GoogleCloudStorageBuilder};
+use object_store::client::HttpClient;
 
-use super::connection::{self, Ready, parse_url};
+use super::connection::{self, parse_url};
 use super::settings::variable;
 use super::{Client, Cloud, EncryptionHeaders, Settings};
 use signing::Signing;
@@ -20,23 +17,15 @@ pub(super) fn client(settings: Settings) -> Result<Client> {
     let retry = connection::retry_config(&settings)?;
     let url = format!("{service}/{}", settings.bucket);
     let signing = HttpClient::new(Signing::new(&settings, &url)?);
-    // Our client signs the library's requests too. The unused token keeps it from looking for credentials of its own.
-    let builder = GoogleCloudStorageBuilder::new()
-        .with_bucket_name(&settings.bucket)
-        .with_base_url(&service)
-        .with_credentials(Arc::new(StaticCredentialProvider::new(GcpCredential { bearer: String::new() })))
-        .with_skip_signature(true)
-        .with_retry(retry.clone())
-        .with_http_connector(Ready(signing.clone()));
     Ok(Client {
         cloud: Cloud::Gcs,
         bucket: settings.bucket.clone(),
-        objects: Arc::new(builder.build()?),
+        blobs: None,
         url,
         retry,
         settings,
         signing,
-        // The signing client adds them itself, since the library cannot.
+        // The signing client adds them itself.
         encryption: EncryptionHeaders::default(),
     })
 }
