@@ -22,6 +22,8 @@ const SETTINGS: &[(&str, &str)] = &[
     ("dfs.client.retry.window.base", "500"),
     ("dfs.client.write.exclude.nodes.cache.expiry.interval.millis", "3000"),
     ("dfs.blocksize", "4194304"),
+    // Else a block may start on two nodes of the three, and whether a client outlives a fault is a matter of luck.
+    ("dfs.namenode.redundancy.considerLoad", "false"),
     ("ipc.client.rpc-timeout.ms", "10000"),
     ("ipc.ping.interval", "5000"),
     ("ipc.client.connect.timeout", "2000"),
