@@ -137,7 +137,9 @@ fn job_faults(rng: &mut Rng, program: Program, layout: Layout, conditions: Condi
     rng.shuffle(&mut targets);
 
     let mut moments = match (program, layout) {
-        (Program::Rust, Layout::OneContainer) => vec![Moment::Submission, Moment::Master, Moment::Master],
+        // Such a job ends before a fault at its submission has been healed, so it would meet no later one.
+        (Program::Rust, Layout::OneContainer) if rng.u8(..4) == 0 => vec![Moment::Submission],
+        (Program::Rust, Layout::OneContainer) => vec![Moment::Master, Moment::Master],
         (Program::Rust, Layout::ManyContainers) => {
             vec![Moment::Submission, Moment::Master, Moment::Map, Moment::Reduce]
         }
