@@ -18,7 +18,6 @@ use crate::messages::{
 use crate::missing;
 use crate::rpc::{self, TokenMessage};
 use crate::settings::Settings;
-use crate::striped::StripedClient;
 use crate::write::Keeper;
 
 /// One client of one HDFS. It connects when it is first needed.
@@ -29,7 +28,6 @@ pub(crate) struct Connection {
     pub client: String,
     pub keeper: Keeper,
     pub idle: IdleSockets,
-    pub striped: StripedClient,
     keys: Keys,
     defaults: OnceLock<Defaults>,
     transfer_key: Mutex<Option<TransferKey>>,
@@ -44,7 +42,6 @@ impl Connection {
             client: format!("DFSClient_howdah_{:016x}", getrandom::u64().map_err(Error::msg)?),
             keeper: Keeper::default(),
             idle: IdleSockets::default(),
-            striped: StripedClient::new(authority, conf)?,
             keys: Keys::new(conf, authority),
             defaults: OnceLock::new(),
             transfer_key: Mutex::new(None),

@@ -3,6 +3,7 @@
 mod checksum;
 mod connection;
 mod datanode;
+mod erasure;
 mod kms;
 mod listing;
 mod messages;
@@ -10,7 +11,6 @@ mod namespace;
 mod read;
 pub mod rpc;
 mod settings;
-mod striped;
 pub mod web;
 mod write;
 

@@ -51,8 +51,9 @@ pub(super) struct Status {
     pub file_id: u64,
     #[prost(message, optional, tag = "15")]
     pub encryption: Option<FileEncryption>,
-    #[prost(message, optional, tag = "17")]
-    pub erasure_coding: Option<()>,
+    /// The policy, still encoded.
+    #[prost(bytes, optional, tag = "17")]
+    pub erasure_coding: Option<Vec<u8>>,
 }
 
 impl Status {
@@ -259,7 +260,7 @@ pub(super) struct Blocks {
     pub is_last_block_complete: bool,
     #[prost(message, optional, tag = "6")]
     pub encryption: Option<FileEncryption>,
-    /// The policy, still encoded: it is only passed on.
+    /// The policy, still encoded.
     #[prost(bytes, optional, tag = "7")]
     pub erasure_coding: Option<Vec<u8>>,
 }

@@ -33,8 +33,6 @@ pub(crate) struct Settings {
     pub protection: Option<Protection>,
     /// How long a DataNode may be silent.
     pub socket_timeout: Duration,
-    /// How long one write to an erasure-coded file may take.
-    pub write_timeout: Duration,
     pub restart_timeout: Duration,
     /// The longest time for which a DataNode that has failed is avoided.
     pub exclusion: Duration,
@@ -113,7 +111,6 @@ impl Settings {
             uses_host_names: conf.get_bool("dfs.client.use.datanode.hostname", false)?,
             protection: if is_secure { protection(conf)? } else { None },
             socket_timeout,
-            write_timeout: timeout(conf, "dfs.datanode.socket.write.timeout", 480_000)?,
             restart_timeout: restart_timeout.unwrap_or(Duration::from_secs(30)),
             exclusion: millis(conf, "dfs.client.write.exclude.nodes.cache.expiry.interval.millis", 600_000)?,
             block_retries: count(conf, "dfs.client.block.write.retries", 3)?,

@@ -49,6 +49,12 @@ impl Causes {
         self.0.push((node.clone(), cause.to_string()));
     }
 
+    pub fn add_all(&mut self, others: &Self) {
+        for (node, cause) in &others.0 {
+            self.add(node, cause);
+        }
+    }
+
     pub fn nodes(&self) -> Vec<DataNode> {
         self.0.iter().map(|(node, _)| node.clone()).collect()
     }

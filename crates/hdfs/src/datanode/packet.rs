@@ -92,6 +92,11 @@ impl PacketBuffer {
         &mut self.bytes[start..]
     }
 
+    /// Drops what was gathered.
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+    }
+
     /// Makes a packet of what was gathered, which lies at `offset` in its block, and starts afresh.
     pub fn seal(&mut self, number: i64, offset: u64) -> Packet {
         let length = self.len();

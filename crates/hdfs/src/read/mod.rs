@@ -1,5 +1,7 @@
-//! Reading a replicated file, from whichever DataNodes can serve its blocks.
+//! Reading a file, from whichever DataNodes can serve its blocks.
 
+mod block;
+mod group;
 mod replica;
 mod search;
 
@@ -11,23 +13,21 @@ use howdah_core::{Error, Result};
 use howdah_store::{Path, ReadFile};
 
 use crate::connection::Connection;
+use crate::erasure::Policy;
 use crate::kms::Cipher;
 use crate::messages::Block;
-use crate::striped;
-use replica::Replica;
+use block::BlockReader;
+use group::GroupReader;
 pub(crate) use search::Search;
 
 /// Opens a file, with one call to the NameNode.
 pub(crate) fn open(connection: &Arc<Connection>, path: &Path) -> Result<Arc<dyn ReadFile>> {
     let located = connection.finished_blocks(path)?;
-    if located.erasure_coding.is_some() {
-        striped::refuse_encrypted(path, located.encryption.is_some())?;
-        return striped::open(connection, path);
-    }
     Ok(Arc::new(OpenFile {
         connection: Arc::clone(connection),
         path: path.clone(),
         length: located.length,
+        policy: located.erasure_coding.map(|policy| Policy::new(path, &policy)).transpose()?,
         cipher: connection.cipher(path, located.encryption.as_ref())?,
         blocks: located.blocks,
     }))
@@ -38,7 +38,9 @@ struct OpenFile {
     connection: Arc<Connection>,
     path: Path,
     length: u64,
+    /// In an erasure-coded file, these are groups.
     blocks: Vec<Block>,
+    policy: Option<Policy>,
     cipher: Option<Cipher>,
 }
 
@@ -56,7 +58,7 @@ impl ReadFile for OpenFile {
 
     fn stream(self: Arc<Self>, range: Range<u64>) -> Box<dyn Read + Send> {
         let end = range.end.min(self.length);
-        Box::new(Stream { file: self, wanted: range.start.min(end)..end, search: None, replica: None })
+        Box::new(Stream { file: self, wanted: range.start.min(end)..end, block: None, group: None })
     }
 }
 
@@ -64,39 +66,33 @@ struct Stream {
     file: Arc<OpenFile>,
     /// The part of the file that is still to be read.
     wanted: Range<u64>,
-    /// For the block in which `wanted` starts.
-    search: Option<Search>,
-    replica: Option<Replica>,
+    /// For the block, or else the group, in which `wanted` starts.
+    block: Option<BlockReader>,
+    group: Option<GroupReader>,
 }
 
 impl Stream {
     /// Reads at least one byte, as it is stored.
     fn read_stored(&mut self, buffer: &mut [u8]) -> Result<usize> {
-        let OpenFile { connection, path, .. } = &*self.file;
+        let OpenFile { connection, path, policy, .. } = &*self.file;
         let block = self.file.block_at(self.wanted.start)?;
-        let search = self.search.get_or_insert_with(|| Search::new(connection, path, block));
         let part = self.wanted.start - block.offset..self.wanted.end.min(block.end()) - block.offset;
-        loop {
-            let mut replica = match self.replica.take() {
-                Some(replica) => replica,
-                None => search.find(|block, node| Replica::open(connection, block, node, part.clone()))?,
-            };
-            match replica.read(buffer) {
-                Ok(count) => {
-                    search.has_served(&replica.node);
-                    if replica.is_done() {
-                        replica.release(connection);
-                        self.search = None;
-                    } else {
-                        self.replica = Some(replica);
-                    }
-                    return Ok(count);
+        let count = if let Some(policy) = policy {
+            let reader = self.group.get_or_insert_with(|| GroupReader::new(connection, path, *policy, block));
+            reader.read(part.clone(), buffer)?
+        } else {
+            let reader = self.block.get_or_insert_with(|| BlockReader::new(connection, path, block));
+            loop {
+                match reader.read(connection, part.clone(), buffer) {
+                    Some(count) => break count,
+                    None => reader.search.ask_again()?,
                 }
-                // A DataNode hangs up on a reader that pauses for minutes, and that is no fault of the node's.
-                Err(error) if replica.has_delivered() && replica::is_hang_up(&error) => {}
-                Err(error) => search.has_failed(&replica.node, &error, std::time::Duration::ZERO),
             }
+        };
+        if part.start + count as u64 == part.end {
+            (self.block, self.group) = (None, None);
         }
+        Ok(count)
     }
 }
 

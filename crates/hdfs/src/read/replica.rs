@@ -62,6 +62,10 @@ impl Replica {
         })
     }
 
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
     pub fn has_delivered(&self) -> bool {
         self.position > self.asked.start
     }

@@ -42,19 +42,41 @@ impl Search {
         }
     }
 
-    /// Runs `attempt` on one node after another until it succeeds. Nodes that have failed lately come last.
+    /// The block, as the NameNode last described it.
+    pub fn block(&self) -> &Block {
+        &self.block
+    }
+
+    /// As [`try_nodes`](Self::try_nodes), but asks the NameNode again whenever all have failed.
     pub fn find<T>(&mut self, attempt: impl Fn(&Block, &DataNode) -> io::Result<T>) -> Result<T> {
         loop {
-            let Some(node) = self.untried.iter().min_by_key(|node| datanode::is_suspect(node)).cloned() else {
-                self.ask_again()?;
-                continue;
-            };
+            match self.try_nodes(&attempt) {
+                Some(found) => return Ok(found),
+                None => self.ask_again()?,
+            }
+        }
+    }
+
+    /// Runs `attempt` on one node after another until it succeeds. Nodes that have failed lately come last.
+    pub fn try_nodes<T>(&mut self, attempt: impl Fn(&Block, &DataNode) -> io::Result<T>) -> Option<T> {
+        loop {
+            let node = self.untried.iter().min_by_key(|node| datanode::is_suspect(node))?.clone();
             let started = Instant::now();
             match attempt(&self.block, &node) {
-                Ok(found) => return Ok(found),
+                Ok(found) => return Some(found),
                 Err(error) => self.has_failed(&node, &error, started.elapsed()),
             }
         }
+    }
+
+    /// Notes, in the search for a group, how the nodes of one of its blocks have failed.
+    pub fn add_causes(&mut self, member: &Self) {
+        self.failed.add_all(&member.failed);
+    }
+
+    /// Notes that the read has moved on, so that a later failure gets all its retries.
+    pub fn has_progressed(&mut self) {
+        self.retries = 0;
     }
 
     /// Notes that `node` failed, after `waited`.
@@ -80,14 +102,14 @@ impl Search {
     pub fn has_served(&mut self, node: &DataNode) {
         if !self.is_served {
             self.is_served = true;
-            self.retries = 0;
+            self.has_progressed();
             datanode::forgive(node);
             self.report_corrupt();
         }
     }
 
     /// Tells the NameNode, which then replaces the corrupt copies from a good one.
-    fn report_corrupt(&mut self) {
+    pub fn report_corrupt(&mut self) {
         for node in std::mem::take(&mut self.corrupt) {
             let block = Block { id: self.block.id.clone(), nodes: vec![node], ..Default::default() };
             if let Err(error) = self.connection.name_node.call::<()>("reportBadBlocks", &BadBlocksRequest { block }) {
@@ -97,7 +119,7 @@ impl Search {
     }
 
     /// Asks the NameNode where the block is now. That also renews its token.
-    fn ask_again(&mut self) -> Result {
+    pub fn ask_again(&mut self) -> Result {
         // As in Hadoop: if several copies are all wrong, the fault is more likely on this machine.
         if self.block.nodes.len() == 1 {
             self.report_corrupt();
@@ -105,7 +127,8 @@ impl Search {
         let settings = &self.connection.settings;
         if self.retries > settings.read_retries {
             let Self { path, block, failed, .. } = self;
-            let message = format!("{path}: no DataNode can serve {}, at byte {}: {failed}", block.id, block.offset);
+            let nodes = if block.group_indices.is_empty() { "no DataNode" } else { "too few DataNodes" };
+            let message = format!("{path}: {nodes} can serve {}, at byte {}: {failed}", block.id, block.offset);
             return Err(Error::msg(message)
                 .with_hint("the block is missing or corrupt, or the DataNodes cannot be reached from here"));
         }

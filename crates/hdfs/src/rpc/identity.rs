@@ -111,7 +111,7 @@ fn keytab() -> Result<Option<(String, String)>> {
     Ok(Some((principal, keytab)))
 }
 
-/// The expanded settings that `hadoop-native` and `hdfs-native` read. Refuses those that they cannot honour.
+/// The expanded settings that `hadoop-native` reads. Refuses those that it cannot honour.
 pub(crate) fn native_settings(conf: &Configuration) -> Result<HashMap<String, String>> {
     const PREFIXES: [&str; 5] = ["dfs.", "ipc.client.", "hadoop.security.", "hadoop.rpc.", "fs.permissions."];
     // Hadoop waits 20 s for each of 45 tries. A server that takes five to accept a connection is not there.

@@ -9,11 +9,10 @@ use std::time::{Duration, Instant};
 use howdah_core::{Error, Result};
 use parking_lot::Mutex;
 
-use super::messages::{BlockAnswer, NewStampRequest, UpdatePipelineRequest};
 use super::pipeline::{Fault, Pipeline};
 use super::{LeasedFile, replacement};
 use crate::datanode::messages::WriteRequest;
-use crate::datanode::{self, Causes, Packet, PacketBuffer};
+use crate::datanode::{Causes, Packet, PacketBuffer};
 use crate::messages::{Block, BlockId, DataNode};
 use crate::rpc;
 
@@ -23,7 +22,7 @@ const RESTART_PAUSE: Duration = Duration::from_secs(1);
 
 /// What the nodes are asked to do with the block when a pipeline is set up.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Stage {
+pub(super) enum Stage {
     Append = 0,
     AppendRecovery = 1,
     StreamingRecovery = 3,
@@ -174,25 +173,7 @@ impl Replicas {
     }
 
     fn connect(&self, stage: Stage, new_stamp: u64, first_packet: i64) -> Result<Pipeline, Fault> {
-        let Self { file, block, .. } = self;
-        // The nodes reserve space by this length.
-        let expected = BlockId { length: file.block_size, ..block.id.clone() };
-        let request = WriteRequest {
-            header: file.connection.access(expected, &block.token),
-            targets: block.nodes[1..].to_vec(),
-            stage: stage as i32,
-            pipeline_size: block.nodes.len() as u32,
-            bytes_acknowledged: block.id.length,
-            bytes_sent: self.sent,
-            new_stamp,
-            checksum: file.checksum.to_message(),
-            storage_type: Some(block.storage_types[0]),
-            target_storage_types: block.storage_types[1..].to_vec(),
-            target_pinnings: vec![false; block.nodes.len()],
-            storage_id: Some(block.storage_ids[0].clone()),
-            target_storage_ids: block.storage_ids[1..].to_vec(),
-        };
-        Pipeline::open(&file.connection, &block.nodes, &request, first_packet)
+        connect(&self.file, &self.block, self.sent, stage, new_stamp, first_packet)
     }
 
     /// Sets up a pipeline for a block that the nodes have already. The block gets a new generation stamp, by which the
@@ -203,13 +184,14 @@ impl Replicas {
             if let Some(fault) = fault.take() {
                 self.mend(&fault, stage)?;
             }
-            let request = NewStampRequest { block: self.block.id.clone(), client: file.client() };
-            let BlockAnswer { block: renewed } = file.connection.name_node.call("updateBlockForPipeline", &request)?;
+            let renewed = file.new_stamp(&self.block.id)?;
             self.block.token = renewed.token;
             match self.connect(stage, renewed.id.stamp, first_packet) {
                 Ok(pipeline) => {
                     self.restarting = None;
-                    if self.announce(renewed.id.stamp)? {
+                    let Block { id, nodes, storage_ids, .. } = &mut self.block;
+                    let nodes = nodes.iter().map(|node| node.id.clone()).collect();
+                    if file.announce(id, renewed.id.stamp, nodes, storage_ids.clone())? {
                         return Ok(pipeline);
                     }
                 }
@@ -218,24 +200,6 @@ impl Replicas {
             if stage == Stage::Append {
                 stage = Stage::AppendRecovery;
             }
-        }
-    }
-
-    /// Tells the NameNode the block's new stamp and nodes. Returns false if its answer was lost. The call cannot be
-    /// repeated, but a further stamp is right whether or not it took effect.
-    fn announce(&mut self, stamp: u64) -> Result<bool> {
-        let old = self.block.id.clone();
-        self.block.id.stamp = stamp;
-        let request = UpdatePipelineRequest {
-            client: self.file.client(),
-            old,
-            new: self.block.id.clone(),
-            nodes: self.block.nodes.iter().map(|node| node.id.clone()).collect(),
-            storage_ids: self.block.storage_ids.clone(),
-        };
-        match self.file.connection.name_node.call_once::<()>("updatePipeline", &request)? {
-            Some(Err(thrown)) => Err(thrown.into_error()),
-            answer => Ok(answer.is_some()),
         }
     }
 
@@ -270,14 +234,41 @@ impl Replicas {
         let node = self.block.nodes.remove(fault.node);
         self.block.storage_types.remove(fault.node);
         self.block.storage_ids.remove(fault.node);
-        log::warn!(target: "hdfs.DataStreamer", "{}: leaving out DataNode {node}: {}", self.file.path, fault.cause);
-        datanode::suspect(&node, fault.cost, &self.file.connection.settings);
-        self.failed.add(&node, &fault.cause);
+        self.file.leave_out(&node, fault, &mut self.failed);
     }
 
     fn failure(&self, what: &str) -> Error {
         Error::msg(format!("{}: cannot write {}: {what}: {}", self.file.path, self.block.id, self.failed))
     }
+}
+
+/// Sets up a pipeline through the nodes of `block`, which have at least its length and at most `sent` bytes.
+pub(super) fn connect(
+    file: &LeasedFile,
+    block: &Block,
+    sent: u64,
+    stage: Stage,
+    new_stamp: u64,
+    first_packet: i64,
+) -> Result<Pipeline, Fault> {
+    // The nodes reserve space by this length.
+    let expected = BlockId { length: file.block_size, ..block.id.clone() };
+    let request = WriteRequest {
+        header: file.connection.access(expected, &block.token),
+        targets: block.nodes[1..].to_vec(),
+        stage: stage as i32,
+        pipeline_size: block.nodes.len() as u32,
+        bytes_acknowledged: block.id.length,
+        bytes_sent: sent,
+        new_stamp,
+        checksum: file.checksum.to_message(),
+        storage_type: Some(block.storage_types[0]),
+        target_storage_types: block.storage_types[1..].to_vec(),
+        target_pinnings: vec![false; block.nodes.len()],
+        storage_id: Some(block.storage_ids[0].clone()),
+        target_storage_ids: block.storage_ids[1..].to_vec(),
+    };
+    Pipeline::open(&file.connection, &block.nodes, &request, first_packet)
 }
 
 /// Only an address of this machine can be bound.

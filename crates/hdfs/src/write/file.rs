@@ -6,10 +6,13 @@ use std::time::{Duration, Instant};
 use howdah_core::{Error, Result};
 use howdah_store::Path;
 
-use super::messages::{AbandonRequest, AddBlockRequest, BlockAnswer, CompleteRequest};
+use super::messages::{
+    AbandonRequest, AddBlockRequest, BlockAnswer, CompleteRequest, NewStampRequest, UpdatePipelineRequest,
+};
+use super::pipeline::Fault;
 use crate::connection::{Connection, name};
 use crate::datanode::{self, Causes, Checksum};
-use crate::messages::{Block, BlockId, DataNode, Status};
+use crate::messages::{Block, BlockId, DataNode, DataNodeId, Status};
 use crate::rpc::{self, Exception};
 
 /// A DataNode's report of a block trails its last acknowledgement by about this long.
@@ -55,6 +58,11 @@ impl LeasedFile {
         self.connection.client.clone()
     }
 
+    /// The length of a packet's data, which is a whole number of chunks.
+    pub fn packet_size(&self) -> usize {
+        self.connection.settings.packet_size.next_multiple_of(self.checksum.chunk)
+    }
+
     /// Asks for the block after `previous`, on nodes other than those that have `failed`.
     pub fn add_block(&self, previous: Option<&BlockId>, failed: &Causes) -> Result<Block> {
         let suspects = datanode::suspects();
@@ -88,6 +96,38 @@ impl LeasedFile {
     pub fn abandon_block(&self, block: BlockId) -> Result {
         let request = AbandonRequest { block, path: self.name.clone(), client: self.client(), file_id: self.id };
         self.connection.name_node.call("abandonBlock", &request)
+    }
+
+    /// Warns that the write goes on without `node`, and adds it to those that have `failed`.
+    pub fn leave_out(&self, node: &DataNode, fault: &Fault, failed: &mut Causes) {
+        log::warn!(target: "hdfs.DataStreamer", "{}: leaving out DataNode {node}: {}", self.path, fault.cause);
+        datanode::suspect(node, fault.cost, &self.connection.settings);
+        failed.add(node, &fault.cause);
+    }
+
+    /// Asks for a new generation stamp for `block`, and new tokens.
+    pub fn new_stamp(&self, block: &BlockId) -> Result<Block> {
+        let request = NewStampRequest { block: block.clone(), client: self.client() };
+        let BlockAnswer { block } = self.connection.name_node.call("updateBlockForPipeline", &request)?;
+        Ok(block)
+    }
+
+    /// Gives `block` the `stamp` that its `nodes` have taken, and tells the NameNode. Returns false if its answer was
+    /// lost. The call cannot be repeated, but a further stamp is right whether or not it took effect.
+    pub fn announce(
+        &self,
+        block: &mut BlockId,
+        stamp: u64,
+        nodes: Vec<DataNodeId>,
+        storage_ids: Vec<String>,
+    ) -> Result<bool> {
+        let old = block.clone();
+        block.stamp = stamp;
+        let request = UpdatePipelineRequest { client: self.client(), old, new: block.clone(), nodes, storage_ids };
+        match self.connection.name_node.call_once::<()>("updatePipeline", &request)? {
+            Some(Err(thrown)) => Err(thrown.into_error()),
+            answer => Ok(answer.is_some()),
+        }
     }
 
     /// Closes the file, whose `last` block is on its nodes.

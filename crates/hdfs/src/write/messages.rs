@@ -33,11 +33,13 @@ pub struct AppendRequest {
     pub path: String,
     #[prost(string, required, tag = "2")]
     pub client: String,
+    #[prost(uint32, optional, tag = "3")]
+    pub flags: Option<u32>,
 }
 
 #[derive(Message)]
 pub struct AppendAnswer {
-    /// The last block, unless it is full.
+    /// The last block, unless it is full and no new block was asked for.
     #[prost(message, optional, tag = "1")]
     pub block: Option<Block>,
     #[prost(message, optional, tag = "2")]

@@ -6,14 +6,20 @@ use howdah_core::{Error, Result};
 use howdah_store::{CreateOptions, Path, WriteFile};
 
 use super::messages::{AppendAnswer, AppendRequest, CreateRequest, SyncRequest};
+use super::replicated::Replicated;
+use super::striped::Striped;
 use super::{LeasedFile, Writer};
 use crate::connection::{Connection, name};
 use crate::datanode::{Checksum, Crc};
-use crate::messages::{Permission, Status, StatusAnswer};
-use crate::{missing, namespace, striped};
+use crate::erasure::Policy;
+use crate::kms::Cipher;
+use crate::messages::{Block, Permission, Status, StatusAnswer};
+use crate::{missing, namespace};
 
 const CREATE: u32 = 1;
 const OVERWRITE: u32 = 2;
+const APPEND: u32 = 4;
+const NEW_BLOCK: u32 = 32;
 /// The version of the protocol by which a client says that it can encrypt.
 const ENCRYPTION_ZONES: i32 = 2;
 
@@ -45,53 +51,62 @@ pub(crate) fn create(connection: &Arc<Connection>, path: &Path, options: CreateO
     };
     let answer = connection.name_node.change("create", &request, look)?.map_err(|thrown| thrown.into_error())?;
     let status = answer.status.ok_or_else(|| missing(path))?;
-    if status.erasure_coding.is_some() {
-        // Only the answer tells that the directory is erasure-coded, and the other writer needs a lease of its own.
-        namespace::delete(connection, path, false)?;
-        striped::refuse_encrypted(path, status.encryption.is_some())?;
-        return striped::create(connection, path, options);
-    }
     let file = LeasedFile::new(connection, path, &status, checksum, false)?;
+    let opened =
+        connection.cipher(path, status.encryption.as_ref()).and_then(|cipher| writer(file, &status, cipher, None));
+    if opened.is_err() {
+        // The cause matters more than a failure to tidy up.
+        let _ = namespace::delete(connection, path, false);
+    }
+    opened
+}
+
+pub(crate) fn append(connection: &Arc<Connection>, path: &Path) -> Result<Box<dyn WriteFile>> {
+    let checksum = checksum(connection)?;
+    let mut request = AppendRequest { path: name(path)?.to_owned(), client: connection.client.clone(), flags: None };
+    let look = || {
+        let Some(status) = just_opened(connection, path)? else { return Ok(None) };
+        let blocks = connection.blocks(path, status.length.saturating_sub(1))?;
+        let block = blocks.last.filter(|_| !blocks.is_last_block_complete || status.erasure_coding.is_some());
+        Ok(Some(AppendAnswer { block, status: Some(status) }))
+    };
+    let mut answer = connection.name_node.change("append", &request, look)?;
+    // The NameNode refuses to reopen the last group of an erasure-coded file.
+    if answer.as_ref().is_err_and(|thrown| thrown.class == "UnsupportedOperationException")
+        && let Some(Status { erasure_coding: Some(policy), .. }) = connection.status(path)?
+    {
+        // A policy that is refused must not leave the file open.
+        Policy::new(path, &policy)?;
+        request.flags = Some(APPEND | NEW_BLOCK);
+        answer = connection.name_node.change("append", &request, look)?;
+    }
+    let AppendAnswer { block, status } = answer.map_err(|thrown| thrown.into_error())?;
+    let status = status.ok_or_else(|| missing(path))?;
+    let file = LeasedFile::new(connection, path, &status, checksum, true)?;
     match connection.cipher(path, status.encryption.as_ref()) {
-        Ok(cipher) => Ok(Box::new(Writer::new(file, cipher, 0, None)?)),
+        Ok(cipher) => writer(file, &status, cipher, block),
         Err(error) => {
-            // The cause matters more than a failure to tidy up.
-            let _ = namespace::delete(connection, path, false);
+            // An open file would keep its readers and the next writer out.
+            let _ = writer(file, &status, None, block).and_then(|writer| writer.close());
             Err(error)
         }
     }
 }
 
-pub(crate) fn append(connection: &Arc<Connection>, path: &Path) -> Result<Box<dyn WriteFile>> {
-    let checksum = checksum(connection)?;
-    let request = AppendRequest { path: name(path)?.to_owned(), client: connection.client.clone() };
-    let look = || {
-        let Some(status) = just_opened(connection, path)? else { return Ok(None) };
-        let blocks = connection.blocks(path, status.length.saturating_sub(1))?;
-        let block = blocks.last.filter(|_| !blocks.is_last_block_complete);
-        Ok(Some(AppendAnswer { block, status: Some(status) }))
-    };
-    let AppendAnswer { block, status } = match connection.name_node.change("append", &request, look)? {
-        Ok(answer) => answer,
-        Err(thrown) => match connection.status(path)? {
-            // The NameNode refuses to reopen the last group of an erasure-coded file.
-            Some(status) if status.erasure_coding.is_some() && thrown.class == "UnsupportedOperationException" => {
-                striped::refuse_encrypted(path, status.encryption.is_some())?;
-                return striped::append(connection, path);
-            }
-            _ => return Err(thrown.into_error()),
-        },
-    };
-    let status = status.ok_or_else(|| missing(path))?;
-    let file = LeasedFile::new(connection, path, &status, checksum, true)?;
-    match connection.cipher(path, status.encryption.as_ref()) {
-        Ok(cipher) => Ok(Box::new(Writer::new(file, cipher, status.length, block)?)),
-        Err(error) => {
-            // An open file would keep its readers and the next writer out.
-            let _ = Writer::new(file, None, status.length, block).and_then(|writer| Box::new(writer).close());
-            Err(error)
-        }
+/// Writes after the bytes that the file has, which end in the block `last`.
+fn writer(
+    file: LeasedFile,
+    status: &Status,
+    cipher: Option<Cipher>,
+    last: Option<Block>,
+) -> Result<Box<dyn WriteFile>> {
+    if let Some(policy) = &status.erasure_coding {
+        let policy = Policy::new(&file.path, policy)?;
+        let layout = Striped::new(file, cipher, policy, status.length, last.map(|group| group.id));
+        return Ok(Box::new(Writer(Ok(layout))));
     }
+    let layout = Replicated::new(file, cipher, status.length, last)?;
+    Ok(Box::new(Writer(Ok(layout))))
 }
 
 fn checksum(connection: &Connection) -> Result<Checksum> {

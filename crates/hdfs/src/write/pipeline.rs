@@ -95,10 +95,15 @@ impl Pipeline {
         Ok(())
     }
 
+    /// Sends the block's last packet, which a node acknowledges once it has finished the block.
+    pub fn send_last(&mut self, last: &Packet) -> Result<(), Fault> {
+        self.is_ending = true;
+        self.send(last)
+    }
+
     /// Sends the block's last packet, and waits until every node has finished the block.
     pub fn end(&mut self, last: &Packet) -> Result<(), Fault> {
-        self.is_ending = true;
-        self.send(last)?;
+        self.send_last(last)?;
         self.wait_for(last.number)
     }
 
