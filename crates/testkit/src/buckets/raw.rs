@@ -86,8 +86,15 @@ impl Bucket {
         if self.protocol == Protocol::Azure {
             return Vec::new();
         }
-        let mut keys = texts(successful(self.request("GET", "", &[("uploads", "")], b"")).body(), "Key");
-        keys.sort();
+        let list = |query: &[(&str, &str)]| texts(successful(self.request("GET", "", query, b"")).body(), "Key");
+        // Without a prefix, MinIO lists the uploads of all its buckets. With a whole key as the prefix, it is exact.
+        let mut candidates = list(&[("uploads", "")]);
+        candidates.sort();
+        candidates.dedup();
+        let mut keys = Vec::new();
+        for key in candidates {
+            keys.extend(list(&[("prefix", &key), ("uploads", "")]).into_iter().filter(|found| *found == key));
+        }
         keys
     }
 
