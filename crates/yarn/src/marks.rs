@@ -49,6 +49,10 @@ pub(super) fn has_success_file(files: &Files, plan: &ContainerPlan) -> Result<bo
 
 /// Whether one of the job's masters has put the whole output in place, even if it died before it could say so.
 pub(super) fn is_committed(files: &Files, plan: &ContainerPlan) -> Result<bool> {
+    // Nobody else writes among the manifests. They also outlast the marks, which a last master removes as it ends.
+    if plan.manifests.is_some() {
+        return has_success_file(files, plan);
+    }
     Ok(has(files, plan, COMMIT_SUCCESS)? || (has(files, plan, COMMIT_STARTED)? && has_success_file(files, plan)?))
 }
 
