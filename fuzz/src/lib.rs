@@ -70,6 +70,7 @@ pub fn read(file: &std::path::Path, size: u64, settings: &[(&str, &str)]) -> Res
     let mut records = Vec::new();
     for start in (0..file_length.max(1)).step_by(size as usize) {
         reader.open(&FileRange {
+            version: None,
             path: Path::local(file),
             start,
             length: size.min(file_length - start),

@@ -4,8 +4,8 @@ import subprocess
 from pathlib import Path
 
 from .. import hadoop, inputs, minio
-from ..context import OUT, Bench, defines, quoted, shell
-from ..minio import BUCKET, Server
+from ..context import OUT, Bench, defines, quoted
+from ..minio import BUCKET
 from ..model import HOWDAH, Case, Command, Contender, Goal, lead_over, lead_over_fastest, peak_within
 from ..workloads import CORE, JAVA_CLASSES, Workload
 from . import Suite, each
@@ -32,9 +32,10 @@ def uploaded(bench: Bench, source: Path) -> str:
     return remote
 
 
-def reset(server: Server) -> Command:
-    """Removes the output, which s5cmd takes for an error if there is none."""
-    return shell(quoted(*server.s5cmd("rm", f"s3://{REMOTE_OUT}*")) + " || true")
+def reset(bench: Bench) -> Command:
+    """Removes the output, with the directory markers that Hadoop leaves."""
+    settings = defines(*minio.start(bench).settings)
+    return [bench.howdah, "fs", *settings, "-rm", "-r", "-f", "-skipTrash", f"s3a://{REMOTE_OUT}"]
 
 
 def job(bench: Bench, workload: Workload) -> Case:
@@ -49,7 +50,7 @@ def job(bench: Bench, workload: Workload) -> Case:
     options = [*hadoop.all_cores(source), *defines(*server.settings, "fs.s3a.committer.name=magic")]
     contenders += hadoop.jar_job(bench, JAVA_CLASSES[workload.query], [*options, *paths], show, slow=True, s3=True)
     delay = Goal("time with the delay", lambda r: r[DELAYED].seconds / r[HOWDAH].seconds, 1.3, at_most=True)
-    return Case(f"{workload.title}, S3 to S3", [], contenders, [lead_over("Hadoop", 10), delay], reset=reset(server))
+    return Case(f"{workload.title}, S3 to S3", [], contenders, [lead_over("Hadoop", 10), delay], reset=reset(bench))
 
 
 def copiers(bench: Bench, source: str, target: str, show: str, *, is_tree: bool) -> list[Contender]:
@@ -82,7 +83,7 @@ def copy(bench: Bench, title: str, local: Path, *, is_upload: bool) -> Case:
         paths = [path.replace("s3://", "s3a://") for path in (source, target)]
         contenders += hadoop.tool(bench, "tools.DistCp", [*options, "-direct", *paths], show, slow=True, s3=True)
         goals.append(lead_over("Hadoop", 10))
-    return Case(title, [local] if is_upload else [], contenders, goals, reset=reset(server))
+    return Case(title, [local] if is_upload else [], contenders, goals, reset=reset(bench))
 
 
 def small_files(bench: Bench) -> Path:
