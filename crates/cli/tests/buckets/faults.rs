@@ -13,15 +13,6 @@ const SETTINGS: [&str; 4] =
 /// Fewer than the job sends, so that every point is reached.
 const REQUESTS: usize = 26;
 
-const PASSING: [Fault; 6] = [
-    Fault::InternalError,
-    Fault::SlowDown,
-    Fault::CutBefore,
-    Fault::CutRequestBody,
-    Fault::CutResponseBody,
-    Fault::CutAfter,
-];
-
 #[derive(Debug)]
 enum Trouble {
     /// The job is killed while this request is held, before or after the server has seen it.
@@ -86,7 +77,7 @@ impl Trial {
 
     fn run_seeded(&self, seed: u64) {
         let mut random = fastrand::Rng::with_seed(seed);
-        let fault = random.choice(PASSING).unwrap();
+        let fault = random.choice(Fault::PASSING).unwrap();
         let trouble = match seed % 5 {
             0 => Trouble::Kill(Fault::Hold),
             1 => Trouble::Kill(Fault::HoldAfter),

@@ -38,17 +38,10 @@ fn tree() -> Scratch {
 
 #[test]
 fn passing_faults_change_nothing() {
-    const FAULTS: [Fault; 6] = [
-        Fault::InternalError,
-        Fault::SlowDown,
-        Fault::CutBefore,
-        Fault::CutRequestBody,
-        Fault::CutResponseBody,
-        Fault::CutAfter,
-    ];
+    let faults = Fault::PASSING;
     let scratch = tree();
     let (proxy, bucket) = buckets::s3().behind_proxy();
-    proxy.set_rule(|request| (request.number % 5 == 1).then(|| FAULTS[request.number / 5 % FAULTS.len()].clone()));
+    proxy.set_rule(move |request| (request.number % 5 == 1).then(|| faults[request.number / 5 % faults.len()].clone()));
     distcp(&bucket, &scratch, "in @t").success();
     distcp(&bucket, &scratch, "@t down").success();
     assert!(contents(&scratch.join("down")) == contents(&scratch.join("in")));

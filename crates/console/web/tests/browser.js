@@ -101,3 +101,27 @@ export async function download(page) {
   const [saved] = await Promise.all([page.waitForEvent("download"), press(page, "Download")]);
   return [saved.suggestedFilename(), await readFile(await saved.path(), "utf8")];
 }
+
+/**
+ * Makes the directory `notes & 100% #1`, and uploads, renames, reads and downloads a file in it. It ends on that
+ * directory's page, whose only file is `bé.txt`.
+ * @param {Page} page
+ */
+export async function workInNewDirectory(page) {
+  await press(page, "New directory");
+  await page.getByLabel("Name", { exact: true }).fill("notes & 100% #1");
+  await press(page, "Create");
+  await follow(page, "notes & 100% #1");
+  await sees(page, ".entries", "This directory is empty");
+  await upload(page, { "a.txt": "first line\n" });
+  await press(page, "Rename");
+  await page.getByLabel("Name", { exact: true }).fill("bé.txt");
+  await press(page, "Rename");
+  await follow(page, "bé.txt");
+  await sees(page, "pre.page", "first line");
+  assert.deepEqual(await download(page), ["bé.txt", "first line\n"]);
+
+  await page.goBack();
+  await upload(page, { "bé.txt": "another\n" });
+  await sees(page, ".notice", "File exists");
+}

@@ -1,7 +1,7 @@
 // The file pages on a bucket. `CONSOLE_BUCKET` is one of the console's roots, and holds `logs/a.gz`.
 
 import assert from "node:assert/strict";
-import { download, follow, press, scenario, sees, setting, upload } from "./browser.js";
+import { download, follow, press, scenario, sees, setting, workInNewDirectory } from "./browser.js";
 
 const BUCKET = setting("CONSOLE_BUCKET");
 
@@ -15,22 +15,7 @@ scenario("files in a bucket are listed, read, uploaded, renamed, downloaded and 
   await sees(page, "pre.page", "unpacked");
 
   await follow(page, BUCKET);
-  await press(page, "New directory");
-  await page.getByLabel("Name", { exact: true }).fill("notes & 100% #1");
-  await press(page, "Create");
-  await follow(page, "notes & 100% #1");
-  await sees(page, ".entries", "This directory is empty");
-  await upload(page, { "a.txt": "first line\n" });
-  await press(page, "Rename");
-  await page.getByLabel("Name", { exact: true }).fill("bé.txt");
-  await press(page, "Rename");
-  await follow(page, "bé.txt");
-  await sees(page, "pre.page", "first line");
-  assert.deepEqual(await download(page), ["bé.txt", "first line\n"]);
-
-  await page.goBack();
-  await upload(page, { "bé.txt": "another\n" });
-  await sees(page, ".notice", "File exists");
+  await workInNewDirectory(page);
   await press(page, "Delete");
   await sees(page, "dialog", "Delete this file?");
   await press(page, "Delete");

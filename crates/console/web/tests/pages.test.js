@@ -5,7 +5,18 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { gzipSync } from "node:zlib";
-import { address, download, follow, press, scenario, sees, setting, site, upload } from "./browser.js";
+import {
+  address,
+  download,
+  follow,
+  press,
+  scenario,
+  sees,
+  setting,
+  site,
+  upload,
+  workInNewDirectory,
+} from "./browser.js";
 
 const ROOT = setting("CONSOLE_ROOT");
 
@@ -53,22 +64,7 @@ scenario("the token leaves the address bar", async (page) => {
 
 scenario("files are uploaded, renamed, read, downloaded and deleted", async (page) => {
   await follow(page, "Files");
-  await press(page, "New directory");
-  await page.getByLabel("Name", { exact: true }).fill("notes & 100% #1");
-  await press(page, "Create");
-  await follow(page, "notes & 100% #1");
-  await sees(page, ".entries", "This directory is empty");
-  await upload(page, { "a.txt": "first line\n" });
-  await press(page, "Rename");
-  await page.getByLabel("Name", { exact: true }).fill("bé.txt");
-  await press(page, "Rename");
-  await follow(page, "bé.txt");
-  await sees(page, "pre.page", "first line");
-  assert.deepEqual(await download(page), ["bé.txt", "first line\n"]);
-
-  await page.goBack();
-  await upload(page, { "bé.txt": "another\n" });
-  await sees(page, ".notice", "File exists");
+  await workInNewDirectory(page);
   await press(page, "Delete");
   await press(page, "Cancel");
   assert.ok(existsSync(`${ROOT}/notes & 100% #1/bé.txt`));

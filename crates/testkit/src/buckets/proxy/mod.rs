@@ -60,6 +60,18 @@ pub enum Fault {
     HoldAfter,
 }
 
+impl Fault {
+    /// The faults that a client gets past by trying again.
+    pub const PASSING: [Self; 6] = [
+        Self::InternalError,
+        Self::SlowDown,
+        Self::CutBefore,
+        Self::CutRequestBody,
+        Self::CutResponseBody,
+        Self::CutAfter,
+    ];
+}
+
 type Rule = Arc<dyn Fn(&Request) -> Option<Fault> + Send + Sync>;
 
 #[derive(Default)]
