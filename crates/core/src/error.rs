@@ -19,6 +19,8 @@ pub enum ErrorKind {
     NotFound,
     /// A path exists, and must not.
     AlreadyExists,
+    /// The input is damaged or malformed, so reading it again would fail again.
+    BadData,
     /// Access was refused.
     PermissionDenied,
     /// A disk or a quota is full.
@@ -180,6 +182,17 @@ impl Error {
     /// A wrong command line or setting.
     pub fn usage(message: impl Display) -> Self {
         Self::new(ErrorKind::Usage, message)
+    }
+
+    /// Input that is damaged or malformed.
+    pub fn bad_data(message: impl Display) -> Self {
+        Self::new(ErrorKind::BadData, message)
+    }
+
+    /// The same error, as one of another kind.
+    pub fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
     }
 
     /// Adds what the user can do about it.
