@@ -21,6 +21,8 @@ pub enum ErrorKind {
     AlreadyExists,
     /// The input is damaged or malformed, so reading it again would fail again.
     BadData,
+    /// The job's own code has failed, panicked or stopped making progress.
+    UserCode,
     /// Access was refused.
     PermissionDenied,
     /// A disk or a quota is full.
@@ -189,10 +191,20 @@ impl Error {
         Self::new(ErrorKind::BadData, message)
     }
 
+    /// A fault of the job's own code.
+    pub fn user_code(message: impl Display) -> Self {
+        Self::new(ErrorKind::UserCode, message)
+    }
+
     /// The same error, as one of another kind.
     pub fn with_kind(mut self, kind: ErrorKind) -> Self {
         self.0.kind = kind;
         self
+    }
+
+    /// Gives the error `kind`, unless it has a kind more telling than [`Other`](ErrorKind::Other).
+    pub fn or_kind(self, kind: ErrorKind) -> Self {
+        if self.0.kind == ErrorKind::Other { self.with_kind(kind) } else { self }
     }
 
     /// Adds what the user can do about it.

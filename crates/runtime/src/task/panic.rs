@@ -21,7 +21,7 @@ pub fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     CATCHING.set(was_catching);
     result.unwrap_or_else(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
-        Err(Error::msg(CAUGHT.take().unwrap_or_else(|| format!("panicked: {}", text.unwrap_or("no message")))))
+        Err(Error::user_code(CAUGHT.take().unwrap_or_else(|| format!("panicked: {}", text.unwrap_or("no message")))))
     })
 }
 
