@@ -4,7 +4,7 @@ use std::fs::File;
 use std::sync::Arc;
 use std::time::Duration;
 
-use howdah_core::counters::Counters;
+use howdah_core::counters::{self, Counters};
 use howdah_core::error::TaskInput;
 use howdah_core::{Error, ErrorKind, Result, os};
 use howdah_format::{PartWriter, Workspace};
@@ -13,6 +13,7 @@ use howdah_store::{Files, Path};
 use parking_lot::Mutex;
 
 use super::Progress;
+use super::rejects::{self, RejectsFile};
 use crate::task::{AttemptId, AttemptReport, IoCounts, JobState, TaskContext, TaskKind};
 
 /// A new status is passed on at most this often, in milliseconds; the last one always is, when the attempt ends.
@@ -32,6 +33,8 @@ pub struct Attempt {
     state: Mutex<State>,
     /// It is opened when the attempt first needs it, which a map task that feeds a shuffle seldom does.
     output: Mutex<Option<Box<dyn AttemptOutput>>>,
+    /// It is made for the first record that is set aside.
+    rejects: Mutex<Option<RejectsFile>>,
     watched: Mutex<Watched>,
 }
 
@@ -77,8 +80,15 @@ impl Attempt {
             io.input_bytes = ranges.iter().map(|range| range.length).sum();
         }
         let state = Mutex::new(State { report, status_sent: 0, io, held_counters: Counters::new() });
-        let attempt =
-            Arc::new(Self { ctx: ctx.clone(), id, input, state, output: Mutex::default(), watched: Mutex::default() });
+        let attempt = Arc::new(Self {
+            ctx: ctx.clone(),
+            id,
+            input,
+            state,
+            output: Mutex::default(),
+            rejects: Mutex::default(),
+            watched: Mutex::default(),
+        });
         ctx.running().add(&attempt);
         attempt
     }
@@ -148,6 +158,37 @@ impl Attempt {
         }))
     }
 
+    /// Sets `record` aside in `_rejects`, with the cause and the [place](Error::record) that `error` gives.
+    ///
+    /// It fails if that is one record more than the job allows. It returns `error` itself if the job allows none, or
+    /// if the error is no fault of the record's.
+    pub fn reject(&self, error: Error, record: &[u8]) -> Result {
+        if !self.ctx.sets_records_aside() || error.kind() == ErrorKind::Cancelled || error.shortage().is_some() {
+            return Err(error);
+        }
+        let mut slot = self.rejects.lock();
+        // Other attempts that are running may yet fail, so their records count only once they have been committed.
+        let count = self.ctx.rejected_records() + slot.as_ref().map_or(0, RejectsFile::count) + 1;
+        rejects::check_bad_records(self.ctx.spec(), count, Some(&error))?;
+        let file = match &mut *slot {
+            Some(file) => file,
+            None => {
+                let (files, dir) = self.open_output(Writers::Howdah)?;
+                slot.insert(RejectsFile::create(&files, &dir, &self.ctx.part_name(self.id.kind, self.id.index))?)
+            }
+        };
+        file.append(error, record)
+    }
+
+    /// Closes the file of the records that it has set aside, and adds them to the job's.
+    fn finish_rejects(&self) -> Result {
+        let Some(file) = self.rejects.lock().take() else { return Ok(()) };
+        let total = self.ctx.add_rejected_records(file.count());
+        rejects::check_bad_records(self.ctx.spec(), total, file.latest())?;
+        self.state.lock().held_counters.count(counters::MAP_SKIPPED_RECORDS, file.count());
+        file.close()
+    }
+
     fn open_output(&self, writers: Writers) -> Result<(Files, Path)> {
         // A thread that has timed out may wake long after the job's files have been removed.
         self.ctx.check()?;
@@ -191,6 +232,7 @@ impl Attempt {
         if self.state.lock().report.state.is_finished() {
             return Err(Error::new(ErrorKind::Cancelled, format!("{} has been stopped", self.id)));
         }
+        self.finish_rejects().map_err(|error| self.fail(error))?;
         let output = self.output.lock().take();
         if let Some(output) = output {
             output.commit().map_err(|error| self.fail(error.with_input(self.input.clone())))?;
@@ -220,6 +262,10 @@ impl Attempt {
 
     /// Only the first call counts.
     fn end(&self, outcome: JobState, error: Option<&Error>) {
+        // A thread that has timed out may be stuck in a write to this file, with the lock held.
+        if let Some(mut rejects) = self.rejects.try_lock() {
+            *rejects = None;
+        }
         // Dropping an output that has not been committed removes its files.
         drop(self.output.lock().take());
         let mut state = self.state.lock();

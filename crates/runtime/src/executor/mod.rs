@@ -11,7 +11,9 @@ mod part;
 mod pieces;
 mod progress;
 mod reader;
+mod record_numbers;
 mod reduce;
+mod rejects;
 mod watchdog;
 mod worker;
 
@@ -29,7 +31,9 @@ pub use self::part::{PartBuffer, PartSink};
 pub use self::pieces::{Grain, Pieces};
 pub use self::progress::Progress;
 pub use self::reader::{RangeReader, SharedRange, Turn};
+pub(crate) use self::record_numbers::RecordNumbers;
 pub use self::reduce::{MergeReducer, ReducePhase};
+pub use self::rejects::{REJECTS, check_bad_records};
 pub(crate) use self::watchdog::RunningAttempts;
 pub use self::worker::Worker;
 use crate::spec::{Resources, Step, StepInput, StepSpec};
@@ -91,6 +95,8 @@ impl<'a> Executor<'a> {
             cancel: self.cancel.clone(),
             running: RunningAttempts::default(),
             read_ahead: Arc::default(),
+            record_numbers: RecordNumbers::default(),
+            rejected: Default::default(),
         })
     }
 

@@ -33,5 +33,6 @@ pub(super) const REDUCE_ATTEMPTS: &str = "mapreduce.reduce.maxattempts";
 pub(super) const MEMORY: &str = "howdah.memory";
 pub(super) const WORKERS: &str = "howdah.workers";
 pub(super) const LOCAL_DIRS: &str = "mapreduce.cluster.local.dir";
+pub(crate) const MAX_BAD_RECORDS: &str = "howdah.bad-records.max";
 pub(crate) const ARCHIVE_SIZE: &str = "howdah.archive.max-size";
 pub(crate) const MAX_COUNTERS: &str = "mapreduce.job.counters.max";

@@ -28,7 +28,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub use self::edit::use_temporary_output;
 pub use self::framework::Framework;
-pub(crate) use self::keys::{ARCHIVE_SIZE, MAX_COUNTERS, TEMPORARY_INPUT};
+pub(crate) use self::keys::{ARCHIVE_SIZE, MAX_BAD_RECORDS, MAX_COUNTERS, TEMPORARY_INPUT};
 pub use self::keys::{DRY_RUN, FRAMEWORK, INPUT, INPUT_FORMAT, NAME, OUTPUT, OUTPUT_CLASSES, OUTPUT_FORMAT, REDUCES};
 pub use self::resources::{ResourceRequest, Resources};
 pub use self::side_files::{SideFile, SideFileKind, SideFileList};
@@ -139,6 +139,10 @@ pub struct Limits {
     pub counters: u64,
     /// How many bytes an archive may unpack to, if the user has said.
     pub archive_size: Option<u64>,
+    /// How many records the whole job may set aside.
+    pub bad_records: u64,
+    /// How many of those its earlier steps have used up. Each step counts its own as `MAP_SKIPPED_RECORDS`.
+    pub earlier_bad_records: u64,
 }
 
 impl Limits {

@@ -90,6 +90,8 @@ impl Limits {
             task_timeout: (timeout > 0).then(|| Duration::from_millis(timeout.unsigned_abs())),
             counters: conf.get_int(keys::MAX_COUNTERS, 120)?.max(0).unsigned_abs(),
             archive_size: conf.get_optional_size(keys::ARCHIVE_SIZE)?,
+            bad_records: conf.get_parsed(keys::MAX_BAD_RECORDS)?.unwrap_or(0),
+            earlier_bad_records: 0,
         })
     }
 

@@ -5,7 +5,7 @@ use howdah_core::{Error, Result};
 use super::{Framework, ProgramKind, StepSpec};
 
 const JAVA: &str = "it names Java code, which a native job does not run";
-const SKIPPING: &str = "howdah never drops records or tasks to let a job succeed";
+const SKIPPING: &str = "howdah drops no task, and no record but those that howdah.bad-records.max sets aside";
 
 /// These differ only in how a job's files reach its output directory, and howdah's own committers put the same there.
 const FILE_COMMITTERS: &[&str] = &[

@@ -2,18 +2,19 @@
 
 use std::fs::File;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::Duration;
 
 use howdah_core::counters::Counters;
 use howdah_core::{Error, ErrorKind, Result};
-use howdah_format::split::Api;
+use howdah_format::split::{Api, FileRange};
 use howdah_format::{InputFormat, ReadAhead, Reader};
 use howdah_store::commit::Committer;
 
 use super::{AttemptId, AttemptReport, Cancel, CancelHook, JobId, SideFiles, TaskKind};
-use crate::executor::{RunningAttempts, Scope};
+use crate::executor::{Progress, RecordNumbers, RunningAttempts, Scope};
 use crate::spec::{Resources, StepSpec};
 
 /// A thread for users' code, with as much stack as the main thread of a process has.
@@ -55,6 +56,9 @@ pub(crate) struct Setup {
     pub cancel: Cancel,
     pub running: RunningAttempts,
     pub read_ahead: Arc<ReadAhead>,
+    pub record_numbers: RecordNumbers,
+    /// How many records the attempts that have succeeded have set aside.
+    pub rejected: AtomicU64,
 }
 
 /// A program's view of the job and of the place where it runs. Clones share it.
@@ -78,6 +82,27 @@ impl TaskContext {
 
     pub(crate) fn read_ahead(&self) -> &ReadAhead {
         &self.0.read_ahead
+    }
+
+    /// How many records of its file come before `range`, unless counting them would take too long or fails. The file
+    /// is read again for that, but no part of it twice, so this may be called for each bad record.
+    pub fn records_before(&self, format: &InputFormat, range: &FileRange, progress: &Progress) -> Option<u64> {
+        self.0.record_numbers.before(self, format, range, progress)
+    }
+
+    /// Whether the job allows any record to be [rejected](crate::executor::Attempt::reject).
+    pub fn sets_records_aside(&self) -> bool {
+        self.spec().limits.bad_records > 0
+    }
+
+    /// How many records have been set aside by the attempts in this process that have succeeded.
+    pub fn rejected_records(&self) -> u64 {
+        self.0.rejected.load(Relaxed)
+    }
+
+    /// Adds to [`rejected_records`](Self::rejected_records), and returns the new count.
+    pub(crate) fn add_rejected_records(&self, count: u64) -> u64 {
+        self.0.rejected.fetch_add(count, Relaxed) + count
     }
 
     /// The job's id.

@@ -6,6 +6,7 @@
 mod auth;
 mod names;
 mod protocol;
+mod rejects;
 mod reporter;
 mod task;
 

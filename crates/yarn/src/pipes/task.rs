@@ -20,9 +20,9 @@ use howdah_runtime::task::{AttemptId, Cancel, MapTask, TaskContext, TaskKind};
 use howdah_store::Path;
 use howdah_store::commit::{Committer, DirectoryCommitter};
 
-use super::names;
 use super::protocol::{Downlink, Uplink};
 use super::reporter::Reporter;
+use super::{names, rejects};
 use crate::manifests;
 use crate::output_dir::check_claim;
 use crate::staging::{ContainerPlan, inside, shared_output};
@@ -62,6 +62,7 @@ pub(super) fn run(
     let work = || {
         if is_map {
             task.map(&tasks, downlink)?;
+            rejects::check_whole_job(&context, &plan.dir, id)?;
         } else {
             task.reduce(id.index, downlink)?;
         }
