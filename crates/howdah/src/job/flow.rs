@@ -1,33 +1,56 @@
 //! The calls that lay out a job's steps.
 
-use std::marker::PhantomData;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use howdah_core::{Error, Result};
 
 use super::datum::Datum;
 use super::draft::SharedDraft;
-use super::emit::Emit;
+use super::emit::{Adapter, EachPair, Emit};
 use super::feed::Feed;
 use super::groups::{Groups, Values};
 use super::header::Headers;
-use super::input::{Input, Records, Stored};
+use super::input::{Filter, Input, Records, Stored};
 use super::map::{Mapper, Mappers};
 use super::plan::Plan;
-use super::reduce::Reducer;
+use super::reduce::TypedReducer;
 use super::stage::{InputOrigin, Stage};
 
 /// Records that wait for a mapper.
 #[must_use]
 pub struct Source<I: Input> {
-    draft: SharedDraft,
-    origin: InputOrigin,
-    input: PhantomData<I>,
+    pub(super) draft: SharedDraft,
+    pub(super) origin: InputOrigin,
+    pub(super) filter: Option<Box<Filter<I>>>,
 }
 
 impl<I: Input> Source<I> {
     pub(super) fn new(draft: SharedDraft, origin: InputOrigin) -> Self {
-        Self { draft, origin, input: PhantomData }
+        Self { draft, origin, filter: None }
+    }
+
+    /// Drops the records for which `keep` is false, before the mapper sees them.
+    ///
+    /// ```
+    /// use howdah::prelude::*;
+    ///
+    /// fn without_comments(job: &mut Job) -> Result<Plan> {
+    ///     job.lines()
+    ///         .filter(|line| !line.starts_with(b"#"))
+    ///         .map(|line, out: &mut Emit<u32, ()>| out.emit(parse(line)?, ()))
+    ///         .write()
+    /// }
+    ///
+    /// assert_eq!(howdah::test(without_comments).run("# ages\n36")?.text, "36\n");
+    /// # Ok::<(), howdah::Error>(())
+    /// ```
+    pub fn filter(self, keep: impl Fn(&I::Ref<'_>) -> bool + Send + Sync + 'static) -> Self {
+        let filter: Box<Filter<I>> = match self.filter {
+            Some(earlier) => Box::new(move |record| earlier(record) && keep(record)),
+            None => Box::new(keep),
+        };
+        Self { filter: Some(filter), ..self }
     }
 
     /// Calls `map` for each record, on all cores.
@@ -65,7 +88,7 @@ impl<I: Input> Source<I> {
     ) -> Mapped<K, V> {
         Mapped::new(self.draft, self.origin, false, move |feed, out| {
             let mut scratch = scratch();
-            Records::<I>::new(feed).for_each(|record| map(&mut scratch, record, out))
+            Records::<I>::new(feed, self.filter.as_deref()).for_each(out, |record, out| map(&mut scratch, record, out))
         })
     }
 
@@ -106,10 +129,10 @@ impl<I: Input> Source<I> {
         let headers = Headers::new();
         Mapped::new(self.draft, self.origin, false, move |feed, out| {
             let (mut scratch, mut current) = (scratch(), None);
-            let mut records = Records::<I>::new(feed);
+            let mut records = Records::<I>::new(feed, self.filter.as_deref());
             while records.next_batch()? {
                 let found = headers.find::<I>(records.feed(), &mut current, |record| header(&mut scratch, record))?;
-                records.for_each_in_batch(&mut |record| map(&mut scratch, found, record, out))?;
+                records.for_each_in_batch(out, &mut |record, out| map(&mut scratch, found, record, out))?;
             }
             Ok(())
         })
@@ -142,7 +165,9 @@ impl<I: Input> Source<I> {
         self,
         map: impl Fn(&mut Records<I>, &mut Emit<K, V>) -> Result + Send + Sync + 'static,
     ) -> Mapped<K, V> {
-        Mapped::new(self.draft, self.origin, true, move |feed, out| map(&mut Records::new(feed), out))
+        Mapped::new(self.draft, self.origin, true, move |feed, out| {
+            map(&mut Records::new(feed, self.filter.as_deref()), out)
+        })
     }
 }
 
@@ -154,6 +179,10 @@ pub struct Mapped<K: Datum, V: Datum> {
     mappers: Mappers<K, V>,
     reducers: Option<u32>,
     sorts_values: bool,
+    /// Whether the values of each key have been folded into one, if their type folds.
+    is_folded: bool,
+    /// Whether the one mapper only passes on the stored pairs that it reads.
+    is_copy: bool,
 }
 
 impl<K: Datum, V: Datum> Mapped<K, V> {
@@ -164,7 +193,49 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
         map: impl Fn(&mut Feed, &mut Emit<K, V>) -> Result + Send + Sync + 'static,
     ) -> Self {
         let mappers = Mappers { mappers: vec![Mapper { run: Box::new(map), whole_tasks }], partitioner: None };
-        Self { draft, origins: vec![origin], mappers, reducers: None, sorts_values: false }
+        Self {
+            draft,
+            origins: vec![origin],
+            mappers,
+            reducers: None,
+            sorts_values: false,
+            is_folded: false,
+            is_copy: false,
+        }
+    }
+
+    /// The pairs that a step has stored.
+    pub(super) fn of_stored(draft: SharedDraft, origin: InputOrigin) -> Self {
+        Source::<Stored<K, V>>::new(draft, origin).into()
+    }
+
+    /// Calls `map` for each pair, in the same step. Values that fold are folded first, which takes a shuffle.
+    pub fn map_pairs<K2: Datum, V2: Datum>(
+        self,
+        map: impl Fn(K::Ref<'_>, V::Ref<'_>, &mut Emit<K2, V2>) -> Result + Send + Sync + 'static,
+    ) -> Mapped<K2, V2> {
+        if V::FOLDS && !self.is_folded {
+            return self.shuffle().map_pairs(map).into();
+        }
+        if self.mappers.partitioner.is_some() || self.sorts_values {
+            self.refuse("the job calls partition_by or sort_values, and then map_pairs: call map_pairs first");
+        }
+        self.adapt(EachPair(map))
+    }
+
+    /// Puts `adapter` behind each mapper. Of the calls that set up the shuffle, only `reducers` is kept.
+    pub(super) fn adapt<K2: Datum, V2: Datum>(self, adapter: impl Adapter<K, V, K2, V2>) -> Mapped<K2, V2> {
+        let adapter = Arc::new(adapter);
+        let mappers = self.mappers.mappers.into_iter().map(|mapper| mapper.adapt(adapter.clone())).collect();
+        Mapped {
+            draft: self.draft,
+            origins: self.origins,
+            mappers: Mappers { mappers, partitioner: None },
+            reducers: self.reducers,
+            sorts_values: false,
+            is_folded: false,
+            is_copy: false,
+        }
     }
 
     /// Adds the pairs of another input. Under each key, the values of `self` come before those of `other`, which is
@@ -217,6 +288,8 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
         Self {
             reducers: self.reducers.or(other.reducers),
             sorts_values: self.sorts_values || other.sorts_values,
+            is_folded: false,
+            is_copy: false,
             ..self
         }
     }
@@ -277,12 +350,13 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
 
     /// Sorts the pairs by key. Values that fold become one for each key.
     pub fn shuffle(self) -> Reduced<K, V> {
-        self.reduce(|key, values, out| {
+        let shuffled = self.reduce(|key, values, out| {
             while let Some(value) = values.next()? {
                 out.emit(key, value)?;
             }
             Ok(())
-        })
+        });
+        Reduced { is_folded: true, ..shuffled }
     }
 
     /// Calls `reduce` for each key, on all cores. The output is in key order all the same.
@@ -300,13 +374,13 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
         scratch: impl Fn() -> S + Send + Sync + 'static,
         reduce: impl Fn(&mut S, K::Ref<'_>, &mut Values<V>, &mut Emit<K2, V2>) -> Result + Send + Sync + 'static,
     ) -> Reduced<K2, V2> {
-        self.reduced(Some(Reducer::new(false, move |groups: &mut Groups<K, V>, out| {
+        self.reduced(TypedReducer::new(false, move |groups: &mut Groups<K, V>, out| {
             let mut scratch = scratch();
             while let Some((key, values)) = groups.next()? {
                 reduce(&mut scratch, key, values, out)?;
             }
             Ok(())
-        })))
+        }))
     }
 
     /// Calls `reduce` once for each reducer, to run the loop itself: for the top N, numbering or totals.
@@ -334,20 +408,22 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
         self,
         reduce: impl Fn(&mut Groups<K, V>, &mut Emit<K2, V2>) -> Result + Send + Sync + 'static,
     ) -> Reduced<K2, V2> {
-        self.reduced(Some(Reducer::new(true, reduce)))
+        self.reduced(TypedReducer::new(true, reduce))
     }
 
     /// Ends a map-only job: each split's pairs go, unsorted, to a part in the directory that the last operand names.
     pub fn write(self) -> Result<Plan> {
-        self.reduced::<K, V>(None).write()
+        let (draft, stage) = self.close();
+        draft.borrow_mut().finish(stage, None)
     }
 
     /// As [`write`](Self::write), to the directory `output`.
     pub fn write_to(self, output: &str) -> Result<Plan> {
-        self.reduced::<K, V>(None).write_to(output)
+        let (draft, stage) = self.close();
+        draft.borrow_mut().finish(stage, Some(output))
     }
 
-    fn refuse(&self, cause: impl std::fmt::Display) {
+    pub(super) fn refuse(&self, cause: impl std::fmt::Display) {
         self.draft.borrow_mut().refuse(Error::usage(cause));
     }
 
@@ -362,25 +438,49 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
         }
     }
 
-    fn reduced<K2: Datum, V2: Datum>(self, reducer: Option<Reducer>) -> Reduced<K2, V2> {
-        if reducer.is_some() && self.reducers == Some(0) {
-            self.refuse("the job calls reducers(0), and then shuffles or reduces: call write() straight after map");
-        }
-        if let (None, Some(call)) = (&reducer, self.call_for_shuffle()) {
+    /// Ends a map-only step.
+    pub(super) fn close(self) -> (SharedDraft, Stage) {
+        if let Some(call) = self.call_for_shuffle() {
             self.refuse(format!("the job calls {call}, which needs a shuffle: call shuffle() before write()"));
         }
+        Self { reducers: Some(0), ..self }.into_stage()
+    }
+
+    fn reduced<K2: Datum, V2: Datum>(self, reducer: TypedReducer<K2, V2>) -> Reduced<K2, V2> {
+        if self.reducers == Some(0) {
+            self.refuse("the job calls reducers(0), and then shuffles or reduces: call write() straight after map");
+        }
+        let (draft, stage) = self.into_stage();
+        Reduced { draft, stage, reducer, is_folded: false }
+    }
+
+    /// The step, as yet without a reducer.
+    fn into_stage(self) -> (SharedDraft, Stage) {
         let stage = Stage {
             origins: self.origins,
             mappers: Box::new(self.mappers),
-            reducers: if reducer.is_some() { self.reducers } else { Some(0) },
-            reducer,
+            reducers: self.reducers,
+            reducer: None,
             // Values that fold become one, so there is nothing to sort.
             sorts_values: self.sorts_values && !V::FOLDS,
-            types: [K2::WRITABLE, V2::WRITABLE],
+            types: [K::WRITABLE, V::WRITABLE],
             is_stored: false,
             declared: Default::default(),
         };
-        Reduced { draft: self.draft, stage, pairs: PhantomData }
+        (self.draft, stage)
+    }
+}
+
+impl<K: Datum, V: Datum> From<Source<Stored<K, V>>> for Mapped<K, V> {
+    fn from(stored: Source<Stored<K, V>>) -> Self {
+        let is_copy = stored.filter.is_none();
+        Self { is_copy, ..stored.map(|(key, value), out| out.emit(key, value)) }
+    }
+}
+
+impl<K: Datum, V: Datum> From<Reduced<K, V>> for Mapped<K, V> {
+    fn from(reduced: Reduced<K, V>) -> Self {
+        Self { is_folded: reduced.is_folded, ..reduced.then().into() }
     }
 }
 
@@ -388,15 +488,60 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
 #[must_use]
 pub struct Reduced<K: Datum, V: Datum> {
     draft: SharedDraft,
+    /// The step, but for its reducer and the types of its output.
     stage: Stage,
-    pairs: PhantomData<(K, V)>,
+    reducer: TypedReducer<K, V>,
+    /// Whether the values of each key have been folded into one, if their type folds.
+    is_folded: bool,
 }
 
 impl<K: Datum, V: Datum> Reduced<K, V> {
+    /// Calls `map` for each pair, in the same step. What it emits is written in that order, and is not sorted again.
+    ///
+    /// ```
+    /// use howdah::prelude::*;
+    ///
+    /// fn means(job: &mut Job) -> Result<Plan> {
+    ///     job.lines()
+    ///         .map(|line, out: &mut Emit<Text, (Sum<u64>, Sum<u64>)>| {
+    ///             let [city, age] = fields(line, b',')?;
+    ///             out.emit(city, (parse(age)?, 1))
+    ///         })
+    ///         .shuffle()
+    ///         .map_pairs(|city, (sum, count), out: &mut Emit<Text, u64>| out.emit(city, sum / count))
+    ///         .write()
+    /// }
+    ///
+    /// assert_eq!(howdah::test(means).run("Rome,30\nOslo,7\nRome,40")?.text, "Oslo\t7\nRome\t35\n");
+    /// # Ok::<(), howdah::Error>(())
+    /// ```
+    pub fn map_pairs<K2: Datum, V2: Datum>(
+        self,
+        map: impl Fn(K::Ref<'_>, V::Ref<'_>, &mut Emit<K2, V2>) -> Result + Send + Sync + 'static,
+    ) -> Reduced<K2, V2> {
+        self.folded().adapt(EachPair(map))
+    }
+
+    /// The pairs with one value for each key, if their type folds. A reducer may have emitted several.
+    pub(super) fn folded(self) -> Self {
+        if V::FOLDS && !self.is_folded { Mapped::from(self).shuffle() } else { self }
+    }
+
+    /// Puts `adapter` behind the reducer.
+    pub(super) fn adapt<K2: Datum, V2: Datum>(self, adapter: impl Adapter<K, V, K2, V2>) -> Reduced<K2, V2> {
+        Reduced { draft: self.draft, stage: self.stage, reducer: self.reducer.adapt(adapter), is_folded: false }
+    }
+
+    /// Ends the step.
+    pub(super) fn close(self) -> (SharedDraft, Stage) {
+        (self.draft, Stage { reducer: Some(self.reducer.erase()), types: [K::WRITABLE, V::WRITABLE], ..self.stage })
+    }
+
     /// Makes the pairs the input of another step.
     pub fn then(self) -> Source<Stored<K, V>> {
-        let origin = self.draft.borrow_mut().store(self.stage);
-        Source::new(self.draft, origin)
+        let (draft, stage) = self.close();
+        let origin = draft.borrow_mut().store(stage);
+        Source::new(draft, origin)
     }
 
     /// Starts another step: short for [`then`](Self::then) and [`map`](Source::map).
@@ -410,11 +555,13 @@ impl<K: Datum, V: Datum> Reduced<K, V> {
     /// Ends the job: the pairs go to the directory that the last operand names, in the job's output format. By default
     /// that is a line for each, with a tab between key and value.
     pub fn write(self) -> Result<Plan> {
-        self.draft.borrow_mut().finish(self.stage, None)
+        let (draft, stage) = self.close();
+        draft.borrow_mut().finish(stage, None)
     }
 
     /// As [`write`](Self::write), to the directory `output`.
     pub fn write_to(self, output: &str) -> Result<Plan> {
-        self.draft.borrow_mut().finish(self.stage, Some(output))
+        let (draft, stage) = self.close();
+        draft.borrow_mut().finish(stage, Some(output))
     }
 }

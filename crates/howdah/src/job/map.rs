@@ -1,5 +1,7 @@
 //! A step's mappers, as workers for the executor.
 
+use std::sync::Arc;
+
 use howdah_core::Result;
 use howdah_core::counters::{self, Counters};
 use howdah_engine::{Folds, Shuffle};
@@ -8,7 +10,7 @@ use howdah_runtime::executor::{Attempt, Grain, MapInput, MapPhase, PartBuffer, P
 use howdah_runtime::task::{IoCounts, TaskContext, TaskKind, catch_panic};
 
 use super::datum::{self, Datum};
-use super::emit::{Emit, Partitioner, Routing};
+use super::emit::{Adapter, Emit, Partitioner, Routing};
 use super::feed::Feed;
 use super::stage::{MapSide, Stage};
 
@@ -23,6 +25,14 @@ pub(super) struct Mapper<K: Datum, V: Datum> {
     pub run: Box<MapFn<K, V>>,
     /// Whether it must see each task whole.
     pub whole_tasks: bool,
+}
+
+impl<K: Datum, V: Datum> Mapper<K, V> {
+    /// The mapper whose pairs go through `adapter`.
+    pub fn adapt<K2: Datum, V2: Datum>(self, adapter: Arc<impl Adapter<K, V, K2, V2>>) -> Mapper<K2, V2> {
+        let run = move |feed: &mut Feed, out: &mut Emit<K2, V2>| adapter.run(out, |inner| (self.run)(feed, inner));
+        Mapper { run: Box::new(run), whole_tasks: self.whole_tasks }
+    }
 }
 
 /// The mappers of a step, one for each input.

@@ -4,14 +4,74 @@ use howdah_core::Result;
 use howdah_core::counters::{self, Counters};
 use howdah_engine::Merge;
 use howdah_runtime::executor::{Attempt, MergeReducer, PartSink, Progress, ReducePhase};
-use howdah_runtime::task::{IoCounts, catch_panic};
+use howdah_runtime::task::{IoCounts, TaskContext, catch_panic};
 
 use super::datum::Datum;
-use super::emit::Emit;
+use super::emit::{Adapter, Emit};
 use super::groups::Groups;
 use super::stage::Stage;
 
-/// Reduces all that a merge gives.
+/// What a reducer reads.
+pub(super) struct ReduceInput<'a, 'm> {
+    ctx: &'a TaskContext,
+    progress: &'a Progress,
+    merge: &'a mut Merge<'m>,
+    key_is_last: bool,
+}
+
+/// Reduces all that a merge gives, and returns how many groups and records that was.
+type TypedFn<K, V> = dyn Fn(ReduceInput<'_, '_>, &mut Emit<'_, K, V>) -> Result<(u64, u64)> + Send + Sync;
+
+/// A reducer that emits pairs of `K` and `V`. More code can still be put behind it.
+pub(super) struct TypedReducer<K: Datum, V: Datum> {
+    reduce: Box<TypedFn<K, V>>,
+    /// Whether it must see each partition whole.
+    whole_tasks: bool,
+}
+
+impl<K: Datum, V: Datum> TypedReducer<K, V> {
+    pub fn new<K0: Datum, V0: Datum>(
+        whole_tasks: bool,
+        reduce: impl Fn(&mut Groups<K0, V0>, &mut Emit<K, V>) -> Result + Send + Sync + 'static,
+    ) -> Self {
+        let reduce = move |input: ReduceInput, out: &mut Emit<K, V>| {
+            let mut groups = Groups::new(input.ctx, input.progress, input.merge, input.key_is_last);
+            catch_panic(|| reduce(&mut groups, out)).map_err(|error| groups.locate(error))?;
+            Ok(groups.finish())
+        };
+        Self { reduce: Box::new(reduce), whole_tasks }
+    }
+
+    /// The reducer whose pairs go through `adapter`.
+    pub fn adapt<K2: Datum, V2: Datum>(self, adapter: impl Adapter<K, V, K2, V2>) -> TypedReducer<K2, V2> {
+        let reduce = move |input: ReduceInput, out: &mut Emit<K2, V2>| {
+            catch_panic(|| adapter.run(out, |inner| (self.reduce)(input, inner)))
+        };
+        TypedReducer { reduce: Box::new(reduce), whole_tasks: self.whole_tasks }
+    }
+
+    pub fn erase(self) -> Reducer {
+        let reduce = move |stage: &Stage, attempt: &Attempt, progress: &Progress, merge: &mut Merge, sink: PartSink| {
+            let (ctx, input_bytes) = (attempt.ctx(), merge.bytes());
+            let mut out = Emit::to_part(ctx, stage, progress, sink);
+            let reduced =
+                (self.reduce)(ReduceInput { ctx, progress, merge, key_is_last: !stage.sorts_values }, &mut out);
+            out.check_no_failure()?;
+            let (group_count, input_records) = reduced?;
+
+            let mut counters = Counters::new();
+            counters.count(counters::REDUCE_INPUT_GROUPS, group_count);
+            counters.count(counters::REDUCE_INPUT_RECORDS, input_records);
+            let output_records = out.report(counters::REDUCE_OUTPUT_RECORDS, stage.counter_names(), &mut counters);
+            out.finish()?;
+            attempt.add_counts(IoCounts { input_bytes, input_records, output_records }, &counters);
+            Ok(())
+        };
+        Reducer { reduce: Box::new(reduce), whole_tasks: self.whole_tasks }
+    }
+}
+
+/// Reduces all that a merge gives into a part.
 type ReduceFn = dyn Fn(&Stage, &Attempt, &Progress, &mut Merge<'_>, PartSink<'_>) -> Result + Send + Sync;
 
 /// A reducer, with its types erased.
@@ -22,30 +82,6 @@ pub(super) struct Reducer {
 }
 
 impl Reducer {
-    pub fn new<K: Datum, V: Datum, K2: Datum, V2: Datum>(
-        whole_tasks: bool,
-        reduce: impl Fn(&mut Groups<K, V>, &mut Emit<K2, V2>) -> Result + Send + Sync + 'static,
-    ) -> Self {
-        let reduce = move |stage: &Stage, attempt: &Attempt, progress: &Progress, merge: &mut Merge, sink: PartSink| {
-            let input_bytes = merge.bytes();
-            let mut groups = Groups::new(attempt.ctx(), progress, merge, !stage.sorts_values);
-            let mut out = Emit::to_part(attempt.ctx(), stage, progress, sink);
-            let reduced = catch_panic(|| reduce(&mut groups, &mut out));
-            out.check_no_failure()?;
-            reduced.map_err(|error| groups.locate(error))?;
-
-            let mut counters = Counters::new();
-            let (group_count, input_records) = groups.finish();
-            counters.count(counters::REDUCE_INPUT_GROUPS, group_count);
-            counters.count(counters::REDUCE_INPUT_RECORDS, input_records);
-            let output_records = out.report(counters::REDUCE_OUTPUT_RECORDS, stage.counter_names(), &mut counters);
-            out.finish()?;
-            attempt.add_counts(IoCounts { input_bytes, input_records, output_records }, &counters);
-            Ok(())
-        };
-        Self { reduce: Box::new(reduce), whole_tasks }
-    }
-
     pub fn run(&self, stage: &Stage, phase: &ReducePhase) -> Result {
         phase.run_merges(&StageReducer { reducer: self, stage })
     }

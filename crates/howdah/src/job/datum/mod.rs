@@ -142,8 +142,14 @@ pub(super) fn encode<'a: 'b, 'b, T: Datum>(value: T::Ref<'a>, last: bool, buffer
 /// Says in `error` what was being done to which encoded key.
 #[cold]
 pub(super) fn name_key<K: Datum>(error: Error, doing: &str, key: &[u8], last: bool) -> Error {
+    name_decoded_key::<K>(error, doing, decode::<K>(key, last, &mut Vec::new()))
+}
+
+/// Says in `error` what was being done to which key.
+#[cold]
+pub(super) fn name_decoded_key<K: Datum>(error: Error, doing: &str, key: K::Ref<'_>) -> Error {
     let mut text = Vec::new();
-    K::print(decode::<K>(key, last, &mut Vec::new()), &mut text);
+    K::print(key, &mut text);
     error.context(format!("{doing} key {}", super::excerpt(&text)))
 }
 

@@ -1,5 +1,8 @@
 //! Where mappers and reducers put their pairs.
 
+mod pipe;
+mod spool;
+
 use howdah_core::counters::{self, Builtin, Counters};
 use howdah_core::wire::Type;
 use howdah_core::{Error, Result, partition};
@@ -10,6 +13,9 @@ use howdah_runtime::task::TaskContext;
 
 use super::datum::{self, Datum, name_key};
 use super::stage::Stage;
+use pipe::ToPipe;
+pub(super) use pipe::{Adapter, EachPair};
+pub(super) use spool::Spool;
 
 /// Output is passed on in pieces of this size: still in the cache, and large enough to compress well.
 const CHUNK: usize = 512 << 10;
@@ -28,7 +34,9 @@ pub(super) type Partitioner<K> = dyn Fn(<K as Datum>::Ref<'_>, u32) -> u32 + Sen
 pub struct Emit<'a, K: Datum, V: Datum> {
     to: Destination<'a, K, V>,
     ctx: &'a TaskContext,
-    /// It holds the count of pairs emitted.
+    /// It holds the count of pairs emitted. Except in a pipe, it is the same as `progress`.
+    emitted: Progress,
+    /// What the watchdog sees.
     progress: Progress,
     counts: Vec<i64>,
     /// The first error of `emit`. It is no fault of the record at hand, and ignoring it must not lose output.
@@ -39,23 +47,40 @@ pub struct Emit<'a, K: Datum, V: Datum> {
 enum Destination<'a, K: Datum, V: Datum> {
     Shuffle(ToShuffle<'a, K, V>),
     Part(ToPart<'a>),
+    Pipe(ToPipe<'a, K, V>),
 }
 
 impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
     /// Adds a pair. It is copied, so it may borrow from the record at hand.
     #[inline(always)]
     pub fn emit(&mut self, key: K::Ref<'_>, value: V::Ref<'_>) -> Result {
-        let records = self.progress.count_emitted();
+        let records = self.emitted.count_emitted();
         let emitted = match &mut self.to {
             Destination::Shuffle(shuffle) => shuffle.emit(key, value),
             Destination::Part(part) => part.emit::<K, V>(key, value),
+            Destination::Pipe(pipe) => pipe.emit(key, value),
         };
         if emitted.is_ok() && !records.is_multiple_of(CHECK_EVERY) { Ok(()) } else { self.check(emitted) }
     }
 
     #[cold]
     fn check(&mut self, emitted: Result) -> Result {
-        emitted.and_then(|()| self.ctx.check()).map_err(|error| self.failure.get_or_insert(error).clone())
+        emitted.and_then(|()| self.ctx.check()).map_err(|error| self.fail(error))
+    }
+
+    /// Notes an error that is no fault of the record at hand, and returns the first of those.
+    #[cold]
+    pub(super) fn fail(&mut self, error: Error) -> Error {
+        self.failure.get_or_insert(error).clone()
+    }
+
+    /// Whether an `emit` has failed. The task then fails, whatever becomes of the record at hand.
+    pub(super) fn has_failed(&self) -> bool {
+        self.failure.is_some()
+    }
+
+    pub(super) fn ctx(&self) -> &'a TaskContext {
+        self.ctx
     }
 
     /// Fails if an `emit` has failed, whatever the mapper or the reducer made of that.
@@ -81,7 +106,8 @@ impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
     }
 
     fn new(ctx: &'a TaskContext, stage: &Stage, progress: &Progress, to: Destination<'a, K, V>) -> Self {
-        Self { to, ctx, progress: progress.clone(), counts: vec![0; stage.counter_names().len()], failure: None }
+        let counts = vec![0; stage.counter_names().len()];
+        Self { to, ctx, emitted: progress.clone(), progress: progress.clone(), counts, failure: None }
     }
 
     pub(super) fn to_part<'s: 'a>(
@@ -118,7 +144,7 @@ impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
 
     /// Moves what has been counted into `counters`, and returns how many pairs that was.
     pub(super) fn report(&mut self, output: Builtin, names: &[(String, String)], counters: &mut Counters) -> u64 {
-        let records = self.progress.take_emitted();
+        let records = self.emitted.take_emitted();
         counters.count(output, records);
         for ((group, name), count) in names.iter().zip(&mut self.counts) {
             counters.add(group, name, std::mem::take(count));
@@ -135,6 +161,7 @@ impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
         let mut counters = Counters::new();
         match self.to {
             Destination::Part(part) => (part.flush)(part.encoder)?,
+            Destination::Pipe(_) => {}
             Destination::Shuffle(ToShuffle { table, mut sorter, .. }) => {
                 if let Some(table) = table {
                     table.finish(fold::<K, V>, |key, value| sorter.push_folded::<V>(key, value))?;
