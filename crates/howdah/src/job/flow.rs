@@ -22,12 +22,14 @@ use super::stage::{InputOrigin, Stage};
 pub struct Source<I: Input> {
     pub(super) draft: SharedDraft,
     pub(super) origin: InputOrigin,
-    pub(super) filter: Option<Box<Filter<I>>>,
+    pub(super) filter: Option<Arc<Filter<I>>>,
+    /// Whether the records are pairs with one value for each key, if their type folds.
+    pub(super) is_folded: bool,
 }
 
 impl<I: Input> Source<I> {
     pub(super) fn new(draft: SharedDraft, origin: InputOrigin) -> Self {
-        Self { draft, origin, filter: None }
+        Self { draft, origin, filter: None, is_folded: false }
     }
 
     /// Drops the records for which `keep` is false, before the mapper sees them.
@@ -46,9 +48,9 @@ impl<I: Input> Source<I> {
     /// # Ok::<(), howdah::Error>(())
     /// ```
     pub fn filter(self, keep: impl Fn(&I::Ref<'_>) -> bool + Send + Sync + 'static) -> Self {
-        let filter: Box<Filter<I>> = match self.filter {
-            Some(earlier) => Box::new(move |record| earlier(record) && keep(record)),
-            None => Box::new(keep),
+        let filter: Arc<Filter<I>> = match self.filter {
+            Some(earlier) => Arc::new(move |record| earlier(record) && keep(record)),
+            None => Arc::new(keep),
         };
         Self { filter: Some(filter), ..self }
     }
@@ -181,8 +183,6 @@ pub struct Mapped<K: Datum, V: Datum> {
     sorts_values: bool,
     /// Whether the values of each key have been folded into one, if their type folds.
     is_folded: bool,
-    /// Whether the one mapper only passes on the stored pairs that it reads.
-    is_copy: bool,
 }
 
 impl<K: Datum, V: Datum> Mapped<K, V> {
@@ -193,20 +193,7 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
         map: impl Fn(&mut Feed, &mut Emit<K, V>) -> Result + Send + Sync + 'static,
     ) -> Self {
         let mappers = Mappers { mappers: vec![Mapper { run: Box::new(map), whole_tasks }], partitioner: None };
-        Self {
-            draft,
-            origins: vec![origin],
-            mappers,
-            reducers: None,
-            sorts_values: false,
-            is_folded: false,
-            is_copy: false,
-        }
-    }
-
-    /// The pairs that a step has stored.
-    pub(super) fn of_stored(draft: SharedDraft, origin: InputOrigin) -> Self {
-        Source::<Stored<K, V>>::new(draft, origin).into()
+        Self { draft, origins: vec![origin], mappers, reducers: None, sorts_values: false, is_folded: false }
     }
 
     /// Calls `map` for each pair, in the same step. Values that fold are folded first, which takes a shuffle.
@@ -234,7 +221,6 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
             reducers: self.reducers,
             sorts_values: false,
             is_folded: false,
-            is_copy: false,
         }
     }
 
@@ -289,7 +275,6 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
             reducers: self.reducers.or(other.reducers),
             sorts_values: self.sorts_values || other.sorts_values,
             is_folded: false,
-            is_copy: false,
             ..self
         }
     }
@@ -473,14 +458,13 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
 
 impl<K: Datum, V: Datum> From<Source<Stored<K, V>>> for Mapped<K, V> {
     fn from(stored: Source<Stored<K, V>>) -> Self {
-        let is_copy = stored.filter.is_none();
-        Self { is_copy, ..stored.map(|(key, value), out| out.emit(key, value)) }
+        Self { is_folded: stored.is_folded, ..stored.map(|(key, value), out| out.emit(key, value)) }
     }
 }
 
 impl<K: Datum, V: Datum> From<Reduced<K, V>> for Mapped<K, V> {
     fn from(reduced: Reduced<K, V>) -> Self {
-        Self { is_folded: reduced.is_folded, ..reduced.then().into() }
+        reduced.then().into()
     }
 }
 
@@ -539,9 +523,10 @@ impl<K: Datum, V: Datum> Reduced<K, V> {
 
     /// Makes the pairs the input of another step.
     pub fn then(self) -> Source<Stored<K, V>> {
+        let is_folded = self.is_folded;
         let (draft, stage) = self.close();
         let origin = draft.borrow_mut().store(stage);
-        Source::new(draft, origin)
+        Source { is_folded, ..Source::new(draft, origin) }
     }
 
     /// Starts another step: short for [`then`](Self::then) and [`map`](Source::map).
