@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::error::ContextKind;
 use clap::{Args, Parser};
 use howdah_core::conf::{Configuration, protect};
-use howdah_core::{Context, Error, Result};
+use howdah_core::{Context, Error, Result, logging};
 use howdah_runtime::launch::Style;
 use howdah_runtime::spec::DRY_RUN;
 
@@ -44,7 +44,7 @@ impl Global {
     pub fn parse(words: impl Iterator<Item = OsString>) -> Result<(Self, Vec<OsString>)> {
         let CommandLine { global, command } = CommandLine::try_parse_from(words).map_err(missing_value)?;
         if let Some(name) = &global.loglevel {
-            log::set_max_level(log_level(name)?);
+            logging::choose_level(log_level(name)?);
         }
         Ok((global, command))
     }

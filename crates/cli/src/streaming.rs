@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use howdah_core::conf::{self, Configuration};
 use howdah_core::{Error, ErrorKind, Result};
-use howdah_runtime::launch;
+use howdah_runtime::launch::{self, RunReporter, Style};
 use howdah_runtime::spec::{ProgramKind, Step, StepSpec};
 use howdah_store::Path;
 use howdah_streaming::{LOGGER, Request, StreamingJob};
@@ -19,6 +19,9 @@ const FAILED: u8 = 1;
 /// The job could not be submitted: its input is missing, its output exists, or the cluster refused it.
 const NOT_LAUNCHED: u8 = 5;
 
+/// The key that has the tasks' stderr logged, as `-verbose` does.
+const ECHO_STDERR: &str = "howdah.streaming.echo-stderr";
+
 /// The command's help and completions.
 pub fn describe() -> clap::Command {
     clap::Command::new("streaming")
@@ -29,7 +32,8 @@ pub fn describe() -> clap::Command {
 
 /// Runs the command.
 pub fn run(global: &Global, mut args: Vec<OsString>) -> Result<ExitCode> {
-    let conf = global.configuration()?;
+    // Reading the rest of the line waits for `job`, whose failures have Streaming's own exit codes.
+    let conf = launch::read_command_line(|| global.configuration(), &args, global.style(), |conf, _| Ok(conf))?;
     let tool = args.first().map(|word| word.to_string_lossy().to_ascii_lowercase()).unwrap_or_default();
     if matches!(tool.as_str(), "streamjob" | "dumptb" | "loadtb") {
         args.remove(0);
@@ -69,9 +73,14 @@ fn with_path(
 }
 
 fn job(global: &Global, conf: Configuration, mut args: Vec<OsString>) -> Result<ExitCode> {
-    let run = match howdah_streaming::configure(conf.clone(), args.clone())? {
+    let request = launch::read_command_line(|| Ok(conf.clone()), &args, global.style(), howdah_streaming::configure)?;
+    let run = match request {
         Request::Native(run) => run,
         Request::Java(class, run) => {
+            if run.conf.raw(launch::REPORT).is_some() {
+                let refusal = Error::usage(format!("{} is not for Java jobs, and {class} needs Java", launch::REPORT));
+                return RunReporter::begin(&run.conf)?.conclude(Err(refusal));
+            }
             log::info!(target: LOGGER, "{class} is not built in, so this job needs Java");
             if run.verbose {
                 // Hadoop's own `-verbose` would print the secrets too.
@@ -85,22 +94,32 @@ fn job(global: &Global, conf: Configuration, mut args: Vec<OsString>) -> Result<
             return Ok(ExitCode::SUCCESS);
         }
     };
-    let StreamingJob { conf, output, background, verbose } = run;
+    // Whoever asks for the tasks' stderr, or for the id of a job in the background, reads the log's own lines.
+    let wants_lines = run.background || run.conf.get_bool(ECHO_STDERR, false).unwrap_or(false);
+    let style = if wants_lines { Style::Plain } else { global.style() };
+    let reporter = RunReporter::begin_in_foreground(&run.conf, style)?;
+    reporter.conclude(native_job(run, &reporter, style))
+}
+
+fn native_job(job: StreamingJob, reporter: &RunReporter, style: Style) -> Result<ExitCode> {
+    let StreamingJob { conf, output, background, verbose } = job;
     if verbose {
         print_settings(&conf)?;
     }
     let spec = StepSpec::from_conf(conf, ProgramKind::Commands)?;
+    reporter.describe(&spec, true)?;
+    reporter.expect_steps(1);
     let is_dry_run = spec.dry_run_dir.is_some();
     let program = howdah_streaming::program(&spec)?;
     let step = Step::new(spec, program);
     if background && !is_dry_run {
-        let Some(id) = launched(launch::submit_in_background(step))? else { return Ok(NOT_LAUNCHED.into()) };
+        let Some(id) = launched(reporter, reporter.submit_in_background(step))? else { return Ok(NOT_LAUNCHED.into()) };
         log::info!(target: "mapreduce.Job", "Running job: {id}");
         log::info!(target: LOGGER, "Job is running in background.");
         writeln!(io::stdout(), "{id}")?;
     } else {
-        let Some(job) = launched(launch::submit_in_foreground(step))? else { return Ok(NOT_LAUNCHED.into()) };
-        if !job.wait_and_print(global.style())?.succeeded() {
+        let Some(job) = launched(reporter, reporter.submit(step))? else { return Ok(NOT_LAUNCHED.into()) };
+        if !reporter.wait_and_print(&job, style)?.succeeded() {
             log::error!(target: LOGGER, "Job not successful!");
             return Ok(FAILED.into());
         }
@@ -118,12 +137,14 @@ fn print_settings(conf: &Configuration) -> io::Result<()> {
     Ok(())
 }
 
-/// What a submission gave; `None`, with the cause logged, if it failed where Hadoop's would have.
+/// What a submission gave; `None`, with the cause logged and reported, if it failed where Hadoop's would have.
 /// A wrong setting stays an error, since on Hadoop it would have failed the job itself.
-fn launched<T>(submission: Result<T>) -> Result<Option<T>> {
+fn launched<T>(reporter: &RunReporter, submission: Result<T>) -> Result<Option<T>> {
     match submission {
         Err(error) if error.kind() != ErrorKind::Usage => {
             log::error!(target: LOGGER, "Error Launching job : {error}");
+            // The exit code says the rest.
+            let _ = reporter.conclude::<()>(Err(error));
             Ok(None)
         }
         other => other.map(Some),

@@ -11,6 +11,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use howdah::prelude::*;
+use howdah_runtime::launch;
 
 use crate::Global;
 
@@ -85,10 +86,10 @@ pub fn run(global: &Global, args: Vec<OsString>) -> Result<ExitCode> {
         describe().no_binary_name(true).get_matches_from(args);
         return Ok(ExitCode::from(2));
     };
-    let mut job = Job::from_args(global.configuration()?, &args[1..])?;
+    let style = global.style();
+    let mut job = launch::read_command_line(|| global.configuration(), &args[1..], style, Job::from_args)?;
     job.conf_mut().set(PROGRAM, example.name);
     job.conf_mut().set_default("mapreduce.job.name", example.name);
-    let style = global.style();
     let succeeded = if example.name == "pi" { pi::run(job, style) } else { job.run(example.define, style) }?;
     Ok(if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -41,6 +41,11 @@ impl Entry<'_> {
         builtin::group_label(self.group)
     }
 
+    /// Whether it is one of Hadoop's own, and not the job's.
+    pub fn is_builtin(&self) -> bool {
+        is_framework_group(self.group) || [INPUT_GROUP, OUTPUT_GROUP, "Shuffle Errors"].contains(&self.group)
+    }
+
     /// The name as Hadoop prints it.
     pub fn label(&self) -> String {
         builtin::describe(self.group, self.name).map_or_else(|| self.name.to_owned(), |known| known.label)

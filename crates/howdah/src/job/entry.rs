@@ -25,7 +25,8 @@ pub fn main(define: impl Fn(&mut Job) -> Result<Plan>) -> ExitCode {
     let run = || {
         let mut args = std::env::args_os();
         let executable = std::path::PathBuf::from(args.next().unwrap_or_default());
-        let mut job = Job::from_args(Configuration::load(None)?, args)?;
+        let args: Vec<_> = args.collect();
+        let mut job = launch::read_command_line(|| Configuration::load(None), &args, Style::Auto, Job::from_args)?;
         job.conf_mut().set_default(spec::NAME, executable.file_name().unwrap_or_default().display());
         job.run(&define, Style::Auto)
     };
@@ -35,6 +36,14 @@ pub fn main(define: impl Fn(&mut Job) -> Result<Plan>) -> ExitCode {
             eprintln!("error: {error}");
             ExitCode::from(if error.kind() == ErrorKind::Usage { 2 } else { 1 })
         }
+    }
+}
+
+impl Job {
+    /// Has the run write its outcome to `path` as JSON, for a scheduler. This sets `howdah.report`, unless the job's user
+    /// has. Call it before the job is run or first in its definition, so that a refusal is reported too.
+    pub fn report_to(&mut self, path: &str) {
+        self.conf_mut().set_default(launch::REPORT, path);
     }
 }
 

@@ -7,7 +7,7 @@ use howdah_core::os::DeferredSignals;
 use howdah_core::{Context, Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{JobHandle, Place, Style};
+use super::{JobHandle, Place, RunReporter, Style};
 use crate::history::ReplayNotes;
 use crate::local;
 use crate::spec::{Framework, Rebuild, Step, StepSpec};
@@ -23,14 +23,10 @@ struct Handover {
     notes: ReplayNotes,
 }
 
-/// As [`submit`](super::submit), but the job goes on when this process ends. A job on this machine moves to a new
-/// process of this executable, whose `main` must call [`serve_if_task`](super::serve_if_task).
-pub fn submit_in_background(step: Step) -> Result<JobId> {
-    let submission = super::announce_and_prepare(step)?;
+/// Starts a job that goes on when this process ends.
+pub(super) fn submit(submission: Submission) -> Result<JobId> {
     let spec = &submission.step.spec;
     if spec.framework != Framework::Local || spec.dry_run_dir.is_some() {
-        // A signal must not leave a half-made staging directory.
-        let _signals = DeferredSignals::start();
         return Ok(super::start(submission)?.id());
     }
     let id = hand_over(submission).context(|| "cannot start the job in the background")?;
@@ -63,18 +59,25 @@ fn hand_over(Submission { step, tasks }: Submission) -> Result<JobId> {
 /// Runs the job that arrives on standard input, and answers on standard output with its id or an error.
 pub(super) fn serve(rebuild: Rebuild) -> Result<ExitCode> {
     rustix::process::setsid()?;
-    let signals = DeferredSignals::start();
     let started = receive_and_start(rebuild);
-    let reply = serde_json::to_string(&started.as_ref().map(JobHandle::id).map_err(Error::to_string))?;
+    let reply = serde_json::to_string(&started.as_ref().map(|(_, job)| job.id()).map_err(Error::to_string))?;
     // The job goes on even if its client has gone.
     let _ = writeln!(io::stdout(), "{reply}");
     rustix::stdio::dup2_stdout(std::fs::File::options().write(true).open("/dev/null")?)?;
-    let status = started?.holding(signals).wait_and_print(Style::Plain)?;
+    let (run, job) = started?;
+    let status = run.conclude(run.wait_and_print(&job, Style::Plain))?;
     Ok(if status.succeeded() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn receive_and_start(rebuild: Rebuild) -> Result<JobHandle> {
+fn receive_and_start(rebuild: Rebuild) -> Result<(RunReporter, JobHandle)> {
     let Handover { spec, tasks, notes } = serde_json::from_reader(io::stdin().lock())?;
-    let submission = Submission { step: Step::rebuild(spec, rebuild)?, tasks };
-    JobHandle::new(local::submit_unattended(submission, &notes)?, Place::Here)
+    let step = Step::rebuild(spec, rebuild)?;
+    let spec = step.spec.clone();
+    // A signal must not end the process between the job's start and the moment when its handle defers them.
+    let _signals = DeferredSignals::start();
+    let run = RunReporter::begin_in_foreground(&spec.conf, Style::Plain)?;
+    run.describe(&spec, true)?;
+    let job = JobHandle::new(local::submit_unattended(Submission { step, tasks }, &notes)?, Place::Here)?;
+    let job = run.add(job, &spec);
+    Ok((run, job))
 }

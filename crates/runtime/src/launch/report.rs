@@ -1,147 +1,114 @@
-//! What a waiting client prints: Hadoop's log lines, and on a terminal perhaps a bar.
+//! What is known of a whole run: the object that `howdah.report` holds, and from which the summary is made.
 
-use std::time::{Duration, Instant};
+use howdah_core::conf::Secrets;
+use howdah_core::counters::{self, Counters};
+use howdah_core::os;
+use serde::Serialize;
 
-use howdah_core::Error;
-use howdah_core::error::Shortage;
+use crate::spec::Framework;
+use crate::task::{Failure, JobId, JobState, JobStatus, LargeKey};
 
-use super::bar::Bar;
-use crate::history::JobHistory;
-use crate::task::{FailedAttempt, JobId, JobState, JobStatus};
-
-const JOB: &str = "mapreduce.Job";
-/// Hadoop's client looks at a job this often, so it logs progress no more often.
-const LINE_INTERVAL: Duration = Duration::from_secs(1);
-/// A job that ends sooner never shows a bar.
-const BAR_DELAY: Duration = Duration::from_millis(200);
-
-/// How progress is shown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Style {
-    /// Hadoop's lines, even on a terminal, where wrappers such as mrjob read them.
-    Plain,
-    /// A bar if standard error is a terminal, else Hadoop's lines.
-    Auto,
+/// A run of one or more steps. docs/schedulers.md describes each field. Times are in milliseconds since 1970.
+#[derive(Clone, Serialize)]
+pub(super) struct Report {
+    pub state: JobState,
+    pub name: Option<String>,
+    pub framework: Option<String>,
+    pub dry_run: bool,
+    pub output: Option<String>,
+    pub started: u64,
+    pub finished: Option<u64>,
+    pub records_in: u64,
+    pub records_out: u64,
+    pub records_rejected: u64,
+    pub failure: Option<Failure>,
+    pub counters: Counters,
+    pub steps: Vec<StepReport>,
 }
 
-pub(super) struct Report {
-    began: Instant,
-    wants_bar: bool,
-    bar: Option<Bar>,
-    is_running: bool,
-    /// The last progress line, and when it was logged.
-    line: Option<(String, Instant)>,
-    failed_attempts: Vec<FailedAttempt>,
+/// One step of a run, which is one job to Hadoop.
+#[derive(Clone, Serialize)]
+pub(super) struct StepReport {
+    pub id: JobId,
+    pub name: String,
+    pub state: JobState,
+    pub started: u64,
+    pub finished: Option<u64>,
+    pub tracking_url: Option<String>,
+    pub records_in: u64,
+    pub records_out: u64,
+    pub skewed_key: Option<LargeKey>,
+    pub counters: Counters,
 }
 
 impl Report {
-    pub(super) fn begin(status: &JobStatus, style: Style) -> Self {
-        let record = || JobHistory::open().ok().map(|store| format!("file://{}", store.dir_of(status.id).display()));
-        if let Some(url) = status.tracking_url.clone().or_else(record) {
-            log::info!(target: JOB, "The url to track the job: {url}");
-        }
-        log::info!(target: JOB, "Running job: {}", status.id);
-        let wants_bar = style == Style::Auto && Bar::can_be_drawn();
-        Self { began: Instant::now(), wants_bar, bar: None, is_running: false, line: None, failed_attempts: Vec::new() }
-    }
-
-    pub(super) fn update(&mut self, status: &JobStatus, failed: Vec<FailedAttempt>) {
-        if status.state == JobState::Prep {
-            return;
-        }
-        if !self.is_running {
-            self.is_running = true;
-            log::info!(target: JOB, "Job {} running in uber mode : false", status.id);
-            if !self.wants_bar {
-                self.log_progress(progress(0.0, 0.0), true);
-            }
-        }
-        for attempt in failed {
-            self.bar = None;
-            // mrjob takes the lines after this message for the cause.
-            log::info!(target: JOB, "Task Id : {}, Status : FAILED\n{}", attempt.id, attempt.diagnostics.trim_end());
-            self.failed_attempts.push(attempt);
-        }
-        let text = progress(status.map_progress, status.reduce_progress);
-        if !self.wants_bar {
-            self.log_progress(text, status.state.is_finished());
-        } else if self.began.elapsed() >= BAR_DELAY {
-            let bar = self.bar.get_or_insert_with(|| Bar::new(self.began.elapsed()));
-            bar.show(status.progress(), text);
+    /// A run that starts now, and of which nothing else is known.
+    pub fn new() -> Self {
+        Self {
+            state: JobState::Running,
+            name: None,
+            framework: None,
+            dry_run: false,
+            output: None,
+            started: os::now_millis(),
+            finished: None,
+            records_in: 0,
+            records_out: 0,
+            records_rejected: 0,
+            failure: None,
+            counters: Counters::new(),
+            steps: Vec::new(),
         }
     }
 
-    fn log_progress(&mut self, text: String, is_urgent: bool) {
-        let is_due = match &self.line {
-            Some((last, logged_at)) => *last != text && (is_urgent || logged_at.elapsed() >= LINE_INTERVAL),
-            None => true,
-        };
-        if is_due {
-            log::info!(target: JOB, "{text}");
-            self.line = Some((text, Instant::now()));
-        }
+    pub fn is_on_cluster(&self) -> bool {
+        self.framework == Some(Framework::Yarn.to_string())
     }
 
-    /// Where Hadoop ends a failed job's log with counters, this ends it with the cause. `error` is that cause, if the
-    /// job ran in this process.
-    pub(super) fn end(mut self, status: &JobStatus, error: Option<&Error>) {
-        self.bar = None;
-        if status.succeeded() {
-            log::info!(target: JOB, "Job {} completed successfully", status.id);
-            log::info!(target: JOB, "{}", status.counters);
-            return;
+    /// Hides the secrets in all that the user or the job has given.
+    pub fn mask(&mut self, secrets: &Secrets) {
+        let mut texts: Vec<&mut String> = self.name.iter_mut().chain(&mut self.output).collect();
+        for step in &mut self.steps {
+            step.counters = masked_counters(&step.counters, secrets);
+            texts.push(&mut step.name);
+            texts.extend(&mut step.tracking_url);
+            texts.extend(step.skewed_key.as_mut().map(|skewed| &mut skewed.key));
         }
-        let cause = status.failure.as_deref().unwrap_or("NA").trim_end();
-        let diagnosis = match error {
-            Some(error) => Diagnosis::of_error(error, &self.failed_attempts),
-            None => Diagnosis::of_outside_text(cause, &self.failed_attempts),
-        };
-        let hint = diagnosis.shortage.map(|shortage| format!("\nhint: {}", remedy(shortage))).unwrap_or_default();
-        let cause = match diagnosis.attempt {
-            // A quieter log has not shown the attempt's own report.
-            Some(attempt) if !log::log_enabled!(target: JOB, log::Level::Info) => {
-                format!("Task failed {}: {}", attempt.id.task(), attempt.diagnostics.trim_end())
-            }
-            Some(attempt) => format!("Task failed {}: {}", attempt.id.task(), cause.lines().next().unwrap_or_default()),
-            None => cause.to_owned(),
-        };
-        log::error!(target: JOB, "Job {} failed with state {} due to: {cause}{hint}", status.id, status.state);
-    }
-
-    pub(super) fn detach(mut self, id: JobId) {
-        self.bar = None;
-        log::warn!(target: JOB, "{id} goes on. Follow it with `howdah job -attach {id}`, or stop it with `howdah job -kill {id}`");
+        for text in texts {
+            *text = secrets.redact_message(text);
+        }
+        self.counters = masked_counters(&self.counters, secrets);
+        self.failure = self.failure.as_ref().map(|failure| failure.masked(secrets));
     }
 }
 
-/// What the last line of a failed job's log needs to know of the failure.
-struct Diagnosis<'a> {
-    /// The attempt whose failure ended the job.
-    attempt: Option<&'a FailedAttempt>,
-    shortage: Option<Shortage>,
+fn masked_counters(counters: &Counters, secrets: &Secrets) -> Counters {
+    let mask = |name: &str| String::from_utf8_lossy(&secrets.hide_values(name.as_bytes())).into_owned();
+    let mut masked = Counters::new();
+    for entry in counters.iter() {
+        if entry.is_builtin() {
+            masked.add(entry.group, entry.name, entry.value);
+        } else {
+            masked.add(&mask(entry.group), &mask(entry.name), entry.value);
+        }
+    }
+    masked
 }
 
-impl<'a> Diagnosis<'a> {
-    fn of_error(error: &Error, failed: &'a [FailedAttempt]) -> Self {
-        let attempt = error.attempt().and_then(|id| failed.iter().rfind(|attempt| attempt.id.to_string() == id));
-        Self { attempt, shortage: error.shortage() }
+impl StepReport {
+    pub fn of(status: &JobStatus) -> Self {
+        let written = if status.reduces == 0 { counters::MAP_OUTPUT_RECORDS } else { counters::REDUCE_OUTPUT_RECORDS };
+        Self {
+            id: status.id,
+            name: status.name.clone(),
+            state: status.state,
+            started: status.started,
+            finished: status.finished,
+            tracking_url: status.tracking_url.clone(),
+            records_in: status.counters.value(counters::MAP_INPUT_RECORDS),
+            records_out: status.counters.value(written),
+            skewed_key: status.largest_key.clone().filter(|key| status.succeeded() && key.is_skewed(&status.counters)),
+            counters: status.counters.clone(),
+        }
     }
-
-    /// The failure of a job that ran elsewhere arrives as text, from Hadoop or from the job's record.
-    fn of_outside_text(cause: &str, failed: &'a [FailedAttempt]) -> Self {
-        let attempt = failed.last().filter(|attempt| attempt.diagnostics.starts_with(cause));
-        Self { attempt, shortage: Shortage::mentioned_in(cause) }
-    }
-}
-
-fn remedy(shortage: Shortage) -> &'static str {
-    match shortage {
-        Shortage::Disk => "free some space; mapreduce.cluster.local.dir moves spills to another disk",
-        Shortage::OpenFiles => "raise the limit with `ulimit -n`, or lower howdah.workers",
-        Shortage::Memory => "lower howdah.memory or howdah.workers",
-    }
-}
-
-fn progress(map: f32, reduce: f32) -> String {
-    format!(" map {}% reduce {}%", (map * 100.0) as u32, (reduce * 100.0) as u32)
 }

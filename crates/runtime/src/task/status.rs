@@ -8,7 +8,7 @@ use howdah_core::counters::{self, Builtin, Counters};
 use howdah_core::{Error, Result, os};
 use serde::{Deserialize, Serialize};
 
-use super::{AttemptId, JobId, TaskKind};
+use super::{AttemptId, Failure, JobId, LargeKey, TaskKind};
 
 /// Where a job, or one attempt at a task, stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,6 +73,9 @@ pub struct JobStatus {
     pub tracking_url: Option<String>,
     /// Why it failed or was killed.
     pub failure: Option<String>,
+    /// The key of which its reducers have read the most records, if it is large. Only the submitter learns of it.
+    #[serde(skip)]
+    pub largest_key: Option<LargeKey>,
     /// When it was submitted.
     pub started: u64,
     /// When it ended.
@@ -95,6 +98,7 @@ impl JobStatus {
             counters: Counters::new(),
             tracking_url: None,
             failure: None,
+            largest_key: None,
             started: os::now_millis(),
             finished: None,
         }
@@ -185,6 +189,11 @@ pub trait RunningJob: Send + Sync {
     /// The error that ended the job, if it ran in this process. Of any other job there is only [`JobStatus::failure`].
     fn error(&self) -> Option<Error> {
         None
+    }
+
+    /// Why the job has failed, if howdah's own code in it has said so.
+    fn failure(&self) -> Option<Failure> {
+        self.error().as_ref().map(Failure::of_job)
     }
 
     /// Asks the job to stop. The status says when it has.
