@@ -5,10 +5,18 @@ mod background;
 mod bar;
 mod dry_run;
 mod handle;
+mod refusal;
 mod replay;
 mod report;
+mod report_file;
+mod reporter;
 mod scratch;
 mod serve;
+mod step_log;
+mod steps;
+mod style;
+mod summary;
+mod terminal;
 
 use std::sync::Arc;
 
@@ -23,13 +31,15 @@ use crate::local::{self, Tracker};
 use crate::spec::{Framework, Resources, SideFileKind, Step, StepInput, StepSpec};
 use crate::task::{Cancel, JobId, MapTask, Submission, archive};
 pub use backend::{Backend, register};
-pub use background::submit_in_background;
 pub use bar::Bar;
 pub use handle::JobHandle;
+pub use refusal::read_command_line;
 pub use replay::replay_command;
-pub use report::Style;
+pub use report_file::REPORT;
+pub use reporter::RunReporter;
 pub use scratch::scratch_directory;
 pub use serve::{ProgramMaker, register_program, serve_if_task};
+pub use style::Style;
 
 const SUBMITTER: &str = "mapreduce.JobSubmitter";
 
