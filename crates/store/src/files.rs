@@ -134,6 +134,14 @@ impl Files {
         Ok(Vec::from_iter(self.table(path)?.stores()))
     }
 
+    /// The entries of `dir` that are mount points, or lead to one. Only a `viewfs:` path has any.
+    pub(crate) fn mounts_below(&self, dir: &Path) -> Result<Vec<Path>> {
+        if !view::is_view(dir) {
+            return Ok(Vec::new());
+        }
+        Ok(self.table(dir)?.names_below(dir).into_iter().map(|name| dir.join(name)).collect())
+    }
+
     /// The mount table of a `viewfs:` path.
     fn table(&self, path: &Path) -> Result<Arc<MountTable>> {
         let root = self.root_of(path)?;

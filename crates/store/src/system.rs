@@ -121,6 +121,12 @@ pub trait FileSystem: Any + Send + Sync {
         }
     }
 
+    /// Gives each of two directories the other's name, in one step. Returns false, having done nothing, if the store
+    /// cannot.
+    fn exchange(&self, _one: &Path, _other: &Path) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Has the files that are later made below `dir` stored as whole copies, even where erasure coding is the rule.
     fn keep_replicated(&self, _dir: &Path) -> Result {
         Ok(())

@@ -68,6 +68,15 @@ fn claim_and_rename(from: &Path, to: &Path) -> io::Result<()> {
     })
 }
 
+/// Gives each of two paths the other's name, in one step. Returns false if the file system cannot, as NFS cannot.
+pub fn exchange(one: &Path, other: &Path) -> io::Result<bool> {
+    match rustix::fs::renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE) {
+        Ok(()) => Ok(true),
+        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => Ok(false),
+        Err(error) => Err(error.into()),
+    }
+}
+
 /// Waits until the names in `dir` are on the disk.
 pub fn sync_directory(dir: &Path) -> io::Result<()> {
     sync_paths(&[dir.to_owned()])

@@ -18,8 +18,8 @@ pub use howdah_engine::Threads;
 pub use child::{ProcessGroup, exit_notice, large_pipe};
 pub use disk::{create_private_dir, create_private_file, remove_tree};
 pub use disk::{
-    disk_temp_dir, rename_no_replace, sync_directory, sync_file, sync_paths, sync_tree, sync_tree_and_parents,
-    write_behind,
+    disk_temp_dir, exchange, rename_no_replace, sync_directory, sync_file, sync_paths, sync_tree,
+    sync_tree_and_parents, write_behind,
 };
 pub use exit::at_exit;
 pub use fifo::{create_fifo, enlarge_pipe};

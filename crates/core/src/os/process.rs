@@ -28,6 +28,19 @@ impl Process {
         Some(Self { view, id, started: start_time(id).ok()?? })
     }
 
+    /// The process as the name of a file, on any store.
+    pub fn to_name(&self) -> String {
+        // HDFS allows no colon in a name.
+        format!("{}_{}_{}", self.id, self.started, self.view.replace(':', "="))
+    }
+
+    /// Reads what [`to_name`](Self::to_name) has written.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let (id, rest) = name.split_once('_')?;
+        let (started, view) = rest.split_once('_')?;
+        Some(Self { view: view.replace('=', ":"), id: id.parse().ok()?, started: started.parse().ok()? })
+    }
+
     /// Whether it is known to have ended. Nothing is known of a process on another machine.
     pub fn has_ended(&self) -> bool {
         let is_visible = Self::current().is_some_and(|current| current.view == self.view);
@@ -59,6 +72,7 @@ mod tests {
     fn only_a_process_of_this_machine_is_known_to_have_ended() {
         let current = Process::current().unwrap();
         assert!(!current.has_ended());
+        assert_eq!(Process::from_name(&current.to_name()), Some(current.clone()));
         let earlier = Process { started: current.started + 1, ..current };
         assert!(earlier.has_ended());
         assert!(!Process { view: "elsewhere".into(), ..earlier }.has_ended());

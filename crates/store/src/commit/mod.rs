@@ -3,12 +3,22 @@
 //! [`begin`] asks the store that holds the output for its [`Committer`]. Each attempt at a task gets an
 //! [`AttemptOutput`] from it, and writes its files through that. Nothing shows at the output's path before
 //! [`Committer::publish`], and dropping either object undoes what was written through it.
+//!
+//! The job's [`Mode`] says what becomes of an output that exists.
 
 mod attempt;
 mod directory;
+mod lock;
+mod mode;
+mod overlap;
+mod partitions;
 mod rename;
+mod replace;
+mod replaceable;
+mod swap;
 mod temp;
 
+use std::ffi::OsString;
 use std::sync::Arc;
 
 use howdah_core::conf::Configuration;
@@ -16,7 +26,11 @@ use howdah_core::{Error, ErrorKind, Result, os};
 
 pub use self::attempt::written_twice;
 pub use self::directory::DirectoryCommitter;
+pub use self::mode::{Mode, check_output};
+pub use self::partitions::partitions_to_replace;
 pub use self::rename::{BY_RENAME, put_in_place, rename_to_output};
+pub use self::replace::Replaceable;
+pub use self::replaceable::{CLAIM, check_replaceable};
 pub use self::temp::TempDir;
 pub use crate::wants_sync;
 use crate::{Files, Path, registry};
@@ -26,6 +40,11 @@ pub const ATTEMPTS: &str = "_temporary";
 
 /// The empty file that says that an output is whole.
 pub const SUCCESS: &str = "_SUCCESS";
+
+/// The directory, inside an output, for the records that its job has set aside.
+pub const REJECTS: &str = "_rejects";
+
+const LOGGER: &str = "howdah.Committer";
 
 /// A job's output before it is published. Dropping the committer before that aborts the job, and removes all that
 /// was written.
@@ -41,7 +60,7 @@ pub trait Committer: Send + Sync {
     /// job can still be aborted afterwards.
     fn finish(&self) -> Result;
 
-    /// Makes the [finished](Self::finish) output appear, unless something else has taken its name meanwhile.
+    /// Makes the [finished](Self::finish) output appear, unless the [`Mode`] protects what has its name by now.
     fn publish(&self) -> Result;
 }
 
@@ -162,6 +181,14 @@ pub fn check_absent(files: &Files, output: &Path) -> Result {
         Some(is_abandoned) if is_abandoned(files, output)? => Ok(()),
         _ => Err(already_exists(output)),
     }
+}
+
+/// The hidden path `.NAME.howdah-PURPOSE`, at which any job that writes `output` finds what others have left for it.
+pub fn beside(output: &Path, purpose: &str) -> Path {
+    let mut name = OsString::from(".");
+    name.push(output.name());
+    name.push(format!(".howdah-{purpose}"));
+    output.join("..").join(name)
 }
 
 /// Hadoop's error for an output that is taken.

@@ -2,7 +2,7 @@
 //!
 //! The output grows in a hidden directory beside its final place, `_SUCCESS` included, and one rename that never
 //! replaces puts the whole in place. The directory is synced before the rename, and the rename before the job
-//! succeeds, so the same holds after a power cut.
+//! succeeds, so the same holds after a power cut. A job that may replace its output publishes through [`Replaceable`].
 
 use std::sync::Arc;
 
@@ -10,8 +10,8 @@ use howdah_core::conf::Configuration;
 use howdah_core::{Context, Error, ErrorKind, Result};
 
 use super::{
-    AttemptOutput, Committer, DirectoryCommitter, Protocol, SUCCESS, TempDir, Writers, check_absent, marks_success,
-    sync_output,
+    AttemptOutput, Committer, DirectoryCommitter, Mode, Protocol, Replaceable, SUCCESS, TempDir, Writers, check_absent,
+    marks_success, sync_output,
 };
 use crate::{CreateOptions, Files, Path, wants_sync};
 
@@ -20,17 +20,22 @@ use crate::{CreateOptions, Files, Path, wants_sync};
 const SENTINEL: &str = "begun";
 
 /// Publishes a job's output by renaming its directory.
-pub const BY_RENAME: Protocol = Protocol {
-    begin: RenameCommitter::begin,
-    abort_abandoned: TempDir::remove_abandoned,
-    is_abandoned: None,
-    share: None,
-};
+pub const BY_RENAME: Protocol =
+    Protocol { begin: RenameCommitter::begin, abort_abandoned, is_abandoned: None, share: None };
+
+fn abort_abandoned(files: &Files, output: &Path, owner: &str) -> Result {
+    let output = Replaceable::at(files, output)?;
+    // An undo puts the draft back where it was made, so it comes first.
+    output.recover()?;
+    TempDir::remove_abandoned(files, output.path(), owner)
+}
 
 struct RenameCommitter {
     files: Files,
     conf: Configuration,
     output: Path,
+    /// It is `None` if the job may only create its output.
+    replaced: Option<Replaceable>,
     /// Gathers the files in the directory that will be renamed.
     draft: DirectoryCommitter,
     /// Holds the draft. Dropping it is what aborts the job.
@@ -43,13 +48,20 @@ impl RenameCommitter {
     }
 
     fn new(files: &Files, conf: &Configuration, output: &Path, owner: &str) -> Result<Self> {
-        let holder = TempDir::near(files, output, owner).context(|| format!("cannot write {output}"))?;
+        let replaceable = Replaceable::at(files, output)?;
+        let was_interrupted = replaceable.recover()?;
+        let replaced = (Mode::from_conf(conf)? != Mode::Create).then_some(replaceable);
+        if was_interrupted && replaced.is_none() {
+            check_absent(files, output)?;
+        }
+        let target = replaced.as_ref().map_or(output, Replaceable::path);
+        let holder = TempDir::near(files, target, owner).context(|| format!("cannot write {output}"))?;
         // The holder is private. The draft has the usual mode, which the output keeps.
         let draft = DirectoryCommitter::new(files, conf, &holder.path().join("output"))?;
         let fs = files.of(output)?;
         fs.mkdirs(&holder.path().join(SENTINEL), None)?;
         fs.mkdirs(draft.dir(), None)?;
-        Ok(Self { files: files.clone(), conf: conf.clone(), output: output.clone(), draft, holder })
+        Ok(Self { files: files.clone(), conf: conf.clone(), output: output.clone(), replaced, draft, holder })
     }
 }
 
@@ -76,7 +88,10 @@ impl Committer for RenameCommitter {
         if self.files.of(holder)?.status(&holder.join(SENTINEL))?.is_none() {
             return Err(Error::msg(format!("{holder} was removed while the job wrote its output there")));
         }
-        put_in_place(&self.files, &self.conf, self.draft.dir(), &self.output)
+        match &self.replaced {
+            Some(replaced) => replaced.publish(&self.conf, self.draft.dir()),
+            None => put_in_place(&self.files, &self.conf, self.draft.dir(), &self.output),
+        }
     }
 }
 

@@ -171,6 +171,10 @@ impl FileSystem for LocalFileSystem {
         move_checksums(from, to)
     }
 
+    fn exchange(&self, one: &Path, other: &Path) -> Result<bool> {
+        os::exchange(one.as_std(), other.as_std()).context(|| format!("exchanging {one} and {other}"))
+    }
+
     fn delete(&self, path: &Path, recursive: bool) -> Result<bool> {
         let target = path.as_std();
         let removed = match fs::symlink_metadata(target) {

@@ -201,7 +201,7 @@ impl MountTable {
     }
 
     /// The entries of `dir` that are mount points, or lead to one.
-    pub(super) fn names_below(&self, dir: &Path) -> BTreeSet<&OsStr> {
+    pub(crate) fn names_below(&self, dir: &Path) -> BTreeSet<&OsStr> {
         let mut names = BTreeSet::new();
         // Paths sort by their components, so those below `dir` follow it.
         for (mount_point, _) in self.links.range(dir.as_std().to_owned()..) {
