@@ -24,6 +24,10 @@ const LAPSE_MILLIS: u64 = 120_000;
 /// The pause between tries is random, so that rivals fall out of step. Its limit doubles up to this.
 const MAX_PAUSE_MILLIS: u64 = 512;
 
+/// How a try can fail because of a rival, and how many such failures are put down to that.
+const RACES: [ErrorKind; 3] = [ErrorKind::NotFound, ErrorKind::AlreadyExists, ErrorKind::PermissionDenied];
+const MAX_FAILURES: u32 = 12;
+
 /// The right to change an output. Dropping it gives that up.
 pub(super) struct Lock<'a> {
     fs: &'a dyn FileSystem,
@@ -45,14 +49,15 @@ impl<'a> Lock<'a> {
         let dir = beside(output, "lock");
         let process = Process::current().map(|process| process.to_name()).unwrap_or_default();
         let mut pause_limit = 2;
+        let mut failures = 0;
         loop {
             let random = getrandom::u64().map_err(Error::msg)?;
             let own = dir.join(format!("{random:016x}@{process}"));
             match Self::try_to_take(fs, &dir, &own) {
                 Ok(Some(lock)) => return Ok(lock),
                 Ok(None) => {}
-                // The last holder has removed the directory just as the entry was being made.
-                Err(error) if error.kind() == ErrorKind::NotFound && pause_limit < MAX_PAUSE_MILLIS => {}
+                // The last holder may have removed the directory just as the entry was being made, or be another user.
+                Err(error) if RACES.contains(&error.kind()) && failures < MAX_FAILURES => failures += 1,
                 Err(error) => return Err(error),
             }
             std::thread::sleep(Duration::from_millis(random % pause_limit));
