@@ -10,7 +10,7 @@ use howdah_runtime::launch::{self, JobHandle, Style};
 use howdah_runtime::spec::{Step, StepSpec};
 use howdah_runtime::task::{JobId, JobState, JobStatus};
 use howdah_store::Pattern;
-use howdah_store::commit::{self, TempDir};
+use howdah_store::commit::TempDir;
 use parking_lot::Mutex;
 
 use super::plan::Plan;
@@ -27,11 +27,13 @@ impl Chain {
     pub fn new(plan: &Plan, job: &StepSpec) -> Result<Self> {
         let mut scratch = None;
         if plan.stages.len() > 1 {
-            // The last step would find this out only after all the others have run.
-            commit::check_absent(&job.files, &job.output)?;
             scratch = Some(launch::scratch_directory(job)?);
         }
         let mut steps = plan.steps(job, scratch.as_ref().map_or(&job.output, TempDir::path))?;
+        if let [_, .., last] = &steps[..] {
+            // The last step would find this out only after all the others have run, and knows only its own inputs.
+            last.spec.check_output(steps.iter().map(|step| &*step.spec))?;
+        }
         if steps.len() > 1 && job.dry_run_dir.is_some() {
             log::info!(target: LOGGER, "Only step 1 of {} is staged: the next is planned from its output", steps.len());
             steps.truncate(1);

@@ -24,7 +24,6 @@ use howdah_core::counters::Counters;
 use howdah_core::os::DeferredSignals;
 use howdah_core::{Context, Result};
 use howdah_format::split::Split;
-use howdah_store::commit;
 
 use self::handle::Place;
 use crate::local::{self, Tracker};
@@ -87,7 +86,7 @@ fn prepare(step: Step) -> Result<Submission> {
     let spec = &step.spec;
     spec.check_settings()?;
     step.program.check(spec)?;
-    commit::check_absent(&spec.files, spec.output_as_named())?;
+    spec.check_output([&**spec])?;
     check_side_files(spec)?;
     Ok(Submission { tasks: MapTask::number(plan_splits(spec)?), step })
 }

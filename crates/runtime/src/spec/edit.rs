@@ -4,6 +4,7 @@ use howdah_core::Result;
 use howdah_core::conf::Configuration;
 use howdah_core::wire::Type;
 use howdah_format::OutputFormat;
+use howdah_store::commit::Mode;
 use howdah_store::{Files, Path};
 
 use super::{StepInput, StepSpec, keys};
@@ -50,7 +51,7 @@ impl StepSpec {
 pub fn use_temporary_output(conf: &mut Configuration) {
     const COMPRESS: &str = "mapreduce.output.fileoutputformat.compress";
     const SYNC: &str = "howdah.output.sync";
-    for key in [keys::OUTPUT, COMPRESS, SYNC, keys::BASENAME, "howdah.output.by-key"] {
+    for key in [keys::OUTPUT, COMPRESS, SYNC, keys::BASENAME, Mode::KEY, "howdah.output.by-key"] {
         conf.forget(key);
     }
     for key in keys::OUTPUT_FORMAT {

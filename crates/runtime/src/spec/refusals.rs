@@ -1,6 +1,7 @@
 //! Settings that would change a job's result on Hadoop, and that the native engine cannot honour.
 
 use howdah_core::{Error, Result};
+use howdah_store::{Pattern, commit};
 
 use super::{Framework, ProgramKind, StepSpec};
 
@@ -59,6 +60,19 @@ const REFUSED_IN_RUST: &[&str] = &[
 const IN_CODE: &str = "a Rust job's own code maps, partitions, orders and reduces";
 
 impl StepSpec {
+    /// Fails unless this step may write its output. `readers` are all steps of the job, this one included: an output
+    /// that is to be replaced must hold nothing that any of them reads.
+    pub fn check_output<'a>(&self, readers: impl IntoIterator<Item = &'a Self>) -> Result {
+        let mut inputs = Vec::new();
+        for step in readers {
+            inputs.extend(step.input_paths());
+            for side in step.side_files.iter() {
+                inputs.push(side.path.with_path(Pattern::escape(side.path.as_std().as_os_str())));
+            }
+        }
+        commit::check_output(&self.files, &self.conf, self.output_as_named(), &inputs)
+    }
+
     /// Fails on the first setting that cannot be honoured. It is for the client: `job.xml` has some of these keys,
     /// put there for Hadoop's own half of a task.
     pub fn check_settings(&self) -> Result {
