@@ -235,6 +235,12 @@ impl Error {
         self
     }
 
+    /// The same error without its [record](Self::record), for a reader that is told the record apart.
+    pub fn without_record(mut self) -> Self {
+        self.edit().places.retain(|place| !matches!(place, Place::Record(_)));
+        self
+    }
+
     /// Adds the child process that failed. Its stderr may show that the cause is a [`Shortage`].
     pub fn with_command(mut self, command: FailedCommand) -> Self {
         let detail = self.edit();
