@@ -8,6 +8,7 @@ use howdah_format::{Batch, Span};
 use howdah_store::Path;
 
 use super::datum::{self, Datum};
+use super::emit::Emit;
 use super::feed::Feed;
 
 /// A kind of record that a mapper is given: [`Lines`], [`Pairs`] or [`Stored`].
@@ -77,33 +78,48 @@ impl<K: Datum, V: Datum> Input for Stored<K, V> {
     }
 }
 
+/// Says which records a mapper is to see.
+pub(super) type Filter<I> = dyn Fn(&<I as Input>::Ref<'_>) -> bool + Send + Sync;
+
 /// The records of one map task, in order.
 pub struct Records<'a, 'f, I: Input> {
     feed: &'a mut Feed<'f>,
     /// How many records the feed's batch has.
     len: usize,
     spare: [Vec<u8>; 2],
-    input: PhantomData<I>,
+    filter: Option<&'a Filter<I>>,
 }
 
 impl<'a, 'f, I: Input> Records<'a, 'f, I> {
-    pub(super) fn new(feed: &'a mut Feed<'f>) -> Self {
-        Self { feed, len: 0, spare: Default::default(), input: PhantomData }
+    pub(super) fn new(feed: &'a mut Feed<'f>, filter: Option<&'a Filter<I>>) -> Self {
+        Self { feed, len: 0, spare: Default::default(), filter }
     }
 
     /// The next record, which is lent until the one after is asked for.
     #[inline(always)]
     #[expect(clippy::should_implement_trait, reason = "an Iterator cannot lend")]
     pub fn next(&mut self) -> Result<Option<I::Ref<'_>>> {
-        if self.feed.progress.read() as usize == self.len {
-            self.len = if self.feed.refill()? { self.feed.batch.batch().spans.len() } else { 0 };
+        loop {
+            if self.feed.progress.read() as usize == self.len {
+                self.len = if self.feed.refill()? { self.feed.batch.batch().spans.len() } else { 0 };
+            }
+            if self.len == 0 {
+                return Ok(None);
+            }
+            self.feed.progress.count_read();
+            if let Some(keep) = self.filter
+                && !keep(&self.current()?)
+            {
+                continue;
+            }
+            return self.current().map(Some);
         }
-        if self.len == 0 {
-            return Ok(None);
-        }
-        let taken = self.feed.progress.count_read() as usize;
+    }
+
+    #[inline(always)]
+    fn current(&mut self) -> Result<I::Ref<'_>> {
         let batch = self.feed.batch.batch();
-        I::read(batch, &batch.spans[taken - 1], &mut self.spare).map(Some)
+        I::read(batch, &batch.spans[self.feed.progress.read() as usize - 1], &mut self.spare)
     }
 
     /// The file that is being read.
@@ -118,9 +134,13 @@ impl<'a, 'f, I: Input> Records<'a, 'f, I> {
 
     /// Calls `visit` for each record.
     #[inline(always)]
-    pub(super) fn for_each(mut self, mut visit: impl FnMut(I::Ref<'_>) -> Result) -> Result {
+    pub(super) fn for_each<K: Datum, V: Datum>(
+        mut self,
+        out: &mut Emit<K, V>,
+        mut visit: impl FnMut(I::Ref<'_>, &mut Emit<K, V>) -> Result,
+    ) -> Result {
         while self.next_batch()? {
-            self.for_each_in_batch(&mut visit)?;
+            self.for_each_in_batch(out, &mut visit)?;
         }
         Ok(())
     }
@@ -137,13 +157,20 @@ impl<'a, 'f, I: Input> Records<'a, 'f, I> {
 
     /// Calls `visit` for each record of the batch, in a loop that keeps the batch in registers.
     #[inline(always)]
-    pub(super) fn for_each_in_batch(&mut self, visit: &mut impl FnMut(I::Ref<'_>) -> Result) -> Result {
+    pub(super) fn for_each_in_batch<K: Datum, V: Datum>(
+        &mut self,
+        out: &mut Emit<K, V>,
+        visit: &mut impl FnMut(I::Ref<'_>, &mut Emit<K, V>) -> Result,
+    ) -> Result {
         let batch = self.feed.batch.batch();
         // A local copy keeps the count's address in a register too.
         let progress = self.feed.progress.clone();
         for (taken, span) in (1..).zip(batch.spans) {
             progress.set_read(taken);
-            visit(I::read(batch, span, &mut self.spare)?)?;
+            let record = I::read(batch, span, &mut self.spare)?;
+            if self.filter.is_none_or(|keep| keep(&record)) {
+                visit(record, out)?;
+            }
         }
         Ok(())
     }
