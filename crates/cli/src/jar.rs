@@ -5,6 +5,8 @@ use std::process::ExitCode;
 
 use clap::{Arg, ValueHint};
 use howdah_core::Result;
+use howdah_core::conf::Configuration;
+use howdah_runtime::launch;
 
 use crate::{Global, help, streaming};
 
@@ -30,11 +32,17 @@ pub fn run(global: &Global, args: Vec<OsString>) -> Result<ExitCode> {
             global.plain = true;
             streaming::run(&global, rest.to_vec())
         }
-        _ => howdah_jvm::run_jar(&global.configuration()?, &args),
+        _ => howdah_jvm::run_jar(&java_configuration(global, &args)?, &args),
     }
 }
 
 /// Runs `CLASSNAME ARGS`.
 pub fn run_class(global: &Global, class: &str, args: &[OsString]) -> Result<ExitCode> {
-    howdah_jvm::run_class(&global.configuration()?, class, args)
+    howdah_jvm::run_class(&java_configuration(global, args)?, class, args)
+}
+
+fn java_configuration(global: &Global, args: &[OsString]) -> Result<Configuration> {
+    let conf = global.configuration()?;
+    launch::refuse_report(&conf, args, "Java jobs")?;
+    Ok(conf)
 }

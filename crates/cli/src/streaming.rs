@@ -77,10 +77,7 @@ fn job(global: &Global, conf: Configuration, mut args: Vec<OsString>) -> Result<
     let run = match request {
         Request::Native(run) => run,
         Request::Java(class, run) => {
-            if run.conf.raw(launch::REPORT).is_some() {
-                let refusal = Error::usage(format!("{} is not for Java jobs, and {class} needs Java", launch::REPORT));
-                return RunReporter::begin(&run.conf)?.conclude(Err(refusal));
-            }
+            launch::refuse_report(&run.conf, &[], &format!("a job that needs Java, as {class} does"))?;
             log::info!(target: LOGGER, "{class} is not built in, so this job needs Java");
             if run.verbose {
                 // Hadoop's own `-verbose` would print the secrets too.

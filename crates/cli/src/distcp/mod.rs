@@ -22,6 +22,7 @@ use std::process::ExitCode;
 
 use howdah_core::conf::{Configuration, apply_generic_options};
 use howdah_core::{Error, ErrorKind, Result};
+use howdah_runtime::launch;
 use howdah_runtime::spec::Framework;
 use howdah_runtime::task::JobId;
 use howdah_store::commit::TempDir;
@@ -93,6 +94,7 @@ fn parse(conf: &mut Configuration, mut args: Vec<OsString>) -> Result<Options> {
     // It is not Hadoop's, so it may also stand before the generic options.
     let first = if args.first().is_some_and(|word| word == "--dry-run") { vec![args.remove(0)] } else { Vec::new() };
     let words = apply_generic_options(conf, args)?;
+    launch::refuse_report(conf, &[], "distcp")?;
     Options::parse(conf, [first, words].concat())
 }
 

@@ -113,7 +113,7 @@ impl Counters {
         if !self.overflowed {
             return Ok(());
         }
-        Err(Error::msg(format!("Too many counters: the limit is {MAX_COUNTERS}"))
+        Err(Error::user_code(format!("Too many counters: the limit is {MAX_COUNTERS}"))
             .with_hint("write counts by key to the job's output instead"))
     }
 

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use howdah_core::{Error, ErrorKind, Result};
 use howdah_engine::{Merge, bytes};
 use howdah_runtime::executor::Progress;
-use howdah_runtime::task::{TaskContext, TaskKind};
+use howdah_runtime::task::{LargeKey, TaskContext, TaskKind};
 
 use super::datum::{self, Datum};
 
@@ -38,6 +38,8 @@ pub struct Values<'a, 'm, V: Datum> {
     spare: Vec<u8>,
     /// The result of a fold. It is lent from its encoding, as any other value is.
     folded: Vec<u8>,
+    /// Whether the merge has failed, which is no fault of the reducer that passes the error on.
+    has_failed: bool,
     value: PhantomData<V>,
 }
 
@@ -69,7 +71,9 @@ impl<V: Datum> Values<'_, '_, V> {
     fn step(&mut self) -> Result<bool> {
         match self.position {
             Position::Head => self.position = Position::Taken,
-            Position::Taken if !self.merge.advance()? => self.position = Position::End,
+            Position::Taken if !self.merge.advance().inspect_err(|_| self.has_failed = true)? => {
+                self.position = Position::End
+            }
             Position::Taken => {
                 if self.progress.count_read().is_multiple_of(REPORT_EVERY) {
                     self.ctx.advance(TaskKind::Reduce, REPORT_EVERY);
@@ -100,6 +104,8 @@ pub struct Groups<'a, 'm, K: Datum, V: Datum> {
     key_is_last: bool,
     spare: Vec<u8>,
     count: u64,
+    /// How many records came before the current key's.
+    earlier_records: u64,
     key_type: PhantomData<K>,
 }
 
@@ -112,9 +118,18 @@ impl<'a, 'm, K: Datum, V: Datum> Groups<'a, 'm, K, V> {
             progress: progress.clone(),
             spare: Vec::new(),
             folded: Vec::new(),
+            has_failed: false,
             value: PhantomData,
         };
-        Self { values, key: Vec::new(), key_is_last, spare: Vec::new(), count: 0, key_type: PhantomData }
+        Self {
+            values,
+            key: Vec::new(),
+            key_is_last,
+            spare: Vec::new(),
+            count: 0,
+            earlier_records: 0,
+            key_type: PhantomData,
+        }
     }
 
     /// The next key with its values, which are lent until the one after is asked for.
@@ -124,6 +139,7 @@ impl<'a, 'm, K: Datum, V: Datum> Groups<'a, 'm, K, V> {
         if matches!(self.values.position, Position::Head | Position::Taken) {
             self.values.skip()?;
         }
+        self.end_group();
         if self.values.position != Position::NextGroup {
             self.values.position = Position::Done;
             return Ok(None);
@@ -135,9 +151,33 @@ impl<'a, 'm, K: Datum, V: Datum> Groups<'a, 'm, K, V> {
         Ok(Some((datum::decode::<K>(&self.key, self.key_is_last, &mut self.spare), &mut self.values)))
     }
 
-    /// Adds to an error of the reducer's the key that it was given.
-    pub(super) fn locate(&self, error: Error) -> Error {
-        if self.count == 0 || error.kind() == ErrorKind::Cancelled || self.values.position == Position::Done {
+    /// Counts the records of the key that has just been read to its end.
+    #[inline(always)]
+    fn end_group(&mut self) {
+        // The end of a group shows only when the next one's first record has been read.
+        let records = self.values.progress.read() - u64::from(self.values.position == Position::NextGroup);
+        let size = records - std::mem::replace(&mut self.earlier_records, records);
+        if size >= LargeKey::WORTH_NOTING {
+            self.note_large_key(size);
+        }
+    }
+
+    #[cold]
+    fn note_large_key(&self, records: u64) {
+        let mut text = Vec::new();
+        K::print(datum::decode::<K>(&self.key, self.key_is_last, &mut Vec::new()), &mut text);
+        self.values.ctx.note_large_key(LargeKey::new(&text, records));
+    }
+
+    /// Blames an error on the reducer that has returned it, and adds the key that it was given.
+    pub(super) fn locate(&self, mut error: Error) -> Error {
+        if error.kind() == ErrorKind::Cancelled {
+            return error;
+        }
+        if !self.values.has_failed {
+            error = error.with_kind(ErrorKind::UserCode);
+        }
+        if self.count == 0 || self.values.position == Position::Done {
             return error;
         }
         datum::name_key::<K>(error, "reducing", &self.key, self.key_is_last)

@@ -9,7 +9,6 @@ use parking_lot::Mutex;
 
 use super::step_log::StepLog;
 use super::{RunReporter, Style};
-use crate::spec::Framework;
 use crate::task::{Failure, FailureKind, JobId, JobState, JobStatus, RunningJob};
 
 /// Where a job runs, as its client sees it.
@@ -105,9 +104,7 @@ impl JobHandle {
         if self.place == Place::Nowhere {
             return self.status();
         }
-        // Only a job on a cluster has a page to track it on.
-        let is_on_cluster = self.last_seen.lock().status.tracking_url.is_some();
-        let run = RunReporter::of_submitted(self, if is_on_cluster { Framework::Yarn } else { Framework::Local });
+        let run = RunReporter::of_submitted(self);
         run.conclude(run.wait_and_print(self, style))
     }
 

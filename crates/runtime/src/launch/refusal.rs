@@ -5,7 +5,8 @@ use std::ffi::OsString;
 use howdah_core::conf::Configuration;
 use howdah_core::{Error, Result};
 
-use super::{RunReporter, Style};
+use super::reporter::LOGGER;
+use super::{REPORT, RunReporter, Style};
 
 /// Has `read` make a job from the settings that `load_site` gives and from the command line `args`. If either fails, the
 /// failure goes to the report that they name, so that an earlier run's does not stay.
@@ -20,27 +21,50 @@ pub fn read_command_line<T>(
     read(site.clone(), args.to_vec()).inspect_err(|error| report(site, args, error))
 }
 
-fn report(site: Configuration, args: &[OsString], error: &Error) {
-    match RunReporter::begin(&salvage(site, args)) {
+/// For a program that cannot keep a report, such as a Java job: fails if `conf` or a `-D` in `args` asks for one. The
+/// refusal itself is reported.
+pub fn refuse_report(conf: &Configuration, args: &[OsString], program: &str) -> Result {
+    let mut conf = conf.clone();
+    // Setting the others could log warnings that the program is about to log itself.
+    if let Some((key, value)) = properties(args).into_iter().rfind(|(key, _)| key == REPORT) {
+        conf.set(key, value);
+    }
+    if conf.raw(REPORT).is_none_or(str::is_empty) {
+        return Ok(());
+    }
+    let refusal = Error::usage(format!("{REPORT} does not apply to {program}")).with_hint("go by the exit status");
+    RunReporter::begin(&conf)?.conclude(Err(refusal))
+}
+
+/// Goes by the settings that can be made out in `args`, whatever is wrong with the words around them.
+fn report(mut conf: Configuration, args: &[OsString], error: &Error) {
+    for pair in args.windows(2) {
+        if pair[0] == "-conf" || pair[0] == "--conf" {
+            // The failure to read this file may be the very one to report.
+            let _ = conf.add_file(&pair[1]);
+        }
+    }
+    for (key, value) in properties(args) {
+        conf.set(key, value);
+    }
+    match RunReporter::begin(&conf) {
         Ok(reporter) => drop(reporter.conclude::<()>(Err(error.clone()))),
-        Err(unwritable) => log::warn!(target: "howdah.Report", "{unwritable}"),
+        Err(unwritable) => log::warn!(target: LOGGER, "{unwritable}"),
     }
 }
 
-/// Adds to `conf` the settings that can be made out in `args`, whatever is wrong with the words around them.
-fn salvage(mut conf: Configuration, args: &[OsString]) -> Configuration {
+/// The key and the value of each `-D KEY=VALUE` in `args`, wherever it stands.
+fn properties(args: &[OsString]) -> Vec<(String, String)> {
+    let mut found = Vec::new();
     let words: Vec<_> = args.iter().map(|word| word.to_string_lossy()).collect();
-    let mut settings = Vec::new();
     for (index, word) in words.iter().enumerate() {
-        match (word.as_ref(), words.get(index + 1)) {
-            // The failure to read this file may be the very one to report.
-            ("-conf" | "--conf", Some(file)) => drop(conf.add_file(file.as_ref())),
-            ("-D" | "--D" | "-jobconf", Some(setting)) => settings.push(setting.as_ref()),
-            (word, _) => settings.extend(word.strip_prefix("-D")),
+        let setting = match word.as_ref() {
+            "-D" | "--D" | "-jobconf" => words.get(index + 1).map(AsRef::as_ref),
+            other => other.strip_prefix("-D"),
+        };
+        if let Some((key, value)) = setting.and_then(|setting| setting.split_once('=')) {
+            found.push((key.to_owned(), value.to_owned()));
         }
     }
-    for (key, value) in settings.iter().filter_map(|setting| setting.split_once('=')) {
-        conf.set(key, value);
-    }
-    conf
+    found
 }

@@ -19,6 +19,8 @@ use super::{JobHandle, Style, background};
 use crate::spec::{self, Framework, Step, StepSpec};
 use crate::task::{Failure, FailureKind, JobId, JobState, JobStatus, Submission};
 
+pub(super) const LOGGER: &str = "howdah.Report";
+
 /// A loop may start many steps in a second. On this machine the report is brought up to date no more often than this.
 const REWRITE_INTERVAL: Duration = Duration::from_secs(1);
 /// How soon a signal is noticed while the first step is being planned.
@@ -68,7 +70,8 @@ impl RunReporter {
     }
 
     /// A run of one step that has been submitted already. It has no report.
-    pub(super) fn of_submitted(handle: &JobHandle, framework: Framework) -> Self {
+    pub(super) fn of_submitted(handle: &JobHandle) -> Self {
+        let framework = if handle.id().is_local() { Framework::Local } else { Framework::Yarn };
         let reporter = Self::new(false, Style::Plain);
         let mut state = reporter.0.lock();
         state.report.started = handle.last_seen().lock().status.started;
@@ -239,8 +242,6 @@ impl RunReporter {
     }
 }
 
-const LOGGER: &str = "howdah.Report";
-
 /// A panic in the job's definition, or in what the caller does between steps, passes by `conclude`.
 impl Drop for RunReporter {
     fn drop(&mut self) {
@@ -278,6 +279,12 @@ impl State {
         }
         self.report.finished = Some(os::now_millis());
         self.report.failure = self.steps.failure().or(error);
+        // A step that a signal has stopped knows only that its client has killed it.
+        if let (Some(failure), Some(signal)) = (&mut self.report.failure, DeferredSignals::pending())
+            && failure.kind == FailureKind::Killed
+        {
+            failure.message = interrupted(signal).to_string();
+        }
         self.report.state = match &self.report.failure {
             Some(failure) if failure.kind == FailureKind::Killed => JobState::Killed,
             Some(_) => JobState::Failed,

@@ -9,7 +9,7 @@ use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use flate2::bufread::MultiGzDecoder;
-use howdah_core::{Context, Error, Result, os};
+use howdah_core::{Context, Error, ErrorKind, Result, os};
 use zip::read::ZipFile;
 use zip::{ExtraField, ZipArchive};
 
@@ -65,7 +65,7 @@ impl Format {
             Self::TarGz => untar(Stoppable { stream: MultiGzDecoder::new(file), cancel }, into, &mut allowance),
         };
         // The `tar` crate makes a stop look like a fault of the archive.
-        cancel.check().and(result)
+        cancel.check().and(result.map_err(|error| error.or_kind(ErrorKind::BadData)))
     }
 }
 

@@ -26,5 +26,5 @@ pub use localize::SideFiles;
 pub(crate) use localize::localize;
 pub use panic::catch_panic;
 pub use program::{MapTask, Program, Submission};
-pub use skew::LargeKey;
+pub use skew::{KeyCounter, LargeKey};
 pub use status::{AttemptReport, FailedAttempt, IoCounts, JobState, JobStatus, RunningJob};
