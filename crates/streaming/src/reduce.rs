@@ -5,7 +5,7 @@ use howdah_core::{Error, Result};
 use howdah_engine::{Merge, Sorted};
 use howdah_format::Chunk;
 use howdah_runtime::executor::{Attempt, ReducePhase, Worker};
-use howdah_runtime::task::{IoCounts, TaskContext, TaskKind};
+use howdah_runtime::task::{IoCounts, KeyCounter, TaskContext, TaskKind};
 use parking_lot::Mutex;
 
 use super::child::Child;
@@ -153,6 +153,7 @@ impl Reducer<'_> {
         let mut scratch = Vec::new();
         let mut line = Vec::new();
         let mut unreported = 0;
+        let mut keys = KeyCounter::default();
         while let Some(record) = merge.next()? {
             let (mut key, mut value) = (self.job.order.decode(record.key, &mut scratch), record.value);
             if self.job.combined_key.is_some() {
@@ -162,6 +163,7 @@ impl Reducer<'_> {
                 (key, value) = self.job.output.split(&line);
             }
             counts.groups += u64::from(record.first);
+            keys.count(key, record.first, record.times);
             counts.bytes += (key.len() + value.len()) as u64 * u64::from(record.times);
             take(key, value, record.times)?;
             unreported += u64::from(record.times);
@@ -169,6 +171,7 @@ impl Reducer<'_> {
                 self.report(counts, std::mem::take(&mut unreported))?;
             }
         }
+        keys.finish(self.ctx);
         self.report(counts, unreported)
     }
 

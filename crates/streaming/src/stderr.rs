@@ -146,7 +146,7 @@ impl<'a> Stderr<'a> {
         if self.seen == 0 && !new.is_empty() {
             self.log = self.attempt.log_file();
             if self.log.is_some() && !self.settings.echo && !self.settings.told_of_logs.swap(true, Ordering::Relaxed) {
-                log::info!(target: LOGGER, "Tasks are writing to stderr; see it with `howdah job -logs {}`", self.attempt.id().job);
+                log::log!(target: LOGGER, howdah_core::logging::notice_level(), "Tasks are writing to stderr; see it with `howdah job -logs {}`", self.attempt.id().job);
             }
         }
         self.seen += new.len();

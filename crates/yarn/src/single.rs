@@ -93,7 +93,13 @@ pub(super) fn run(
         Err(error) if error.kind() == ErrorKind::Cancelled => JobState::Killed,
         Err(_) => JobState::Failed,
     };
-    let ended = Ended { status, attempts: attempts.masked(&Secrets::of(conf)), container, launched };
+    let mut attempts = attempts.masked(&Secrets::of(conf));
+    // The client looks for a large key in the status of every reducer, so any of them can carry the job's.
+    let is_reducer = |it: &&mut AttemptReport| it.id.kind == TaskKind::Reduce && it.state == JobState::Succeeded;
+    if let (Some(key), Some(carrier)) = (&status.largest_key, attempts.iter_mut().find(is_reducer)) {
+        carrier.status = Some(key.tagged_status(carrier.status.as_deref().unwrap_or_default()));
+    }
+    let ended = Ended { status, attempts, container, launched };
     if ended.status.state != JobState::Killed {
         publish::history(conf, &files, &ended);
         let reported = scheduler.finish(ended.status.failure.as_deref(), scheduler::history_page(conf, plan.id)?);

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use howdah_core::Result;
 use howdah_runtime::history::Recorder;
-use howdah_runtime::task::{FailedAttempt, JobState, JobStatus, RunningJob};
+use howdah_runtime::task::{FailedAttempt, Failure, JobState, JobStatus, RunningJob};
 use howdah_store::Files;
 
 use super::elf::Needs;
@@ -28,11 +28,13 @@ pub(super) struct Submitted {
     /// It gets every status. The job's attempts and logs stay on the cluster.
     recorder: Option<Recorder>,
     last_status: OnceLock<JobStatus>,
+    /// Why the client could not publish the output of a job that has succeeded on the cluster.
+    unpublished: OnceLock<Failure>,
 }
 
 impl Submitted {
     pub fn new(job: RemoteJob, files: Files, plan: ContainerPlan, needs: Needs, recorder: Option<Recorder>) -> Self {
-        Self { job, files, plan, needs, recorder, last_status: OnceLock::new() }
+        Self { job, files, plan, needs, recorder, last_status: OnceLock::new(), unpublished: OnceLock::new() }
     }
 
     /// Decides how a job has ended, of which the cluster says `status`, and tidies up after it.
@@ -49,8 +51,10 @@ impl Submitted {
         {
             status.state = JobState::Failed;
             status.failure = Some(error.to_string());
+            self.unpublished.get_or_init(|| Failure::of_job(&error));
         }
         if status.succeeded() {
+            status.largest_key = self.job.largest_key();
             leftovers::after_success(&self.files, &self.plan);
         } else {
             leftovers::after_failure(&self.files, &self.plan, self.job.masters());
@@ -109,6 +113,10 @@ impl RunningJob for Submitted {
 
     fn failed_attempts(&self) -> Result<Vec<FailedAttempt>> {
         self.job.failed_attempts()
+    }
+
+    fn failure(&self) -> Option<Failure> {
+        self.unpublished.get().cloned().or_else(|| self.job.failure())
     }
 
     fn kill(&self) -> Result {

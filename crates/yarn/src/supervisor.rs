@@ -89,7 +89,7 @@ fn claim_output(files: &Files, container: &Container, plan: &ContainerPlan) -> R
 /// Ends the job for good. The ResourceManager refuses that to a master that it has given up, which so removes nothing.
 fn fail_job(files: &Files, container: &Container, plan: &ContainerPlan, cause: &Error) -> Result<ExitCode> {
     eprintln!("{cause}");
-    Scheduler::register(plan.conf())?.finish(Some(&cause.to_string()), None)?;
+    Scheduler::register(plan.conf())?.finish(Some(&plan.mask(cause.clone()).to_string()), None)?;
     leftovers::after_failure(files, plan, container.attempt);
     Ok(ExitCode::SUCCESS)
 }

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use howdah_core::conf;
-use howdah_core::{Context, Error, Result};
+use howdah_core::{Context, Error, ErrorKind, Result};
 use howdah_runtime::spec::{SideFile, SideFileKind, StepSpec};
 use howdah_runtime::task::TaskContext;
 use howdah_store::Files;
@@ -132,7 +132,7 @@ fn refuse_unclear_stand_in(declared: &[Declaration], name: &str, given: &[SideFi
 pub(super) fn load(declared: &[Declaration], ctx: &TaskContext) -> Result {
     for side in declared {
         let loaded = match ctx.side_files().get(&shipped_name(declared, &side.path)) {
-            Some(copy) => (side.load)(copy),
+            Some(copy) => (side.load)(copy).map_err(|error| error.or_kind(ErrorKind::BadData)),
             None => Err(Error::msg("it was not shipped with the job")),
         };
         loaded.context(|| format!("side file {}", side.path))?;

@@ -80,7 +80,7 @@ fn check_progress(ctx: &TaskContext, interval: Duration) -> Result {
 fn timed_out(attempt: &Attempt, timeout: Duration) -> Error {
     let seconds = timeout.as_secs_f64();
     let task = attempt.id().task();
-    Error::msg(format!("Timed out after {seconds} secs: {task} neither read, emitted nor counted anything"))
+    Error::user_code(format!("Timed out after {seconds} secs: {task} neither read, emitted nor counted anything"))
         .with_input(attempt.input().clone())
         .with_hint("have it call out.progress(), or raise mapreduce.task.timeout (milliseconds; 0 for none)")
 }

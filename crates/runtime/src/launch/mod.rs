@@ -32,7 +32,7 @@ use crate::task::{Cancel, JobId, MapTask, Submission, archive};
 pub use backend::{Backend, register};
 pub use bar::Bar;
 pub use handle::JobHandle;
-pub use refusal::read_command_line;
+pub use refusal::{read_command_line, refuse_report};
 pub use replay::replay_command;
 pub use report_file::REPORT;
 pub use reporter::RunReporter;

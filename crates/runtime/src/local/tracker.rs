@@ -8,13 +8,14 @@ use howdah_core::Error;
 use howdah_core::counters::Counters;
 use parking_lot::Mutex;
 
-use crate::task::{AttemptId, AttemptReport, JobStatus, Observer, TaskKind};
+use crate::task::{AttemptId, AttemptReport, JobStatus, LargeKey, Observer, TaskKind};
 
 /// Keeps the progress and counters of a job in this process, and passes on what concerns single attempts.
 #[derive(Default)]
 pub struct Tracker {
     phases: [PhaseProgress; 2],
     counters: Mutex<Counters>,
+    largest_key: Mutex<Option<LargeKey>>,
     listener: Option<Arc<dyn Observer>>,
 }
 
@@ -48,6 +49,7 @@ impl Tracker {
         status.map_progress = self.phases[TaskKind::Map as usize].fraction();
         status.reduce_progress = self.phases[TaskKind::Reduce as usize].fraction();
         status.counters = self.counters();
+        status.largest_key = self.largest_key.lock().clone();
     }
 
     /// Starts a phase of `total` units. It has one more, so that it is complete only once it has [ended](Self::end).
@@ -68,6 +70,10 @@ impl Observer for Tracker {
 
     fn add_counters(&self, counters: &Counters) {
         self.counters.lock().merge(counters);
+    }
+
+    fn large_key(&self, key: LargeKey) {
+        key.keep_if_larger(&mut self.largest_key.lock());
     }
 
     fn attempt(&self, report: &AttemptReport) {

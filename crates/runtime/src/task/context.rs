@@ -13,7 +13,7 @@ use howdah_format::split::{Api, FileRange};
 use howdah_format::{InputFormat, ReadAhead, Reader};
 use howdah_store::commit::Committer;
 
-use super::{AttemptId, AttemptReport, Cancel, CancelHook, JobId, SideFiles, TaskKind};
+use super::{AttemptId, AttemptReport, Cancel, CancelHook, JobId, LargeKey, SideFiles, TaskKind};
 use crate::executor::{Progress, RecordNumbers, RunningAttempts, Scope};
 use crate::spec::{Resources, StepSpec};
 
@@ -29,6 +29,9 @@ pub trait Observer: Send + Sync {
 
     /// Counts to be added to the job's.
     fn add_counters(&self, _counters: &Counters) {}
+
+    /// A reducer has read all the records of a key that has many.
+    fn large_key(&self, _key: LargeKey) {}
 
     /// An attempt has begun, changed its status or ended.
     fn attempt(&self, _report: &AttemptReport) {}
@@ -165,6 +168,11 @@ impl TaskContext {
     /// Adds to the job's counters what belongs to no one attempt.
     pub fn add_counters(&self, counters: &Counters) {
         self.0.observer.add_counters(counters);
+    }
+
+    /// Tells of a key that may turn out to be skewed.
+    pub fn note_large_key(&self, key: LargeKey) {
+        self.0.observer.large_key(key);
     }
 
     /// Reports progress: bytes of splits for maps, records of the shuffle for reduces.

@@ -55,7 +55,7 @@ impl Destination {
 
 /// The error for a file of the output that more than one task has written.
 pub fn written_twice(path: &Path) -> Error {
-    Error::msg(format!("two tasks wrote an output file called {}", path.name().display()))
+    Error::user_code(format!("two tasks wrote an output file called {}", path.name().display()))
         .with_hint("put $mapreduce_task_id in the name of each file that a task writes")
 }
 

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use howdah_core::Result;
 use howdah_core::counters::{self, Builtin, Counters};
-use howdah_runtime::task::{AttemptId, AttemptReport, Observer, TaskKind};
+use howdah_runtime::task::{AttemptId, AttemptReport, LargeKey, Observer, TaskKind};
 use parking_lot::Mutex;
 
 use super::protocol::Uplink;
@@ -30,6 +30,7 @@ struct State {
     uplink: Uplink<TcpStream>,
     unsent: Counters,
     status: String,
+    largest_key: Option<LargeKey>,
     /// A reducer that has had no input has no counters in its JVM, and fails if it is sent one.
     can_count: bool,
 }
@@ -54,7 +55,13 @@ impl State {
 
 impl Reporter {
     pub fn new(uplink: Uplink<TcpStream>, split_bytes: Option<u64>) -> Self {
-        let state = State { uplink, unsent: Counters::new(), status: String::new(), can_count: split_bytes.is_some() };
+        let state = State {
+            uplink,
+            unsent: Counters::new(),
+            status: String::new(),
+            largest_key: None,
+            can_count: split_bytes.is_some(),
+        };
         Self { split_bytes, done: AtomicU64::new(0), state: Mutex::new(state) }
     }
 
@@ -87,6 +94,9 @@ impl Reporter {
     /// Tells the JVM that the task has succeeded.
     pub fn finish(&self) -> Result {
         let state = &mut *self.state.lock();
+        if let Some(key) = &state.largest_key {
+            state.status = key.tagged_status(&state.status);
+        }
         state.uplink.status(&state.status)?;
         state.send_counters()?;
         state.uplink.done()
@@ -100,6 +110,10 @@ impl Observer for Reporter {
 
     fn add_counters(&self, counters: &Counters) {
         self.state.lock().unsent.merge(counters);
+    }
+
+    fn large_key(&self, key: LargeKey) {
+        key.keep_if_larger(&mut self.state.lock().largest_key);
     }
 
     fn attempt(&self, report: &AttemptReport) {

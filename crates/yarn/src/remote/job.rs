@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 
 use howdah_core::{Error, ErrorKind, Result};
 use howdah_hdfs::rpc;
-use howdah_runtime::task::{AttemptId, AttemptReport, FailedAttempt, JobId, JobState, JobStatus, RunningJob};
+use howdah_runtime::task::{
+    AttemptId, AttemptReport, FailedAttempt, Failure, JobId, JobState, JobStatus, LargeKey, RunningJob, TaskKind,
+};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::history::HistoryFile;
@@ -28,6 +30,9 @@ const SLOWEST_POLL: Duration = Duration::from_secs(1);
 /// A master that is frozen, or on a lost node, must not keep the client from the ResourceManager for Hadoop's two
 /// minutes.
 const MASTER_TIMEOUT_MS: u32 = 15_000;
+
+/// Looking for a skewed key takes a call for each reducer, so a job with more than this goes without.
+const MOST_REDUCERS_ASKED: u32 = 1000;
 
 const FORGOTTEN: &str = "the ResourceManager no longer knows the job. It has been restarted, and keeps its jobs only \
     with yarn.resourcemanager.recovery.enabled\nhint: run the job again";
@@ -65,6 +70,10 @@ struct Knowledge {
     /// Why each attempt failed. Finding out costs several calls, and a node may soon drop the log.
     causes: BTreeMap<AttemptId, String>,
     reported: BTreeSet<AttemptId>,
+    /// What the tag in each of those causes said.
+    tags: BTreeMap<AttemptId, Failure>,
+    /// What the tag said in the cause of the job's own failure.
+    failure: Option<Failure>,
 }
 
 impl RemoteJob {
@@ -80,6 +89,8 @@ impl RemoteJob {
             has_sought_history: false,
             causes: BTreeMap::new(),
             reported: BTreeSet::new(),
+            tags: BTreeMap::new(),
+            failure: None,
         };
         Self { cluster, id, followed_since: Instant::now(), known: Mutex::new(known) }
     }
@@ -87,7 +98,32 @@ impl RemoteJob {
     /// Every attempt that has started, in order of id. Those of a one-container job are known once it has ended.
     pub fn attempts(&self) -> Result<Vec<AttemptReport>> {
         let attempts = self.ask(&mut *self.refreshed()?, |source| source.attempts())?;
-        Ok(attempts.unwrap_or_default().into_iter().map(|attempt| attempt.report).collect())
+        let mut reports: Vec<_> = attempts.unwrap_or_default().into_iter().map(|attempt| attempt.report).collect();
+        for status in reports.iter_mut().filter_map(|report| report.status.as_mut()) {
+            LargeKey::take_tag(status);
+        }
+        Ok(reports)
+    }
+
+    /// The largest key that the reducers of a job that has succeeded have told of, if it could be a skewed one.
+    pub(crate) fn largest_key(&self) -> Option<LargeKey> {
+        let mut known = self.known.lock();
+        if !LargeKey::may_be_skewed(&known.status.counters) || known.status.reduces > MOST_REDUCERS_ASKED {
+            return None;
+        }
+        let mut largest = None;
+        for index in 0..known.status.reduces {
+            let mut id = AttemptId { job: self.id, kind: TaskKind::Reduce, index, number: 0 };
+            let mut report = self.ask(&mut known, |source| source.attempt(id)).ok()??.report;
+            while report.state != JobState::Succeeded {
+                id.number += 1;
+                report = self.ask(&mut known, |source| source.attempt(id)).ok()??.report;
+            }
+            if let Some(key) = report.status.as_mut().and_then(LargeKey::take_tag) {
+                key.keep_if_larger(&mut largest);
+            }
+        }
+        largest
     }
 
     /// The logs of one attempt, or else of the application masters and every attempt.
@@ -145,6 +181,7 @@ impl RemoteJob {
             }
             Err(error) => return Err(error),
         }
+        known.failure = known.status.failure.as_mut().and_then(Failure::take_tag);
         if known.status.state == JobState::Failed {
             self.explain_failure(&mut known);
         }
@@ -270,7 +307,9 @@ impl RemoteJob {
             if !known.causes.contains_key(id)
                 && let Ok(Some(attempt)) = self.ask(known, |source| source.attempt(*id))
             {
-                known.causes.insert(*id, logs::cause(&self.cluster, &known.status, &attempt));
+                let mut cause = logs::cause(&self.cluster, &known.status, &attempt);
+                known.tags.extend(Failure::take_tag(&mut cause).map(|failure| (*id, failure)));
+                known.causes.insert(*id, cause);
             }
         }
         ids.retain(|id| known.causes.contains_key(id));
@@ -282,6 +321,7 @@ impl RemoteJob {
         let recorded = known.status.failure.clone().unwrap_or_default();
         if let Some(last) = self.failures(known).iter().rfind(|id| recorded.contains(&id.task())) {
             known.status.failure = Some(known.causes[last].clone());
+            known.failure = known.tags.get(last).cloned().or(known.failure.take());
         }
     }
 
@@ -352,6 +392,10 @@ impl RunningJob for RemoteJob {
         let mut ids = self.failures(&mut known);
         ids.retain(|id| known.reported.insert(*id));
         Ok(ids.into_iter().map(|id| FailedAttempt { id, diagnostics: known.causes[&id].clone() }).collect())
+    }
+
+    fn failure(&self) -> Option<Failure> {
+        self.known.lock().failure.clone()
     }
 
     /// The master is asked first, since it can clean up after the job. This returns when the job has ended.

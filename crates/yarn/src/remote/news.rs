@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use howdah_core::logging::notice_level;
+
 use super::Cluster;
 use super::messages::{ApplicationAttemptId, ApplicationReport, ApplicationState, AttemptAnswer, AttemptRequest};
 
@@ -32,7 +34,7 @@ impl News {
             self.master = latest.attempt;
         }
         if let Some(reason) = self.new_reason_to_wait(report, Instant::now()) {
-            log::info!(target: LOGGER, "{} waits in the queue {}: {reason}", report.job_id(), report.queue);
+            log::log!(target: LOGGER, notice_level(), "{} waits in the queue {}: {reason}", report.job_id(), report.queue);
         }
     }
 

@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 use howdah_core::conf::{Configuration, Secrets};
 use howdah_core::{Context, Error, Result};
 use howdah_runtime::spec::{ProgramKind, Rebuild, SideFile, SideFileKind, SideFileList, Step, StepSpec};
-use howdah_runtime::task::{JobId, MapTask, TaskKind};
+use howdah_runtime::task::{Failure, JobId, MapTask, TaskKind};
 use howdah_store::Path;
 use serde::{Deserialize, Serialize};
 
@@ -132,7 +132,8 @@ impl ContainerPlan {
         for (name, value) in &self.client_variables {
             secrets.learn_variable(name, value);
         }
-        error.reworded(secrets.redact_message(error.message()))
+        // Only text gets to the client, so the kind of failure and its place go with the message.
+        error.reworded(Failure::of_job(&error).masked(&secrets).tagged_message())
     }
 
     /// Whether each task is a program of its own, which Streaming starts with the task's variables.

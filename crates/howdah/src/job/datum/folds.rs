@@ -49,7 +49,7 @@ macro_rules! fold {
 
 #[cold]
 fn overflow<T>(_: T) -> Error {
-    Error::msg(format!("a sum does not fit in {}", std::any::type_name::<T>())).with_hint("sum in a wider type")
+    Error::user_code(format!("a sum does not fit in {}", std::any::type_name::<T>())).with_hint("sum in a wider type")
 }
 
 fold!(Sum of i32, i64, i128, u32, u64, u128, usize: |total, next| total.checked_add(next).ok_or_else(|| overflow(next))?);

@@ -198,7 +198,7 @@ impl<K: Datum> Routing<'_, K> {
 
 #[cold]
 fn illegal_partition(chosen: u32, reducers: u32) -> Error {
-    Error::msg(format!("Illegal partition {chosen}: the job has {reducers} reducers"))
+    Error::user_code(format!("Illegal partition {chosen}: the job has {reducers} reducers"))
 }
 
 #[inline(always)]
