@@ -70,7 +70,7 @@ mod ranges;
 mod shuffle;
 
 pub use budget::usable_workers;
-pub use fold::{FoldKey, Folder, Folds};
+pub use fold::{FoldKey, Folder, Folds, Least, Lookup, LookupBuilder, Matches, Probes};
 pub use merge::Merge;
 pub use record::{MAX_RECORD, MAX_TIMES, Record};
 pub use sequencer::Turn;

@@ -120,6 +120,14 @@ impl Hasher {
     }
 
     #[inline(always)]
+    pub fn of_text(&self, text: &[u8]) -> u64 {
+        match Key::short(text) {
+            Some(key) => self.of_short(key),
+            None => self.of_long(text),
+        }
+    }
+
+    #[inline(always)]
     pub fn of_any(&self, key: Key) -> u64 {
         if key.is_long() { key.0[0] } else { self.of_short(key) }
     }

@@ -15,9 +15,16 @@
 //!
 //! A large table misses the cache on nearly every probe. So records wait in batches while their slots are fetched, and
 //! a shard is locked once for each batch.
+//!
+//! Two more tables are made of the same parts. `least` keeps the least few values of each key, and `lookup` holds the
+//! small side of a join.
 
 mod adaptive;
+mod arena;
 mod batch;
+mod cells;
+mod least;
+mod lookup;
 mod memory;
 mod table;
 
@@ -30,6 +37,8 @@ use crate::budget::{Budget, Loan};
 use adaptive::{AdaptiveTable, GrowthPolicy};
 pub use batch::FoldKey;
 use batch::{BATCH, Batch, Hasher, Key, LONGEST_KEY, Pending};
+pub use least::Least;
+pub use lookup::{Lookup, LookupBuilder, Matches, Probes};
 use memory::{SlotAddresses, first_bytes};
 use table::Table;
 
@@ -88,6 +97,11 @@ impl<S: Copy> Folds<S> {
             adding: Mutex::new(0),
             all_added: Condvar::new(),
         }))
+    }
+
+    /// A table for one worker that keeps the `wanted` least values of each key, on the same budget.
+    pub fn least(&self, wanted: usize) -> io::Result<Least> {
+        Least::new(self.0.budget.clone(), self.0.hasher.clone(), wanted)
     }
 
     /// A folder for one worker. [`Folder::finish`] waits for all other folders, so a thread may have only one at a

@@ -24,11 +24,16 @@ pub(super) struct Table<S: Copy> {
 
 /// The first slot from `at` on that is free or `matches`.
 #[inline(always)]
-fn find<S: Copy>(slots: &mut [Slot<S>], mut at: usize, matches: impl Fn(Key) -> bool) -> &mut Slot<S> {
+fn find<S: Copy>(slots: &mut [Slot<S>], at: usize, matches: impl Fn(Key) -> bool) -> &mut Slot<S> {
+    &mut slots[position(slots, at, matches)]
+}
+
+#[inline(always)]
+fn position<S: Copy>(slots: &[Slot<S>], mut at: usize, matches: impl Fn(Key) -> bool) -> usize {
     while !matches(slots[at].key()) && !slots[at].key().is_none() {
         at = (at + 1) & (slots.len() - 1);
     }
-    &mut slots[at]
+    at
 }
 
 /// Puts a record with a short key in the slot that was found for it, and returns how many keys that added.
@@ -148,11 +153,36 @@ impl<S: Copy> Table<S> {
         Ok(())
     }
 
+    /// The number of the slot for a record's key, in room that has been reserved. A new key gets the state `initial`.
+    /// A long key lies in `block`.
+    #[inline(always)]
+    pub fn find_or_add<T>(&mut self, record: &Pending<T>, block: &[u8], initial: S) -> usize {
+        let (home, slots, keys) = (self.slots.addresses().home(record.hash), self.slots.all(), &mut self.keys);
+        let at = if record.key.is_long() {
+            let stored = record.key.stored(block);
+            position(slots, home, |key| key.hashes_to(record.hash) && key.stored(keys.block(key)) == stored)
+        } else {
+            position(slots, home, |key| key.equals(record.key))
+        };
+        if slots[at].key().is_none() {
+            let key = if record.key.is_long() { keys.push(record.hash, record.key.stored(block)) } else { record.key };
+            slots[at] = Slot::new(key, initial);
+            self.len += 1;
+        }
+        at
+    }
+
+    /// The state in a slot that [`find_or_add`](Self::find_or_add) has given since the table last grew.
+    #[inline(always)]
+    pub fn state_at(&mut self, slot: usize) -> &mut S {
+        self.slots.all()[slot].state().expect("the slot is taken")
+    }
+
     /// Spills every key, and starts afresh in the same memory.
     #[cold]
-    pub fn drain<E>(&mut self, spill: impl FnMut(&[u8], S) -> Result<(), E>) -> Result<(), E> {
+    pub fn drain<E>(&mut self, mut spill: impl FnMut(&[u8], S) -> Result<(), E>) -> Result<(), E> {
         self.slots.compact();
-        let spilled = self.spill(0..self.len, spill);
+        let spilled = self.spill(0..self.len, &mut (), |(), _| {}, |(), key, state| spill(key, state));
         self.slots.clear();
         self.keys.clear();
         self.len = 0;
@@ -160,28 +190,47 @@ impl<S: Copy> Table<S> {
     }
 
     /// Spills every key.
-    pub fn finish<E>(mut self, mut spill: impl FnMut(&[u8], S) -> Result<(), E>) -> Result<(), E> {
+    pub fn finish<E>(self, mut spill: impl FnMut(&[u8], S) -> Result<(), E>) -> Result<(), E> {
+        self.finish_with(&mut (), |(), _| {}, |(), key, state| spill(key, state))
+    }
+
+    /// Spills every key, where states point into `memory`. Each is shown to `fetch` a little before its turn.
+    pub fn finish_with<M, E>(
+        mut self,
+        memory: &mut M,
+        fetch: impl Fn(&M, S),
+        mut spill: impl FnMut(&mut M, &[u8], S) -> Result<(), E>,
+    ) -> Result<(), E> {
         self.slots.compact();
         // The table shrinks from its end as the runs grow, so that they can have its pages.
         while self.len > 0 {
             self.slots.free_from(self.len);
             let rest = self.len.saturating_sub(HUGE_PAGE.div_ceil(size_of::<Slot<S>>()));
-            self.spill(rest..self.len, &mut spill)?;
+            self.spill(rest..self.len, memory, &fetch, &mut spill)?;
             self.len = rest;
         }
         Ok(())
     }
 
     /// Spills some of the slots, which have been compacted.
-    fn spill<E>(&mut self, which: Range<usize>, mut spill: impl FnMut(&[u8], S) -> Result<(), E>) -> Result<(), E> {
+    fn spill<M, E>(
+        &mut self,
+        which: Range<usize>,
+        memory: &mut M,
+        fetch: impl Fn(&M, S),
+        mut spill: impl FnMut(&mut M, &[u8], S) -> Result<(), E>,
+    ) -> Result<(), E> {
         let slots = &mut self.slots.all()[which];
         for at in 0..slots.len() {
-            if let Some(later) = slots.get(at + 16) {
+            if let Some(later) = slots.get_mut(at + 16) {
                 self.keys.fetch(later.key(), 128);
+                if let Some(&mut state) = later.state() {
+                    fetch(memory, state);
+                }
             }
             let key = slots[at].key();
             if let Some(&mut state) = slots[at].state() {
-                key.with_text(|| self.keys.block(key), |key| spill(key, state))?;
+                key.with_text(|| self.keys.block(key), |key| spill(memory, key, state))?;
             }
         }
         Ok(())
