@@ -142,6 +142,12 @@ fn expand(input: DeriveInput) -> Result<TokenStream> {
             }
 
             #[inline(always)]
+            fn shorten<'long: 'short, 'short>(value: Self::Ref<'long>) -> ::core::option::Option<Self::Ref<'short>> {
+                let #pattern = #shape::shorten(#value)?;
+                ::core::option::Option::Some(#whole)
+            }
+
+            #[inline(always)]
             fn fold(total: &mut Self, next: Self) -> ::howdah::Result {
                 #fold
             }

@@ -11,7 +11,7 @@ use super::emit::{Adapter, EachPair, Emit};
 use super::feed::Feed;
 use super::groups::{Groups, Values};
 use super::header::Headers;
-use super::input::{Filter, Input, Records, Stored};
+use super::input::{Filter, Input, Lines, Pairs, Records, Stored};
 use super::map::{Mapper, Mappers};
 use super::plan::Plan;
 use super::reduce::TypedReducer;
@@ -30,29 +30,6 @@ pub struct Source<I: Input> {
 impl<I: Input> Source<I> {
     pub(super) fn new(draft: SharedDraft, origin: InputOrigin) -> Self {
         Self { draft, origin, filter: None, is_folded: false }
-    }
-
-    /// Drops the records for which `keep` is false, before the mapper sees them.
-    ///
-    /// ```
-    /// use howdah::prelude::*;
-    ///
-    /// fn without_comments(job: &mut Job) -> Result<Plan> {
-    ///     job.lines()
-    ///         .filter(|line| !line.starts_with(b"#"))
-    ///         .map(|line, out: &mut Emit<u32, ()>| out.emit(parse(line)?, ()))
-    ///         .write()
-    /// }
-    ///
-    /// assert_eq!(howdah::test(without_comments).run("# ages\n36")?.text, "36\n");
-    /// # Ok::<(), howdah::Error>(())
-    /// ```
-    pub fn filter(self, keep: impl Fn(&I::Ref<'_>) -> bool + Send + Sync + 'static) -> Self {
-        let filter: Arc<Filter<I>> = match self.filter {
-            Some(earlier) => Arc::new(move |record| earlier(record) && keep(record)),
-            None => Arc::new(keep),
-        };
-        Self { filter: Some(filter), ..self }
     }
 
     /// Calls `map` for each record, on all cores.
@@ -173,16 +150,47 @@ impl<I: Input> Source<I> {
     }
 }
 
+/// A kind of record that is read from the job's files, as [`Stored`] pairs are not.
+pub trait FromFiles: Input {}
+
+impl FromFiles for Lines {}
+impl FromFiles for Pairs {}
+
+impl<I: FromFiles> Source<I> {
+    /// Drops the records for which `keep` is false, before the mapper sees them.
+    ///
+    /// ```
+    /// use howdah::prelude::*;
+    ///
+    /// fn without_comments(job: &mut Job) -> Result<Plan> {
+    ///     job.lines()
+    ///         .filter(|line| !line.starts_with(b"#"))
+    ///         .map(|line, out: &mut Emit<u32, ()>| out.emit(parse(line)?, ()))
+    ///         .write()
+    /// }
+    ///
+    /// assert_eq!(howdah::test(without_comments).run("# ages\n36")?.text, "36\n");
+    /// # Ok::<(), howdah::Error>(())
+    /// ```
+    pub fn filter(self, keep: impl Fn(&I::Ref<'_>) -> bool + Send + Sync + 'static) -> Self {
+        let filter: Arc<Filter<I>> = match self.filter {
+            Some(earlier) => Arc::new(move |record| earlier(record) && keep(record)),
+            None => Arc::new(keep),
+        };
+        Self { filter: Some(filter), ..self }
+    }
+}
+
 /// The pairs of one or more mappers, which wait to be shuffled or written.
 #[must_use]
 pub struct Mapped<K: Datum, V: Datum> {
-    draft: SharedDraft,
-    origins: Vec<InputOrigin>,
-    mappers: Mappers<K, V>,
-    reducers: Option<u32>,
-    sorts_values: bool,
+    pub(super) draft: SharedDraft,
+    pub(super) origins: Vec<InputOrigin>,
+    pub(super) mappers: Mappers<K, V>,
+    pub(super) reducers: Option<u32>,
+    pub(super) sorts_values: bool,
     /// Whether the values of each key have been folded into one, if their type folds.
-    is_folded: bool,
+    pub(super) is_folded: bool,
 }
 
 impl<K: Datum, V: Datum> Mapped<K, V> {
@@ -192,7 +200,7 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
         whole_tasks: bool,
         map: impl Fn(&mut Feed, &mut Emit<K, V>) -> Result + Send + Sync + 'static,
     ) -> Self {
-        let mappers = Mappers { mappers: vec![Mapper { run: Box::new(map), whole_tasks }], partitioner: None };
+        let mappers = Mappers::new(vec![Mapper { run: Box::new(map), whole_tasks }]);
         Self { draft, origins: vec![origin], mappers, reducers: None, sorts_values: false, is_folded: false }
     }
 
@@ -201,13 +209,26 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
         self,
         map: impl Fn(K::Ref<'_>, V::Ref<'_>, &mut Emit<K2, V2>) -> Result + Send + Sync + 'static,
     ) -> Mapped<K2, V2> {
-        if V::FOLDS && !self.is_folded {
+        if self.is_yet_to_fold() {
             return self.shuffle().map_pairs(map).into();
         }
         if self.mappers.partitioner.is_some() || self.sorts_values {
             self.refuse("the job calls partition_by or sort_values, and then map_pairs: call map_pairs first");
         }
         self.adapt(EachPair(map))
+    }
+
+    /// Whether a key may have several values of a type that folds.
+    pub(super) fn is_yet_to_fold(&self) -> bool {
+        V::FOLDS && !self.is_folded
+    }
+
+    /// As [`adapt`](Self::adapt), for an adapter that leaves keys as they are. The shuffle stays as it was set up.
+    pub(super) fn adapt_values<V2: Datum>(mut self, adapter: impl Adapter<K, V, K, V2>) -> Mapped<K, V2> {
+        let (partitioner, sorts_values) = (self.mappers.partitioner.take(), self.sorts_values);
+        let mut adapted = self.adapt(adapter);
+        adapted.mappers.partitioner = partitioner;
+        Mapped { sorts_values, ..adapted }
     }
 
     /// Puts `adapter` behind each mapper. Of the calls that set up the shuffle, only `reducers` is kept.
@@ -217,15 +238,15 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
         Mapped {
             draft: self.draft,
             origins: self.origins,
-            mappers: Mappers { mappers, partitioner: None },
+            mappers: Mappers::new(mappers),
             reducers: self.reducers,
             sorts_values: false,
             is_folded: false,
         }
     }
 
-    /// Adds the pairs of another input. Under each key, the values of `self` come before those of `other`, which is
-    /// all that a join needs.
+    /// Adds the pairs of another input. Under each key, the values of `self` come before those of `other`, on
+    /// which a join of your own can be built.
     ///
     /// ```
     /// use howdah::prelude::*;
@@ -256,17 +277,22 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
     /// assert_eq!(out.text, "Ada\tink\nAlan\ttea\nAlan\tbun\n");
     /// # Ok::<(), howdah::Error>(())
     /// ```
-    pub fn union(mut self, other: Self) -> Self {
+    pub fn union(self, other: Self) -> Self {
+        self.union_for("union", other)
+    }
+
+    /// The union that `call` makes, which a refusal names.
+    pub(super) fn union_for(mut self, call: &str, other: Self) -> Self {
         if !Rc::ptr_eq(&self.draft, &other.draft) {
-            self.refuse("union joins the inputs of two different jobs");
+            self.refuse(format!("{call} joins the inputs of two different jobs"));
         }
         if let (Some(ours), Some(theirs)) = (self.reducers, other.reducers)
             && ours != theirs
         {
-            self.refuse(format!("one side of a union calls reducers({ours}), and the other reducers({theirs})"));
+            self.refuse(format!("one side of a {call} calls reducers({ours}), and the other reducers({theirs})"));
         }
         if self.mappers.partitioner.is_some() && other.mappers.partitioner.is_some() {
-            self.refuse("both sides of a union call partition_by: call it once, after union");
+            self.refuse(format!("both sides of a {call} call partition_by: call it on one side only"));
         }
         self.origins.extend(other.origins);
         self.mappers.mappers.extend(other.mappers.mappers);
@@ -335,13 +361,13 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
 
     /// Sorts the pairs by key. Values that fold become one for each key.
     pub fn shuffle(self) -> Reduced<K, V> {
-        let shuffled = self.reduce(|key, values, out| {
+        let shuffled: Reduced<K, V> = self.reduce(|key, values, out| {
             while let Some(value) = values.next()? {
                 out.emit(key, value)?;
             }
             Ok(())
         });
-        Reduced { is_folded: true, ..shuffled }
+        shuffled.known_to_be_folded()
     }
 
     /// Calls `reduce` for each key, on all cores. The output is in key order all the same.
@@ -431,7 +457,7 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
         Self { reducers: Some(0), ..self }.into_stage()
     }
 
-    fn reduced<K2: Datum, V2: Datum>(self, reducer: TypedReducer<K2, V2>) -> Reduced<K2, V2> {
+    pub(super) fn reduced<K2: Datum, V2: Datum>(self, reducer: TypedReducer<K2, V2>) -> Reduced<K2, V2> {
         if self.reducers == Some(0) {
             self.refuse("the job calls reducers(0), and then shuffles or reduces: call write() straight after map");
         }
@@ -509,6 +535,11 @@ impl<K: Datum, V: Datum> Reduced<K, V> {
     /// The pairs with one value for each key, if their type folds. A reducer may have emitted several.
     pub(super) fn folded(self) -> Self {
         if V::FOLDS && !self.is_folded { Mapped::from(self).shuffle() } else { self }
+    }
+
+    /// Notes that no key has two values that fold.
+    pub(super) fn known_to_be_folded(self) -> Self {
+        Self { is_folded: true, ..self }
     }
 
     /// Puts `adapter` behind the reducer.

@@ -39,6 +39,19 @@ impl<K: Datum, V: Datum> Mapper<K, V> {
 pub(super) struct Mappers<K: Datum, V: Datum> {
     pub mappers: Vec<Mapper<K, V>>,
     pub partitioner: Option<Box<Partitioner<K>>>,
+    /// How many of each key's values the reducer reads, if values are sorted and it reads only the least.
+    pub values_wanted: Option<usize>,
+}
+
+impl<K: Datum, V: Datum> Mappers<K, V> {
+    pub fn new(mappers: Vec<Mapper<K, V>>) -> Self {
+        Self { mappers, partitioner: None, values_wanted: None }
+    }
+
+    /// Whether pairs wait in a table, which loses their order.
+    fn use_table(&self) -> bool {
+        datum::combines::<V>() || self.values_wanted.is_some()
+    }
 }
 
 impl<K: Datum, V: Datum> MapSide for Mappers<K, V> {
@@ -98,6 +111,7 @@ impl<'a, K: Datum, V: Datum> Driver<'a, K, V> {
             reducers: self.ctx.spec().reducers,
             partitioner: self.mappers.partitioner.as_deref(),
             key_is_last: !self.stage.sorts_values,
+            values_wanted: self.mappers.values_wanted,
         };
         Emit::to_shuffle(self.ctx, self.stage, &self.progress, shuffle, folds, routing)
     }
@@ -131,17 +145,17 @@ struct ShuffleWorker<'a, K: Datum, V: Datum> {
 }
 
 impl<'a, K: Datum, V: Datum> ShuffleWorker<'a, K, V> {
-    /// Pairs that fold have no order, so they can all stay in one source, which makes for large runs.
+    /// Pairs that go through a table have no order, so they can all stay in one source, which makes for large runs.
     fn begin_source(&mut self, source: u64) -> Result {
-        if datum::combines::<V>() {
+        if self.driver.mappers.use_table() {
             return Ok(());
         }
         self.out.begin_source(source)
     }
 
-    /// Pairs that fold make no run for each turn, so for them a turn is one batch.
+    /// Pairs that go through a table make no run for each turn, so for them a turn is one batch.
     fn bytes_per_turn(&self) -> usize {
-        if datum::combines::<V>() {
+        if self.driver.mappers.use_table() {
             return 1;
         }
         (self.driver.ctx.memory() / 16 / self.driver.ctx.workers()).min(LARGEST_TURN)

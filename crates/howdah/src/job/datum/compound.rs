@@ -31,6 +31,11 @@ macro_rules! looks_like {
         fn detach(value: Self::Ref<'_>) -> Option<Self::Ref<'static>> {
             <$inner>::detach(value)
         }
+
+        #[inline(always)]
+        fn shorten<'long: 'short, 'short>(value: Self::Ref<'long>) -> Option<Self::Ref<'short>> {
+            <$inner>::shorten(value)
+        }
     };
 }
 pub(super) use looks_like;
@@ -87,6 +92,11 @@ impl<T: Datum> Datum for Option<T> {
     fn detach(value: Self::Ref<'_>) -> Option<Self::Ref<'static>> {
         value.map_or(Some(None), |value| T::detach(value).map(Some))
     }
+
+    #[inline(always)]
+    fn shorten<'long: 'short, 'short>(value: Self::Ref<'long>) -> Option<Self::Ref<'short>> {
+        value.map_or(Some(None), |value| T::shorten(value).map(Some))
+    }
 }
 
 /// A tuple sorts and folds field by field, and prints its fields between tabs.
@@ -123,6 +133,11 @@ macro_rules! tuple {
             #[inline(always)]
             fn detach(value: Self::Ref<'_>) -> Option<Self::Ref<'static>> {
                 Some(($($Type::detach(value.$at)?,)* $Last::detach(value.$last_at)?,))
+            }
+
+            #[inline(always)]
+            fn shorten<'long: 'short, 'short>(value: Self::Ref<'long>) -> Option<Self::Ref<'short>> {
+                Some(($($Type::shorten(value.$at)?,)* $Last::shorten(value.$last_at)?,))
             }
 
             #[inline(always)]

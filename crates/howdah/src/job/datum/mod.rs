@@ -92,6 +92,12 @@ pub trait Datum: 'static {
         None
     }
 
+    /// The same value with a shorter lifetime: `Some(value)`, which generic code cannot write. This spares a copy.
+    #[inline(always)]
+    fn shorten<'long: 'short, 'short>(_value: Self::Ref<'long>) -> Option<Self::Ref<'short>> {
+        None
+    }
+
     /// Merges `next` into `total`. The order and grouping of merges must not matter, unless the type
     /// [folds in order](Self::FOLDS_IN_ORDER).
     fn fold(_total: &mut Self::Ref<'static>, _next: Self::Ref<'static>) -> Result {
@@ -136,6 +142,40 @@ pub(super) fn encode<'a: 'b, 'b, T: Datum>(value: T::Ref<'a>, last: bool, buffer
     }
     buffer.clear();
     T::encode(value, last, buffer);
+    buffer
+}
+
+/// Gives a key and a value one lifetime, which they need to be fields of one tuple.
+#[derive(Default)]
+pub(super) struct Lender {
+    encoded: Vec<u8>,
+    spare: Vec<u8>,
+}
+
+impl Lender {
+    #[inline(always)]
+    pub fn pair<'k: 'a, 'v: 'a, 'a, K: Datum, V: Datum>(
+        &'a mut self,
+        key: K::Ref<'k>,
+        value: V::Ref<'v>,
+    ) -> (K::Ref<'a>, V::Ref<'a>) {
+        if let (Some(key), Some(value)) = (K::shorten(key), V::shorten(value)) {
+            return (key, value);
+        }
+        decode::<(K, V)>(encode_pair::<K, V>(key, value, &mut self.encoded), true, &mut self.spare)
+    }
+}
+
+/// Encodes a key and a value as the tuple of them. `buffer` is a buffer to reuse.
+#[inline(always)]
+pub(super) fn encode_pair<'b, K: Datum, V: Datum>(
+    key: K::Ref<'_>,
+    value: V::Ref<'_>,
+    buffer: &'b mut Vec<u8>,
+) -> &'b [u8] {
+    buffer.clear();
+    K::encode(key, false, buffer);
+    V::encode(value, true, buffer);
     buffer
 }
 

@@ -13,6 +13,11 @@ macro_rules! owned {
         fn detach(value: Self) -> Option<Self> {
             Some(value)
         }
+
+        #[inline(always)]
+        fn shorten<'long: 'short, 'short>(value: Self::Ref<'long>) -> Option<Self::Ref<'short>> {
+            Some(value)
+        }
     };
 }
 

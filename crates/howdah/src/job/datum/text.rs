@@ -66,6 +66,11 @@ impl Datum for &'static [u8] {
     fn as_encoded<'a>(text: Self::Ref<'a>) -> Option<&'a [u8]> {
         Some(text)
     }
+
+    #[inline(always)]
+    fn shorten<'long: 'short, 'short>(value: Self::Ref<'long>) -> Option<Self::Ref<'short>> {
+        Some(value)
+    }
 }
 
 fn unescape<'a>(from: &mut Decoder<'a>) -> &'a [u8] {
@@ -106,5 +111,10 @@ impl Datum for &'static str {
     #[inline(always)]
     fn as_encoded<'a>(text: Self::Ref<'a>) -> Option<&'a [u8]> {
         Some(text.as_bytes())
+    }
+
+    #[inline(always)]
+    fn shorten<'long: 'short, 'short>(value: Self::Ref<'long>) -> Option<Self::Ref<'short>> {
+        Some(value)
     }
 }

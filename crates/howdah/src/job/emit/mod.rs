@@ -6,7 +6,7 @@ mod spool;
 use howdah_core::counters::{self, Builtin, Counters};
 use howdah_core::wire::Type;
 use howdah_core::{Error, Result, partition};
-use howdah_engine::{FoldKey, Folder, Folds, Shuffle, Writer};
+use howdah_engine::{FoldKey, Folder, Folds, Least, Shuffle, Writer};
 use howdah_format::Encoder;
 use howdah_runtime::executor::{PartSink, Progress};
 use howdah_runtime::task::TaskContext;
@@ -128,9 +128,10 @@ impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
         folds: &Folds<V::Ref<'static>>,
         routing: Routing<'a, K>,
     ) -> Result<Self> {
+        let least = routing.values_wanted.map(|wanted| folds.least(wanted).map(Box::new)).transpose()?;
         let sorter = Sorter { writer: shuffle.writer(), routing, value: Vec::new(), spare: Vec::new(), folded: 0 };
         let table = if datum::combines::<V>() { Some(folds.folder()?) } else { None };
-        let to = Destination::Shuffle(ToShuffle { table, key: Vec::new(), sorter, bytes: 0 });
+        let to = Destination::Shuffle(ToShuffle { table, least, key: Vec::new(), value: Vec::new(), sorter, bytes: 0 });
         Ok(Self::new(ctx, stage, progress, to))
     }
 
@@ -151,7 +152,8 @@ impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
         }
         if let Destination::Shuffle(shuffle) = &mut self.to {
             counters.count(counters::MAP_OUTPUT_BYTES, std::mem::take(&mut shuffle.bytes));
-            counters.count(counters::COMBINE_INPUT_RECORDS, if datum::combines::<V>() { records } else { 0 });
+            let has_table = shuffle.table.is_some() || shuffle.least.is_some();
+            counters.count(counters::COMBINE_INPUT_RECORDS, if has_table { records } else { 0 });
         }
         records
     }
@@ -162,9 +164,13 @@ impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
         match self.to {
             Destination::Part(part) => (part.flush)(part.encoder)?,
             Destination::Pipe(_) => {}
-            Destination::Shuffle(ToShuffle { table, mut sorter, .. }) => {
+            Destination::Shuffle(ToShuffle { table, least, mut sorter, .. }) => {
                 if let Some(table) = table {
                     table.finish(fold::<K, V>, |key, value| sorter.push_folded::<V>(key, value))?;
+                    counters.count(counters::COMBINE_OUTPUT_RECORDS, sorter.folded);
+                }
+                if let Some(least) = least {
+                    least.finish(|key, value| sorter.push_encoded(key, value))?;
                     counters.count(counters::COMBINE_OUTPUT_RECORDS, sorter.folded);
                 }
                 sorter.writer.finish()?;
@@ -180,6 +186,8 @@ pub(super) struct Routing<'a, K: Datum> {
     pub partitioner: Option<&'a Partitioner<K>>,
     /// False when values are sorted too, and so follow the key's bytes.
     pub key_is_last: bool,
+    /// If it is set, only so many of each key's least values need to reach the reducer.
+    pub values_wanted: Option<usize>,
 }
 
 impl<K: Datum> Routing<'_, K> {
@@ -208,7 +216,9 @@ fn fold<K: Datum, V: Datum>(total: &mut V::Ref<'static>, next: V::Ref<'static>, 
 
 struct ToShuffle<'a, K: Datum, V: Datum> {
     table: Option<Folder<V::Ref<'static>>>,
+    least: Option<Box<Least>>,
     key: Vec<u8>,
+    value: Vec<u8>,
     sorter: Sorter<'a, K>,
     bytes: u64,
 }
@@ -226,11 +236,23 @@ impl<K: Datum, V: Datum> ToShuffle<'_, K, V> {
                 sorter.push_folded::<V>(key, value)
             });
         }
+        if self.least.is_some() {
+            return self.emit_to_least(key, value);
+        }
         let partition = sorter.routing.partition(key)?;
         let key = datum::encode::<K>(key, sorter.routing.key_is_last, &mut self.key);
         let value = datum::encode::<V>(value, true, &mut sorter.value);
         self.bytes += (key.len() + value.len()) as u64;
         Ok(sorter.writer.push(partition, key, value)?)
+    }
+
+    #[inline(never)]
+    fn emit_to_least(&mut self, key: K::Ref<'_>, value: V::Ref<'_>) -> Result {
+        let Self { least: Some(least), sorter, .. } = self else { return Ok(()) };
+        let key = datum::encode::<K>(key, sorter.routing.key_is_last, &mut self.key);
+        let value = datum::encode::<V>(value, true, &mut self.value);
+        self.bytes += (key.len() + value.len()) as u64;
+        least.add(key, value, |key, value| sorter.push_encoded(key, value))
     }
 }
 
@@ -249,6 +271,14 @@ impl<K: Datum> Sorter<'_, K> {
         self.folded += 1;
         let partition = self.routing.partition(datum::decode::<K>(key, true, &mut self.spare))?;
         Ok(self.writer.push(partition, key, datum::encode::<V>(value, true, &mut self.value))?)
+    }
+
+    /// Takes a pair that leaves the table of least values.
+    #[inline]
+    fn push_encoded(&mut self, key: &[u8], value: &[u8]) -> Result {
+        self.folded += 1;
+        let partition = self.routing.partition(datum::decode::<K>(key, self.routing.key_is_last, &mut self.spare))?;
+        Ok(self.writer.push(partition, key, value)?)
     }
 }
 

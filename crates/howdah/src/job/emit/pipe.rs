@@ -55,10 +55,7 @@ impl<K: Datum, V: Datum> ToPipe<'_, K, V> {
 impl Held<'_> {
     #[inline(never)]
     fn push<K: Datum, V: Datum>(&mut self, key: K::Ref<'_>, value: V::Ref<'_>) -> Result {
-        self.buffer.clear();
-        K::encode(key, false, &mut self.buffer);
-        V::encode(value, true, &mut self.buffer);
-        self.pairs.push(&self.buffer)
+        self.pairs.push(datum::encode_pair::<K, V>(key, value, &mut self.buffer))
     }
 }
 
