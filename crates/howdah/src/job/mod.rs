@@ -3,6 +3,7 @@
 //! A [`Job`] gives a [`Source`] of records. Mapping it gives [`Mapped`] pairs, and reducing those gives [`Reduced`]
 //! pairs, which are written or mapped again. Each pass of map and reduce is a step: one Hadoop job.
 
+mod calls;
 mod contradictions;
 mod datum;
 mod define;
@@ -23,12 +24,13 @@ mod run;
 mod side_files;
 mod stage;
 
+pub use calls::{Field, Keyed};
 pub use datum::{Datum, Decoder, Desc, Max, Min, Sum, Text};
 pub use define::Job;
 pub use emit::{Counter, Emit};
 pub(crate) use entry::register_cluster_support;
 pub use entry::{main, serve_tasks};
-pub use flow::{Mapped, Reduced, Source};
+pub use flow::{FromFiles, Mapped, Reduced, Source};
 pub use groups::{Groups, Values};
 pub use harness::{Test, TestOutput, test};
 pub use input::{Input, Lines, Pairs, Records, Stored};
