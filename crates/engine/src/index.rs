@@ -44,6 +44,17 @@ impl Index {
         self.marks.partition_point(|mark| self.key(mark) < key)
     }
 
+    /// The marks that hold just what a mark would hold of `key`.
+    pub fn ties(&self, key: &[u8]) -> Range<usize> {
+        let key = &key[..key.len().min(MARK_LEN)];
+        self.rank(key)..self.marks.partition_point(|mark| self.key(mark) <= key)
+    }
+
+    /// How many marks lie before `offset`.
+    pub fn before_offset(&self, offset: u64) -> usize {
+        self.marks.partition_point(|mark| mark.offset < offset)
+    }
+
     pub fn len(&self) -> usize {
         self.marks.len()
     }

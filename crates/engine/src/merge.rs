@@ -44,7 +44,7 @@ use std::ops::Range;
 
 use crate::bytes;
 use crate::record::{COLUMN, EQUAL, Header, LAST_COLUMN, PADDING, Record, RecordLayout, SortKey};
-use crate::run::{Cursor, Run};
+use crate::run::{Cursor, Extent};
 
 /// The code of a run that has ended. It loses every match.
 const ENDED: u64 = u64::MAX;
@@ -76,7 +76,6 @@ struct Player {
 /// The records of a key range, in order.
 pub struct Merge<'a> {
     layout: RecordLayout,
-    runs: &'a [Run],
     /// The first `tree.len()` are in play, in the order of their runs.
     cursors: Vec<Cursor<'a>>,
     read_size: usize,
@@ -92,14 +91,13 @@ pub struct Merge<'a> {
     group: Vec<u8>,
     bytes: u64,
     /// For each cursor in play, the stretch that no other merge reads, if it is to be freed when the cursor ends.
-    to_free: Vec<(&'a Run, Range<u64>)>,
+    to_free: Vec<(Extent<'a>, Range<u64>)>,
 }
 
 impl<'a> Merge<'a> {
-    pub(crate) fn new(layout: RecordLayout, runs: &'a [Run], read_size: usize) -> Self {
+    pub(crate) fn new(layout: RecordLayout, read_size: usize) -> Self {
         Self {
             layout,
-            runs,
             cursors: Vec::new(),
             read_size,
             tree: Vec::new(),
@@ -112,25 +110,30 @@ impl<'a> Merge<'a> {
         }
     }
 
-    /// Starts on the stored keys from `from` up to `to`, or to the end.
-    pub(crate) fn open(&mut self, from: &[u8], to: Option<&[u8]>) -> io::Result<()> {
+    /// Starts on the stored keys from `from` up to `to`, or to the end, in `extents`, which are in the order of their runs.
+    pub(crate) fn open(
+        &mut self,
+        extents: impl Iterator<Item = Extent<'a>>,
+        from: &[u8],
+        to: Option<&[u8]>,
+    ) -> io::Result<()> {
         let mut players = Vec::new();
         self.bytes = 0;
         self.to_free.clear();
-        for run in self.runs {
+        for extent in extents {
             if self.cursors.len() == players.len() {
                 self.cursors.push(Cursor::new(self.read_size));
             }
             let cursor = &mut self.cursors[players.len()];
-            let start = if from.is_empty() { 0 } else { run.locate(from, cursor)? };
+            let start = if from.is_empty() { extent.start } else { extent.locate(from, cursor)? };
             let end = match to {
-                Some(to) => run.locate(to, cursor)?,
-                None => run.len,
+                Some(to) => extent.locate(to, cursor)?,
+                None => extent.end,
             };
-            cursor.open(run, start..end);
+            cursor.open(extent.run, start..end);
             self.bytes += end - start;
             if cursor.advance()? {
-                self.to_free.push((run, 0..0));
+                self.to_free.push((extent, 0..0));
                 // The base of every first record is an imaginary key below all others.
                 players.push(Player { code: code(self.key(players.len()), 0), cursor: players.len() });
             }
@@ -153,16 +156,16 @@ impl<'a> Merge<'a> {
     ///
     /// No other merge may read that range, now or later.
     pub(crate) unsafe fn free_as_read(&mut self, from: &[u8], to: Option<&[u8]>) {
-        for (run, stretch) in &mut self.to_free {
-            *stretch = run.clear_of(from)..to.map_or(run.len, |to| run.around(to).start);
+        for (extent, stretch) in &mut self.to_free {
+            *stretch = extent.clear_of(from)..to.map_or(extent.end, |to| extent.around(to).start);
         }
     }
 
     #[cold]
     fn free(&self, cursor: usize) {
-        let (run, stretch) = &self.to_free[cursor];
+        let (extent, stretch) = &self.to_free[cursor];
         // SAFETY: the cursor has ended, and the stretch is empty unless `free_as_read` was vouched for.
-        unsafe { run.release(stretch.clone()) };
+        unsafe { extent.run.release(stretch.clone()) };
     }
 
     /// The size of all its records as stored.

@@ -39,13 +39,14 @@ impl Sorted {
         let start = self.store.layout.start_of(partition);
         let end = self.end_of(partition);
         let mut samples = Vec::new();
-        for (number, run) in self.runs.iter().enumerate() {
+        for (number, extent) in self.extents(partition).enumerate() {
+            let run = extent.run;
             // Runs of similar data would all be sampled at the same keys, so each starts at a different phase.
             let phase = (number as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) % step;
-            let first_mark = run.index.rank(&start);
+            let first_mark = run.index.rank(&start).max(run.index.before_offset(extent.start));
             let end_mark = match &end {
                 Some(end) => run.index.rank(end),
-                None => run.index.len(),
+                None => run.index.before_offset(extent.end),
             };
             for (mark, (offset, key)) in (first_mark..).zip(run.index.marks(first_mark..end_mark)) {
                 let next_offset = run.index.offset(mark + 1).unwrap_or(run.len);
@@ -115,7 +116,7 @@ impl Sorted {
         let mut free_from = Vec::new();
         if is_only_read {
             let first_key = self.store.layout.start_of(partitions.start);
-            free_from.extend(self.runs.iter().map(|run| run.clear_of(&first_key)));
+            free_from.extend(self.extents(partitions.start).map(|extent| extent.clear_of(&first_key)));
         }
         let free_from = Mutex::new(free_from);
 
@@ -129,7 +130,7 @@ impl Sorted {
             while let Some(mut turn) = sequencer.claim(last_partition) {
                 last_partition = Some(turn.partition());
                 let range = &ranges[turn.range];
-                merge.open(&range.from, range.to.as_deref())?;
+                merge.open(self.extents(range.partition), &range.from, range.to.as_deref())?;
                 if is_only_read && merge.bytes() > 4 * size {
                     // SAFETY: these partitions are read only here, and each range once.
                     unsafe { merge.free_as_read(&range.from, range.to.as_deref()) };
@@ -141,10 +142,10 @@ impl Sorted {
                     && let Some(unfinished) = ranges.get(first_unfinished)
                     && let Some(mut free_from) = free_from.try_lock()
                 {
-                    for (run, start) in self.runs.iter().zip(free_from.iter_mut()) {
+                    for (extent, start) in self.extents(unfinished.partition).zip(free_from.iter_mut()) {
                         // SAFETY: these partitions are read only here, the ranges before `unfinished` are done, and
                         // `start` lies past what the partition before them reads.
-                        *start = unsafe { run.release(*start..run.around(&unfinished.from).start) };
+                        *start = unsafe { extent.run.release(*start..extent.around(&unfinished.from).start) };
                     }
                 }
             }

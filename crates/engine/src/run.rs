@@ -168,19 +168,6 @@ impl Run {
         }
     }
 
-    /// The stretch between two marks that is read to find `key`.
-    pub fn around(&self, key: &[u8]) -> Range<u64> {
-        let rank = self.index.rank(key);
-        let start = rank.checked_sub(1).and_then(|before| self.index.offset(before)).unwrap_or(0);
-        start..self.index.offset(rank).unwrap_or(self.len)
-    }
-
-    /// The offset from which memory can be freed without harm to a cursor that looks for `key`, or that reads the
-    /// records before it.
-    pub fn clear_of(&self, key: &[u8]) -> u64 {
-        self.around(key).end + PADDING as u64
-    }
-
     /// Frees what it can of a stretch of a resident run, and returns how far that reached.
     ///
     /// # Safety
@@ -192,11 +179,41 @@ impl Run {
         unsafe { budget::release(memory, start as usize..end as usize) as u64 }
     }
 
+    /// All of it.
+    pub fn whole(&self) -> Extent<'_> {
+        Extent { run: self, start: 0, end: self.len }
+    }
+}
+
+/// The part of a run that a partition's merges may read. It starts and ends between records.
+#[derive(Clone, Copy)]
+pub(crate) struct Extent<'a> {
+    pub run: &'a Run,
+    pub start: u64,
+    pub end: u64,
+}
+
+impl<'a> Extent<'a> {
+    /// The stretch between two marks that is read to find `key`.
+    pub fn around(self, key: &[u8]) -> Range<u64> {
+        let index = &self.run.index;
+        let rank = index.rank(key);
+        let start = rank.checked_sub(1).and_then(|before| index.offset(before)).unwrap_or(0);
+        let end = index.offset(rank).unwrap_or(self.end);
+        start.clamp(self.start, self.end)..end.clamp(self.start, self.end)
+    }
+
+    /// The offset from which memory can be freed without harm to a cursor that looks for `key`, or that reads the
+    /// records before it.
+    pub fn clear_of(self, key: &[u8]) -> u64 {
+        self.around(key).end + PADDING as u64
+    }
+
     /// The offset of the first record whose key is not below `key`. `key` must be no longer than an index mark.
-    pub fn locate<'a>(&'a self, key: &[u8], cursor: &mut Cursor<'a>) -> io::Result<u64> {
+    pub fn locate(self, key: &[u8], cursor: &mut Cursor<'a>) -> io::Result<u64> {
         let around = self.around(key);
         let mut offset = around.start;
-        cursor.open(self, around);
+        cursor.open(self.run, around);
         while cursor.advance()? && cursor.record()[cursor.header.key..cursor.header.value] < *key {
             offset += cursor.header.end as u64;
         }

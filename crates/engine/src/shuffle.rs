@@ -41,7 +41,17 @@ pub struct Shuffle {
 impl Shuffle {
     /// An empty shuffle.
     pub fn new(options: ShuffleOptions) -> Self {
-        let layout = RecordLayout::new(options.partitions, options.sort_values);
+        Self::with_layout(RecordLayout::new(options.partitions, options.sort_values), options)
+    }
+
+    /// An empty shuffle that sorts by key alone, whatever partition a record is pushed to. Until its records have been
+    /// [divided](Sorted::divide_evenly), reading any partition gives them all.
+    pub fn in_one_sequence(options: ShuffleOptions) -> Self {
+        let layout = RecordLayout { partitions: options.partitions, prefix: 0, sort_values: options.sort_values };
+        Self::with_layout(layout, options)
+    }
+
+    fn with_layout(layout: RecordLayout, options: ShuffleOptions) -> Self {
         let workers = options.workers.max(1);
         let store = RunStorage::new(layout, Budget::new(options.memory, workers), options.spill_dirs);
         Self { store: Arc::new(store), workers, idle: Arc::default() }

@@ -10,13 +10,19 @@ use parking_lot::Mutex;
 
 use crate::merge::Merge;
 use crate::record;
-use crate::run::Run;
+use crate::run::{Extent, Run};
 use crate::store::RunStorage;
+
+/// A place in the sorted order, as an offset in each run.
+pub(crate) type Cut = Vec<u64>;
 
 /// All records of a shuffle, ready to be merged. As many merges as it had workers fit its budget.
 pub struct Sorted {
     pub(crate) store: Arc<RunStorage>,
     pub(crate) runs: Vec<Run>,
+    /// Where each partition starts, and then where the last ends. It is empty unless the records have been divided
+    /// after sorting, as `divide` explains.
+    pub(crate) cuts: Vec<Cut>,
     /// The partitions that have been read.
     reads: Mutex<HashSet<u32>>,
     reads_once: AtomicBool,
@@ -24,7 +30,7 @@ pub struct Sorted {
 
 impl Sorted {
     pub(crate) fn new(store: Arc<RunStorage>, runs: Vec<Run>) -> Self {
-        Self { store, runs, reads: Mutex::default(), reads_once: false.into() }
+        Self { store, runs, cuts: Vec::new(), reads: Mutex::default(), reads_once: false.into() }
     }
 
     /// Promises that no partition is read twice, which lets [`in_order`](Self::in_order) free memory as it goes.
@@ -43,17 +49,30 @@ impl Sorted {
         Ok(once)
     }
 
-    /// The stored key at which `partition` ends, unless it is the last.
+    /// The part of each run that may hold records of `partition`.
+    pub(crate) fn extents(&self, partition: u32) -> impl Iterator<Item = Extent<'_>> {
+        let cuts = self.cuts.get(partition as usize..=partition as usize + 1);
+        self.runs.iter().enumerate().map(move |(number, run)| match cuts {
+            Some([start, end]) => Extent { run, start: start[number], end: end[number] },
+            _ => run.whole(),
+        })
+    }
+
+    /// The stored key at which `partition` ends, unless it reaches to the end of its extents.
     pub(crate) fn end_of(&self, partition: u32) -> Option<Vec<u8>> {
         let layout = self.store.layout;
-        (partition + 1 < layout.partitions).then(|| layout.start_of(partition + 1))
+        (layout.prefix > 0 && partition + 1 < layout.partitions).then(|| layout.start_of(partition + 1))
     }
 
     /// The records of one partition, in order.
     pub fn merge(&self, partition: u32) -> io::Result<Merge<'_>> {
         self.start_reading(partition..partition + 1)?;
         let mut merge = self.store.merge(&self.runs);
-        merge.open(&self.store.layout.start_of(partition), self.end_of(partition).as_deref())?;
+        merge.open(
+            self.extents(partition),
+            &self.store.layout.start_of(partition),
+            self.end_of(partition).as_deref(),
+        )?;
         Ok(merge)
     }
 

@@ -185,7 +185,7 @@ impl RunStorage {
         if runs.len() > 1 {
             let mut writer = self.start_run(runs[0].rank, runs.iter().map(|run| run.len).sum(), spill)?;
             let mut merge = self.merge(&runs);
-            merge.open(&[], None)?;
+            merge.open(runs.iter().map(Run::whole), &[], None)?;
             while merge.advance()? {
                 if self.cancelled.load(Relaxed) {
                     return Err(Stopped.into());
@@ -208,7 +208,7 @@ impl RunStorage {
     /// A merge of `runs` that stays within one worker's memory.
     pub fn merge<'a>(&self, runs: &'a [Run]) -> Merge<'a> {
         let spilled = runs.iter().filter(|run| read_memory(run) > 0).count();
-        Merge::new(self.layout, runs, (self.read_allowance() / spilled.max(1)).clamp(MIN_READ, MAX_READ))
+        Merge::new(self.layout, (self.read_allowance() / spilled.max(1)).clamp(MIN_READ, MAX_READ))
     }
 }
 

@@ -31,7 +31,8 @@ pub struct Collector<'a> {
 
 impl<'a> Collector<'a> {
     pub fn new(plan: &StreamingProgram, job: &'a Reducing, ctx: &TaskContext, shuffle: &'a Shuffle) -> Self {
-        let reducers = ctx.spec().reducers;
+        // Ranges of keys are cut after sorting, so until then all keys are together.
+        let reducers = if ctx.spec().partitions_by_range() { 1 } else { ctx.spec().reducers };
         let size = COMBINER_BUFFER.min(ctx.memory() / 4 / ctx.workers());
         let waiting = job.combiner.as_ref().map(|combiner| (combiner, SortBuffer::new(size, reducers)));
         Self { job, types: plan.map_types, reducers, shuffle, writer: shuffle.writer(), waiting, scratch: Vec::new() }
@@ -42,7 +43,10 @@ impl<'a> Collector<'a> {
         self.writer.begin(rank.into())?;
         let adds = matches!(&self.job.combiner, Some(Processor::BuiltIn(BuiltIn::Aggregate { combining: true })));
         let sums = adds.then(|| Sums::new(self.shuffle)).transpose()?;
-        let repeats = (!adds).then(|| Repeats::new(self.shuffle)).transpose()?;
+        // A record that is stored once for all its repeats would count as one when parts are given equal shares.
+        let is_sort = self.job.combiner.is_none() && matches!(self.job.reducer, Processor::BuiltIn(BuiltIn::Identity));
+        let needs_each_record = is_sort && task.ctx().spec().partitions_by_range();
+        let repeats = (!adds && !needs_each_record).then(|| Repeats::new(self.shuffle)).transpose()?;
         let sorting = Sorting { collector: self, task, counters: Counters::new() };
         Ok(Collection { sorting, sums, repeats, records: 0, bytes: 0 })
     }

@@ -14,14 +14,15 @@ mod reader;
 mod record_numbers;
 mod reduce;
 mod rejects;
+mod sample;
 mod watchdog;
 mod worker;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use howdah_core::Result;
 use howdah_core::os::{Lease, Pool};
+use howdah_core::{Error, Result};
 use howdah_engine::{Shuffle, ShuffleOptions, Sorted};
 use howdah_store::commit::Committer;
 
@@ -34,6 +35,7 @@ pub use self::reader::{RangeReader, SharedRange, Turn};
 pub(crate) use self::record_numbers::RecordNumbers;
 pub use self::reduce::{MergeReducer, ReducePhase};
 pub use self::rejects::{REJECTS, check_bad_records};
+pub(crate) use self::sample::TaskSample;
 pub(crate) use self::watchdog::RunningAttempts;
 pub use self::worker::Worker;
 use crate::spec::{Resources, Step, StepInput, StepSpec};
@@ -95,37 +97,66 @@ impl<'a> Executor<'a> {
             cancel: self.cancel.clone(),
             running: RunningAttempts::default(),
             read_ahead: Arc::default(),
-            record_numbers: RecordNumbers::default(),
+            record_numbers: Arc::default(),
             rejected: Default::default(),
         })
     }
 
     /// Runs map tasks, and returns their output. In a map-only job that has gone to parts, and there is no shuffle.
     pub fn map(&self, ctx: &TaskContext, tasks: &[MapTask]) -> Result<Option<Shuffle>> {
-        let shuffle = self.new_shuffle();
-        let program = self.step.program.clone();
-        let phase = MapPhase::new(ctx.clone(), tasks.to_vec(), shuffle.clone());
-        watchdog::supervise(ctx, move || program.map(&phase))?;
+        let spec = &self.step.spec;
+        if let Some(sampling) = &spec.sampling {
+            self.take_sample(ctx, sampling, tasks)?;
+            return Ok(None);
+        }
+        let shuffle = if spec.partitions_by_range() {
+            Some(Shuffle::in_one_sequence(self.shuffle_options(ctx.memory(), ctx.workers(), spec.reducers)))
+        } else {
+            self.new_shuffle()
+        };
+        self.map_into(ctx, tasks, shuffle.clone())?;
         Ok(shuffle)
     }
 
-    /// An empty shuffle for this job, unless it is map-only.
-    pub fn new_shuffle(&self) -> Option<Shuffle> {
-        if self.step.spec.reducers == 0 {
-            return None;
-        }
-        Some(Shuffle::new(ShuffleOptions {
-            memory: self.resources.memory,
-            workers: self.resources.workers,
-            partitions: self.step.spec.reducers,
-            sort_values: self.step.program.sorts_values(),
-            spill_dirs: self.leases.iter().map(|lease| lease.path().to_owned()).collect(),
-        }))
+    fn map_into(&self, ctx: &TaskContext, tasks: &[MapTask], shuffle: Option<Shuffle>) -> Result {
+        let program = self.step.program.clone();
+        let phase = MapPhase::new(ctx.clone(), tasks.to_vec(), shuffle);
+        watchdog::supervise(ctx, move || program.map(&phase))
     }
 
-    /// Ends the job's shuffle, so that it can be read.
+    /// An empty shuffle that keeps the job's partitions apart, unless the job is map-only.
+    pub fn new_shuffle(&self) -> Option<Shuffle> {
+        let Resources { memory, workers, .. } = self.resources;
+        let reducers = self.step.spec.reducers;
+        (reducers > 0).then(|| Shuffle::new(self.shuffle_options(memory, workers, reducers)))
+    }
+
+    fn shuffle_options(&self, memory: usize, workers: usize, partitions: u32) -> ShuffleOptions {
+        let spill_dirs = self.leases.iter().map(|lease| lease.path().to_owned()).collect();
+        ShuffleOptions { memory, workers, partitions, sort_values: self.step.program.sorts_values(), spill_dirs }
+    }
+
+    /// Ends the shuffle of all the job's map tasks, so that it can be read.
     pub fn sort(&self, shuffle: Shuffle) -> Result<Arc<Sorted>> {
-        Ok(Arc::new(finish_shuffle(shuffle, self.cancel)?))
+        let mut sorted = finish_shuffle(shuffle, self.cancel)?;
+        if self.step.spec.partitions_by_range() {
+            let divided = sorted.divide_evenly(self.step.program.reducer_is_identity(), || self.cancel.check());
+            self.cancel.explain(divided)?;
+        }
+        Ok(Arc::new(sorted))
+    }
+
+    /// As [`sort`](Self::sort), for only some `tasks`, which are neighbours in input order.
+    pub fn sort_some(&self, shuffle: Shuffle, tasks: &[MapTask]) -> Result<Sorted> {
+        let mut sorted = finish_shuffle(shuffle, self.cancel)?;
+        if self.step.spec.partitions_by_range() {
+            let cuts = self.step.spec.cuts.as_ref();
+            let cuts = cuts.ok_or_else(|| Error::msg("a total order in many containers needs a sample of the keys"))?;
+            let first = tasks.first().map_or(0, |task| task.rank);
+            let bounds = cuts.iter().map(|cut| cut.bound(first..first + tasks.len() as u32));
+            sorted.divide_at(bounds, || self.cancel.check())?;
+        }
+        Ok(sorted)
     }
 
     /// Runs the reduce tasks of `partitions`.

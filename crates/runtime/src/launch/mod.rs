@@ -27,6 +27,7 @@ use howdah_format::split::Split;
 
 use self::handle::Place;
 use crate::local::{self, Tracker};
+use crate::sample::{self, Sampled};
 use crate::spec::{Framework, Resources, SideFileKind, Step, StepInput, StepSpec};
 use crate::task::{Cancel, JobId, MapTask, Submission, archive};
 pub use backend::{Backend, register};
@@ -117,12 +118,19 @@ fn check_side_files(spec: &StepSpec) -> Result {
     Ok(())
 }
 
-fn start(submission: Submission) -> Result<JobHandle> {
+fn start(mut submission: Submission) -> Result<JobHandle> {
     let spec = submission.step.spec.clone();
     if let Some(dir) = &spec.dry_run_dir {
         return JobHandle::new(dry_run::submit(&submission, dir)?, Place::Nowhere);
     }
-    let job = backend::of(spec.framework)?.submit(submission)?;
+    let backend = backend::of(spec.framework)?;
+    if spec.partitions_by_range() && backend.map_groups(&submission)?.is_some() {
+        match sample::find_cuts(backend, &submission)? {
+            Sampled::Cuts(cuts) => Arc::make_mut(&mut submission.step.spec).cuts = Some(cuts),
+            Sampled::Failed(job) => return Ok(job),
+        }
+    }
+    let job = backend.submit(submission)?;
     if spec.framework != Framework::Local {
         return JobHandle::new(job, Place::Elsewhere);
     }

@@ -34,6 +34,10 @@ pub fn replay(
         let (job, task, kind) = (attempt.job, attempt.task(), attempt.kind);
         return Err(Error::usage(format!("{job} has no {task}: it has {count} {kind} tasks")));
     }
+    if attempt.kind == TaskKind::Reduce && map_groups.is_some() && step.spec.partitions_by_range() {
+        let why = "its keys were chosen by a sample, which the job's record does not hold";
+        return Err(Error::msg(format!("cannot replay {}: {why}", attempt.task())).with_hint("run the whole job again"));
+    }
     let maps = match (attempt.kind, map_groups) {
         (TaskKind::Reduce, _) => tasks.clone(),
         (TaskKind::Map, None) => vec![tasks[index].clone()],

@@ -33,6 +33,8 @@ pub(super) const REDUCE_ATTEMPTS: &str = "mapreduce.reduce.maxattempts";
 pub(super) const MEMORY: &str = "howdah.memory";
 pub(super) const WORKERS: &str = "howdah.workers";
 pub(super) const LOCAL_DIRS: &str = "mapreduce.cluster.local.dir";
+/// The key that asks for parts that are sorted when they are joined in order.
+pub const TOTAL_ORDER: &str = "howdah.output.total-order";
 pub(crate) const MAX_BAD_RECORDS: &str = "howdah.bad-records.max";
 pub(crate) const ARCHIVE_SIZE: &str = "howdah.archive.max-size";
 pub(crate) const MAX_COUNTERS: &str = "mapreduce.job.counters.max";

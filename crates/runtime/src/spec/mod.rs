@@ -10,6 +10,7 @@ mod keys;
 mod read;
 mod refusals;
 mod resources;
+mod sample;
 mod side_files;
 mod step;
 #[cfg(test)]
@@ -29,8 +30,11 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub use self::edit::use_temporary_output;
 pub use self::framework::Framework;
 pub(crate) use self::keys::{ARCHIVE_SIZE, MAX_BAD_RECORDS, MAX_COUNTERS, TEMPORARY_INPUT};
-pub use self::keys::{DRY_RUN, FRAMEWORK, INPUT, INPUT_FORMAT, NAME, OUTPUT, OUTPUT_CLASSES, OUTPUT_FORMAT, REDUCES};
+pub use self::keys::{
+    DRY_RUN, FRAMEWORK, INPUT, INPUT_FORMAT, NAME, OUTPUT, OUTPUT_CLASSES, OUTPUT_FORMAT, REDUCES, TOTAL_ORDER,
+};
 pub use self::resources::{ResourceRequest, Resources};
+pub(crate) use self::sample::{Cut, Sampling, SortKey};
 pub use self::side_files::{SideFile, SideFileKind, SideFileList};
 pub use self::step::{Rebuild, Step};
 use crate::task::TaskKind;
@@ -55,6 +59,12 @@ pub struct StepSpec {
     pub input_format: InputFormat,
     /// How many reducers there are; none in a map-only step.
     pub reducers: u32,
+    /// Whether its parts, joined in order, are sorted.
+    pub total_order: bool,
+    /// For a total order in many containers, where each part but the first starts. They come from a sample.
+    pub(crate) cuts: Option<Vec<Cut>>,
+    /// Present if this step only takes that sample for another.
+    pub(crate) sampling: Option<Sampling>,
     /// The output directory, qualified, on the store that holds it. That is never a mount table.
     pub output: Path,
     /// See [`output_as_named`](Self::output_as_named).
@@ -181,6 +191,11 @@ impl StepSpec {
             }
         }
         all
+    }
+
+    /// Whether its records find their reducers by ranges of keys, and not by a partitioner.
+    pub fn partitions_by_range(&self) -> bool {
+        self.total_order && self.reducers > 1
     }
 
     /// Whether it reads an earlier step's output, which does not last.

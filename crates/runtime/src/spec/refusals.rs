@@ -3,7 +3,7 @@
 use howdah_core::{Error, Result};
 use howdah_store::{Pattern, commit};
 
-use super::{Framework, ProgramKind, StepSpec};
+use super::{Framework, ProgramKind, StepSpec, keys};
 
 const JAVA: &str = "it names Java code, which a native job does not run";
 const SKIPPING: &str = "howdah drops no task, and no record but those that howdah.bad-records.max sets aside";
@@ -45,6 +45,11 @@ const REFUSED_OF_CLUSTERS: &[(&str, &[&str], &str)] = &[
     ("mapreduce.job.committer.setup.cleanup.needed", &["true"], "howdah always commits a job's output"),
 ];
 
+/// The values that mean Hadoop's usual partitioner, which a total order takes the place of.
+const HASH_PARTITIONERS: &[&str] =
+    &["org.apache.hadoop.mapred.lib.HashPartitioner", "org.apache.hadoop.mapreduce.lib.partition.HashPartitioner"];
+const BY_RANGE: &str = "howdah.output.total-order chooses each key's reducer itself";
+
 /// Settings of Streaming jobs, whose work the types and closures of a Rust job do.
 const REFUSED_IN_RUST: &[&str] = &[
     "mapred.mapper.class",
@@ -85,6 +90,14 @@ impl StepSpec {
         if self.program.kind == ProgramKind::Compiled {
             for key in REFUSED_IN_RUST {
                 refused.push((key, &[], IN_CODE));
+            }
+        }
+        if self.total_order && self.reducers == 0 {
+            return Err(Error::usage(format!("{} needs reducers: a map-only job sorts nothing", keys::TOTAL_ORDER)));
+        }
+        if self.partitions_by_range() {
+            for key in ["mapred.partitioner.class", "mapreduce.job.partitioner.class"] {
+                refused.push((key, HASH_PARTITIONERS, BY_RANGE));
             }
         }
         for (key, usual, why) in refused {

@@ -13,6 +13,9 @@ impl StepSpec {
         let mut conf = self.conf.clone();
         replace(&mut conf, keys::NAME, self.written_name());
         replace(&mut conf, keys::REDUCES, self.reducers);
+        if self.total_order || conf.raw(keys::TOTAL_ORDER).is_some() {
+            replace(&mut conf, keys::TOTAL_ORDER, self.total_order);
+        }
         if let Some(step) = self.program.step {
             replace(&mut conf, keys::STEP, step);
             replace(&mut conf, keys::OPERANDS, serde_json::Value::from(self.program.operands.clone()));

@@ -59,7 +59,7 @@ pub(crate) struct Setup {
     pub cancel: Cancel,
     pub running: RunningAttempts,
     pub read_ahead: Arc<ReadAhead>,
-    pub record_numbers: RecordNumbers,
+    pub record_numbers: Arc<RecordNumbers>,
     /// How many records the attempts that have succeeded have set aside.
     pub rejected: AtomicU64,
 }
@@ -71,6 +71,28 @@ pub struct TaskContext(Arc<Setup>);
 impl TaskContext {
     pub(crate) fn new(setup: Setup) -> Self {
         Self(Arc::new(setup))
+    }
+
+    /// A context for tasks of `spec` that run beside others of this process, on so many `workers` of their own.
+    pub(crate) fn with_share(&self, spec: Arc<StepSpec>, workers: usize) -> Self {
+        let mut resources = self.0.resources.clone();
+        resources.memory = self.memory() / self.workers() * workers;
+        resources.workers = workers;
+        Self::new(Setup {
+            spec,
+            job_id: self.0.job_id,
+            scope: self.0.scope,
+            resources,
+            committer: self.0.committer.clone(),
+            scratch_dir: self.0.scratch_dir.clone(),
+            side_files: self.0.side_files.clone(),
+            observer: self.0.observer.clone(),
+            cancel: self.0.cancel.clone(),
+            running: RunningAttempts::default(),
+            read_ahead: Arc::default(),
+            record_numbers: self.0.record_numbers.clone(),
+            rejected: AtomicU64::default(),
+        })
     }
 
     /// The job.

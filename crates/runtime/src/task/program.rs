@@ -17,6 +17,11 @@ pub trait Program: Send + Sync {
         false
     }
 
+    /// Whether its reducer writes each record as it is. A total order may then divide a key between parts.
+    fn reducer_is_identity(&self) -> bool {
+        false
+    }
+
     /// Refuses, before submission, a job that could not work.
     fn check(&self, _spec: &StepSpec) -> Result {
         Ok(())

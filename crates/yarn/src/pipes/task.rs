@@ -16,7 +16,7 @@ use howdah_core::os::DeferredSignals;
 use howdah_core::{Error, Result, counters};
 use howdah_runtime::executor::{Executor, Scope};
 use howdah_runtime::spec::Rebuild;
-use howdah_runtime::task::{AttemptId, Cancel, MapTask, TaskContext, TaskKind};
+use howdah_runtime::task::{AttemptId, Cancel, MapTask, TaskContext, TaskKind, finish_shuffle};
 use howdah_store::Path;
 use howdah_store::commit::{Committer, DirectoryCommitter};
 
@@ -86,7 +86,7 @@ impl PipesTask<'_> {
         let rank = tasks.first().ok_or_else(|| Error::msg("the job's plan has no split for this task"))?.rank;
         self.stop_with_the_jvm(downlink);
         let Some(shuffle) = self.executor.map(self.context, tasks)? else { return Ok(()) };
-        let sorted = self.executor.sort(shuffle)?;
+        let sorted = self.executor.sort_some(shuffle, tasks)?;
         for partition in 0..self.context.spec().reducers {
             let mut number = 0;
             let mut send = |block: &[u8]| {
@@ -120,7 +120,7 @@ impl PipesTask<'_> {
         writer.finish()?;
         self.reporter.received(blocks);
         self.stop_with_the_jvm(downlink);
-        let sorted = self.executor.sort(shuffle)?;
+        let sorted = Arc::new(finish_shuffle(shuffle, self.context.cancel())?);
         // Much time may have passed, and creating the part would make its parents again.
         check_claim(&self.context.spec().files, self.plan)?;
         self.executor.reduce(self.context, &sorted, partition..partition + 1)
