@@ -15,6 +15,7 @@ use super::failure;
 use super::phase::StreamingAttempt;
 use super::pipe::{Parser, PipeOutput, Sink};
 use super::processor::Role;
+use super::rejects::Rejections;
 use super::stderr::{self, Stderr};
 
 /// A child may leave this much of its input unread, which is what Hadoop's buffer and a pipe hold.
@@ -94,7 +95,7 @@ impl<'a> Child<'a> {
             stdout: Some(stdout),
             stderr: Some(stderr),
             parser: Parser::new(output, task.rules().record_limit),
-            messages: Stderr::new(&task.rules().stderr, task.attempt()),
+            messages: Stderr::new(&task.rules().stderr, task.attempt(), role),
             rounds: 0,
             moved: 0,
         })
@@ -106,9 +107,14 @@ impl<'a> Child<'a> {
     }
 
     /// Ends the child's input, and waits for it to end well. Returns its counters.
-    pub fn finish(mut self, sink: &mut impl Sink) -> Result<Counters> {
+    pub fn finish(&mut self, sink: &mut impl Sink) -> Result<Counters> {
         self.wait_for_end(sink).map_err(|error| self.explain(error))?;
         Ok(std::mem::take(&mut self.messages.counters))
+    }
+
+    /// The records that it has refused since the last call.
+    pub fn take_rejections(&mut self) -> Rejections {
+        std::mem::take(&mut self.messages.rejections)
     }
 
     fn write(&mut self, mut bytes: &[u8], sink: &mut impl Sink) -> Result<bool> {

@@ -15,6 +15,7 @@ use super::phase::{AttemptRunner, Keys, PhaseSetup, StreamingAttempt};
 use super::pipe::{Framing, Sink, Types};
 use super::processor::{BuiltIn, Processor, Role};
 use super::program::{self, StreamingProgram};
+use super::rejects::Rejecter;
 
 pub fn run(plan: &StreamingProgram, phase: &MapPhase) -> Result {
     let ctx = phase.ctx();
@@ -141,7 +142,9 @@ impl Mapper<'_> {
             Processor::Command(_) => {
                 let layout = &plan.map_input;
                 let mut child = Child::start(task, Role::Map, &plan.map_output)?;
+                let mut rejecter = Rejecter::new(task.attempt(), &input.split.ranges, !layout.ignore_key);
                 let read = each_batch(task.ctx(), reader, input, |batch| {
+                    rejecter.add(child.take_rejections())?;
                     // Under `keyonlytext` Hadoop gives a mapper the offsets of the lines, and so loses all the data.
                     let is_line_for_key = layout.framing == Framing::KeyOnlyText && batch.lines && layout.ignore_key;
                     if batch.plain && (is_line_for_key || layout.framing == Framing::Text && layout.ignore_key) {
@@ -156,6 +159,8 @@ impl Mapper<'_> {
                     child.feed(piece, sink)
                 })?;
                 counters.merge(&child.finish(sink)?);
+                rejecter.add(child.take_rejections())?;
+                rejecter.finish()?;
                 Ok(read)
             }
             Processor::BuiltIn(BuiltIn::Fields(selection)) => {

@@ -105,7 +105,7 @@ impl Reducer<'_> {
                 Ok(())
             },
         )?;
-        let (child, mut part) = reducer.into_inner();
+        let (mut child, mut part) = reducer.into_inner();
         let read = threads.iter().fold(ReadCounts::default(), |sum, (counts, _)| sum.plus(counts));
         if read.records > 0 {
             counters.merge(&child.finish(&mut part)?);

@@ -4,12 +4,14 @@ use std::fs::File;
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use howdah_core::Result;
 use howdah_core::conf::{Configuration, Secrets};
 use howdah_core::counters::Counters;
+use howdah_core::{Error, ErrorKind, Result};
 use howdah_runtime::executor::Attempt;
 use howdah_runtime::task::TaskKind;
 
+use super::processor::Role;
+use super::rejects::Rejections;
 use super::{LOGGER, environment};
 
 /// A longer line is cut into lines of this length.
@@ -53,6 +55,7 @@ impl Settings {
 pub struct Stderr<'a> {
     settings: &'a Settings,
     attempt: &'a Attempt,
+    role: Role,
     /// The start of a line.
     partial: Vec<u8>,
     /// The latest ordinary lines.
@@ -62,12 +65,26 @@ pub struct Stderr<'a> {
     seen: usize,
     logged: usize,
     pub counters: Counters,
+    pub rejections: Rejections,
+    /// Why a `reject:` line cannot be honoured. With only a warning, its record would be lost.
+    bad_rejection: Option<Error>,
 }
 
 impl<'a> Stderr<'a> {
-    pub fn new(settings: &'a Settings, attempt: &'a Attempt) -> Self {
-        let counters = Counters::new();
-        Self { settings, attempt, partial: Vec::new(), tail: Vec::new(), log: None, seen: 0, logged: 0, counters }
+    pub fn new(settings: &'a Settings, attempt: &'a Attempt, role: Role) -> Self {
+        Self {
+            settings,
+            attempt,
+            role,
+            partial: Vec::new(),
+            tail: Vec::new(),
+            log: None,
+            seen: 0,
+            logged: 0,
+            counters: Counters::new(),
+            rejections: Rejections::new(),
+            bad_rejection: None,
+        }
     }
 
     /// Takes the next bytes.
@@ -88,6 +105,9 @@ impl<'a> Stderr<'a> {
         }
         self.partial = partial;
         self.write_log(kept);
+        if let Some(error) = self.bad_rejection.take() {
+            return Err(error);
+        }
         self.counters.check()
     }
 
@@ -133,11 +153,39 @@ impl<'a> Stderr<'a> {
             self.attempt.set_status(&String::from_utf8_lossy(&status));
             return Some(());
         }
+        if let Some(rejection) = report.strip_prefix("reject:") {
+            if let Err(error) = self.reject(rejection) {
+                self.bad_rejection.get_or_insert(error);
+            }
+            return Some(());
+        }
         // Java's `split` drops empty fields at the end.
         let (group, rest) = report.strip_prefix("counter:")?.trim().trim_end_matches(',').split_once(',')?;
         let (name, amount) = rest.split_once(',')?;
         self.counters.add(group, name, amount.parse().ok()?);
         Some(())
+    }
+
+    /// Takes the `N,CAUSE` of a `reject:` line.
+    fn reject(&mut self, rejection: &str) -> Result {
+        let Settings { prefix, secrets, .. } = self.settings;
+        let shown = |text: &str| printable(&String::from_utf8_lossy(&secrets.hide_values(text.as_bytes())));
+        if self.role != Role::Map {
+            let cause = format!("the {} prints {prefix}reject:, which only a mapper can", self.role.option());
+            return Err(Error::new(ErrorKind::UserCode, cause));
+        }
+        let (number, cause) = rejection.split_once(',').unwrap_or((rejection, ""));
+        let Ok(number @ 1..) = number.trim().parse() else {
+            let expected = format!("expected {prefix}reject:N,CAUSE, where N counts the mapper's records from 1");
+            let cause = format!("Cannot parse {prefix}reject:{:.200}: {expected}", shown(rejection));
+            return Err(Error::new(ErrorKind::UserCode, cause));
+        };
+        // One more than the limit fails the job, so the rest need not be kept.
+        if self.rejections.len() as u64 <= self.attempt.ctx().spec().limits.bad_records {
+            let cause = if cause.trim().is_empty() { "the mapper rejects it" } else { cause.trim() };
+            self.rejections.entry(number).or_insert_with(|| shown(cause));
+        }
+        Ok(())
     }
 
     /// Logs what follows the first `kept` bytes of the tail. A log that cannot be written fails no task.

@@ -34,7 +34,7 @@ pub use self::progress::Progress;
 pub use self::reader::{RangeReader, SharedRange, Turn};
 pub(crate) use self::record_numbers::RecordNumbers;
 pub use self::reduce::{MergeReducer, ReducePhase};
-pub use self::rejects::{REJECTS, check_bad_records};
+pub use self::rejects::check_bad_records;
 pub(crate) use self::sample::TaskSample;
 pub(crate) use self::watchdog::RunningAttempts;
 pub use self::worker::Worker;

@@ -6,13 +6,11 @@ use std::io::{BufWriter, IntoInnerError, Write};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use howdah_core::error::Position;
 use howdah_core::{Context, Error, ErrorKind, Result};
+use howdah_store::commit::REJECTS;
 use howdah_store::{CreateOptions, Files, Path, WriteFile};
 use serde::Serialize;
 
 use crate::spec::{MAX_BAD_RECORDS, StepSpec};
-
-/// The directory of a job's output that holds the records that were set aside.
-pub const REJECTS: &str = "_rejects";
 
 /// Fails if a step that has set `count` records aside takes its job past the limit. The error names the `latest` of
 /// those records, if that is given.
@@ -71,7 +69,7 @@ impl RejectsFile {
     }
 
     pub fn append(&mut self, error: Error, record: &[u8]) -> Result {
-        let cause = &error;
+        let cause = error.clone().without_record();
         let mut line = Line { cause: cause.message(), record: String::from_utf8_lossy(record), ..Line::default() };
         if line.record.as_bytes() != record {
             line.base64 = Some(BASE64_STANDARD.encode(record));
