@@ -87,7 +87,7 @@ pub(super) fn choose(spec: &StepSpec, tasks: &[MapTask]) -> Vec<Slice> {
 
 /// How much to read at a place in `range`, unless it must be read whole.
 fn slice_length(format: &InputFormat, range: &FileRange) -> Option<u64> {
-    if !format.divisible(range) || matches!(format.splitting(), Splitting::Whole | Splitting::ByFormat) {
+    if !format.divisible(range) || matches!(format.splitting_of(&range.path), Splitting::Whole | Splitting::ByFormat) {
         return None;
     }
     let is_plain_text = format.is_text() && Codec::of(range.path.as_std()).is_none();

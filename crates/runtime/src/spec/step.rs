@@ -24,7 +24,8 @@ pub struct Step {
 
 impl Step {
     /// A step that `program` runs.
-    pub fn new(spec: StepSpec, program: Arc<dyn Program>) -> Self {
+    pub fn new(mut spec: StepSpec, program: Arc<dyn Program>) -> Self {
+        spec.total_order |= program.asks_for_total_order();
         Self { spec: Arc::new(spec), program, reserved: Arc::default() }
     }
 

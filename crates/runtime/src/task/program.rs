@@ -17,6 +17,11 @@ pub trait Program: Send + Sync {
         false
     }
 
+    /// Whether its code asks for a total order, whatever the settings say.
+    fn asks_for_total_order(&self) -> bool {
+        false
+    }
+
     /// Whether its reducer writes each record as it is. A total order may then divide a key between parts.
     fn reducer_is_identity(&self) -> bool {
         false
