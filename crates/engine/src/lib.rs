@@ -63,14 +63,24 @@ mod store;
 
 mod sorted;
 
+mod balance;
+
+mod divide;
+
 mod sequencer;
 
 mod ranges;
 
 mod shuffle;
 
+pub use balance::Balance;
 pub use budget::usable_workers;
+<<<<<<< Updated upstream
 pub use fold::{FoldKey, Folder, Folds, Least, Lookup, LookupBuilder, Matches, Probes};
+=======
+pub use divide::Bound;
+pub use fold::{FoldKey, Folder, Folds};
+>>>>>>> Stashed changes
 pub use merge::Merge;
 pub use record::{MAX_RECORD, MAX_TIMES, Record};
 pub use sequencer::Turn;

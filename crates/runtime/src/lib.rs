@@ -10,5 +10,6 @@ pub mod executor;
 pub mod history;
 pub mod launch;
 pub mod local;
+mod sample;
 pub mod spec;
 pub mod task;

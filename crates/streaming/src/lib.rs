@@ -26,6 +26,7 @@ mod pipe;
 mod processor;
 mod program;
 mod reduce;
+mod rejects;
 mod repeats;
 mod stderr;
 mod sums;
@@ -42,6 +43,7 @@ use howdah_runtime::task::Program;
 
 pub use configure::{Request, StreamingJob, configure};
 pub use options::USAGE;
+use processor::{BuiltIn, Processor};
 use program::StreamingProgram;
 pub use typed_files::{dump_typed_bytes, load_typed_bytes};
 
@@ -57,6 +59,10 @@ pub fn program(spec: &StepSpec) -> Result<Arc<dyn Program>> {
 }
 
 impl Program for StreamingProgram {
+    fn reducer_is_identity(&self) -> bool {
+        self.reducing.as_ref().is_some_and(|job| matches!(job.reducer, Processor::BuiltIn(BuiltIn::Identity)))
+    }
+
     fn check(&self, spec: &StepSpec) -> Result {
         checks::check(self, spec)
     }

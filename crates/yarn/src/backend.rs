@@ -36,6 +36,10 @@ impl Backend for YarnBackend {
         staging::map_groups(submission)
     }
 
+    fn runs_tasks_apart(&self, submission: &Submission) -> Result<bool> {
+        crate::submit::gets_many_containers(submission)
+    }
+
     fn serve(&self, first_argument: &str, rebuild: Rebuild) -> Option<Result<ExitCode>> {
         match first_argument {
             "" if pipes::is_task() => Some(pipes::serve(rebuild)),

@@ -135,6 +135,13 @@ fn check_map_count(conf: &Configuration, maps: usize) -> Result {
     }
 }
 
+/// Whether [`submit`] would choose many containers. The cluster's largest container has no part in that choice.
+pub(super) fn gets_many_containers(submission: &Submission) -> Result<bool> {
+    let cluster = Cluster::connect(&submission.step.spec.conf)?;
+    let (layout, _) = choose_layout(&cluster, submission, Limits::NONE.largest_container)?;
+    Ok(!layout.is_single())
+}
+
 /// Asks about the job's queue only if the answer can change the layout.
 fn choose_layout(cluster: &Cluster, submission: &Submission, largest: Size) -> Result<(ContainerLayout, Limits)> {
     let conf = &submission.step.spec.conf;

@@ -124,6 +124,11 @@ impl InputFormat {
         self.format.splitting()
     }
 
+    /// How the file at `path` is cut into splits.
+    pub fn splitting_of(&self, path: &Path) -> Splitting {
+        self.format_of(path).splitting()
+    }
+
     /// Whether a split's size says how much work it is. A job that takes a task for every few lines may do any amount.
     pub fn size_predicts_work(&self) -> bool {
         !matches!(self.splitting(), Splitting::Lines(_))

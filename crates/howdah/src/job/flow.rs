@@ -184,11 +184,20 @@ impl<I: FromFiles> Source<I> {
 /// The pairs of one or more mappers, which wait to be shuffled or written.
 #[must_use]
 pub struct Mapped<K: Datum, V: Datum> {
+<<<<<<< Updated upstream
     pub(super) draft: SharedDraft,
     pub(super) origins: Vec<InputOrigin>,
     pub(super) mappers: Mappers<K, V>,
     pub(super) reducers: Option<u32>,
     pub(super) sorts_values: bool,
+=======
+    draft: SharedDraft,
+    origins: Vec<InputOrigin>,
+    mappers: Mappers<K, V>,
+    reducers: Option<u32>,
+    sorts_values: bool,
+    total_order: bool,
+>>>>>>> Stashed changes
     /// Whether the values of each key have been folded into one, if their type folds.
     pub(super) is_folded: bool,
 }
@@ -200,8 +209,21 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
         whole_tasks: bool,
         map: impl Fn(&mut Feed, &mut Emit<K, V>) -> Result + Send + Sync + 'static,
     ) -> Self {
+<<<<<<< Updated upstream
         let mappers = Mappers::new(vec![Mapper { run: Box::new(map), whole_tasks }]);
         Self { draft, origins: vec![origin], mappers, reducers: None, sorts_values: false, is_folded: false }
+=======
+        let mappers = Mappers { mappers: vec![Mapper { run: Box::new(map), whole_tasks }], partitioner: None };
+        Self {
+            draft,
+            origins: vec![origin],
+            mappers,
+            reducers: None,
+            sorts_values: false,
+            total_order: false,
+            is_folded: false,
+        }
+>>>>>>> Stashed changes
     }
 
     /// Calls `map` for each pair, in the same step. Values that fold are folded first, which takes a shuffle.
@@ -241,6 +263,7 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
             mappers: Mappers::new(mappers),
             reducers: self.reducers,
             sorts_values: false,
+            total_order: self.total_order,
             is_folded: false,
         }
     }
@@ -300,6 +323,7 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
         Self {
             reducers: self.reducers.or(other.reducers),
             sorts_values: self.sorts_values || other.sorts_values,
+            total_order: self.total_order || other.total_order,
             is_folded: false,
             ..self
         }
@@ -333,6 +357,28 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
         self
     }
 
+    /// Gives each reducer a range of keys, so that the parts, joined in order, are sorted. They are of about equal size.
+    /// It is for the step that writes the output, and does what `howdah.output.total-order=true` does.
+    ///
+    /// ```
+    /// use howdah::prelude::*;
+    ///
+    /// fn sorted(job: &mut Job) -> Result<Plan> {
+    ///     job.lines()
+    ///         .map(|line, out: &mut Emit<u32, ()>| out.emit(parse(line)?, ()))
+    ///         .reducers(2)
+    ///         .total_order()
+    ///         .shuffle()
+    ///         .write()
+    /// }
+    ///
+    /// assert_eq!(howdah::test(sorted).run("12\n9\n10\n3")?.parts, ["3\n9\n", "10\n12\n"]);
+    /// # Ok::<(), howdah::Error>(())
+    /// ```
+    pub fn total_order(self) -> Self {
+        Self { total_order: true, ..self }
+    }
+
     /// Sorts each key's values too: a secondary sort.
     ///
     /// ```
@@ -361,13 +407,22 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
 
     /// Sorts the pairs by key. Values that fold become one for each key.
     pub fn shuffle(self) -> Reduced<K, V> {
+<<<<<<< Updated upstream
         let shuffled: Reduced<K, V> = self.reduce(|key, values, out| {
+=======
+        let mut shuffled = self.reduce(|key, values, out| {
+>>>>>>> Stashed changes
             while let Some(value) = values.next()? {
                 out.emit(key, value)?;
             }
             Ok(())
         });
+<<<<<<< Updated upstream
         shuffled.known_to_be_folded()
+=======
+        shuffled.reducer.is_identity = !V::FOLDS;
+        Reduced { is_folded: true, ..shuffled }
+>>>>>>> Stashed changes
     }
 
     /// Calls `reduce` for each key, on all cores. The output is in key order all the same.
@@ -444,6 +499,8 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
             Some("reducers")
         } else if self.mappers.partitioner.is_some() {
             Some("partition_by")
+        } else if self.total_order {
+            Some("total_order")
         } else {
             self.sorts_values.then_some("sort_values")
         }
@@ -468,6 +525,8 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
     /// The step, as yet without a reducer.
     fn into_stage(self) -> (SharedDraft, Stage) {
         let stage = Stage {
+            total_order: self.total_order,
+            has_partitioner: self.mappers.partitioner.is_some(),
             origins: self.origins,
             mappers: Box::new(self.mappers),
             reducers: self.reducers,
@@ -554,6 +613,10 @@ impl<K: Datum, V: Datum> Reduced<K, V> {
 
     /// Makes the pairs the input of another step.
     pub fn then(self) -> Source<Stored<K, V>> {
+        if self.stage.total_order {
+            let cause = "the job calls total_order, but another step follows: call it in the step that writes";
+            self.draft.borrow_mut().refuse(Error::usage(cause));
+        }
         let is_folded = self.is_folded;
         let (draft, stage) = self.close();
         let origin = draft.borrow_mut().store(stage);

@@ -27,6 +27,8 @@ pub(super) struct TypedReducer<K: Datum, V: Datum> {
     reduce: Box<TypedFn<K, V>>,
     /// Whether it must see each partition whole.
     whole_tasks: bool,
+    /// Whether it emits each pair as it is.
+    pub is_identity: bool,
 }
 
 impl<K: Datum, V: Datum> TypedReducer<K, V> {
@@ -39,7 +41,7 @@ impl<K: Datum, V: Datum> TypedReducer<K, V> {
             catch_panic(|| reduce(&mut groups, out)).map_err(|error| groups.locate(error))?;
             Ok(groups.finish())
         };
-        Self { reduce: Box::new(reduce), whole_tasks }
+        Self { reduce: Box::new(reduce), whole_tasks, is_identity: false }
     }
 
     /// The reducer whose pairs go through `adapter`.
@@ -47,7 +49,7 @@ impl<K: Datum, V: Datum> TypedReducer<K, V> {
         let reduce = move |input: ReduceInput, out: &mut Emit<K2, V2>| {
             catch_panic(|| adapter.run(out, |inner| (self.reduce)(input, inner)))
         };
-        TypedReducer { reduce: Box::new(reduce), whole_tasks: self.whole_tasks }
+        TypedReducer { reduce: Box::new(reduce), whole_tasks: self.whole_tasks, is_identity: false }
     }
 
     pub fn erase(self) -> Reducer {
@@ -67,7 +69,7 @@ impl<K: Datum, V: Datum> TypedReducer<K, V> {
             attempt.add_counts(IoCounts { input_bytes, input_records, output_records }, &counters);
             Ok(())
         };
-        Reducer { reduce: Box::new(reduce), whole_tasks: self.whole_tasks }
+        Reducer { reduce: Box::new(reduce), whole_tasks: self.whole_tasks, is_identity: self.is_identity }
     }
 }
 
@@ -79,6 +81,7 @@ pub(super) struct Reducer {
     reduce: Box<ReduceFn>,
     /// Whether it must see each partition whole.
     whole_tasks: bool,
+    pub is_identity: bool,
 }
 
 impl Reducer {

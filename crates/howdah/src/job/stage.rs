@@ -7,6 +7,7 @@ use howdah_core::wire::Type;
 use howdah_core::{Error, Result};
 use howdah_format::split;
 use howdah_runtime::executor::{MapPhase, ReducePhase};
+use howdah_runtime::spec::StepSpec;
 use howdah_runtime::task::Program;
 use howdah_store::Path;
 
@@ -54,6 +55,9 @@ pub(super) struct Stage {
     /// The number of reducers, if the job's code has fixed it. It is 0 in a map-only step, and in no other.
     pub reducers: Option<u32>,
     pub sorts_values: bool,
+    /// Whether the job's code has called `total_order`, and whether it has called `partition_by`.
+    pub total_order: bool,
+    pub has_partitioner: bool,
     /// The Writables of the keys and the values that leave the step.
     pub types: [Type; 2],
     /// Whether a later step reads its output.
@@ -70,6 +74,23 @@ impl Stage {
 impl Program for Stage {
     fn sorts_values(&self) -> bool {
         self.sorts_values
+    }
+
+    fn asks_for_total_order(&self) -> bool {
+        self.total_order
+    }
+
+    fn reducer_is_identity(&self) -> bool {
+        self.reducer.as_ref().is_some_and(|reducer| reducer.is_identity)
+    }
+
+    fn check(&self, spec: &StepSpec) -> Result {
+        if self.has_partitioner && spec.partitions_by_range() {
+            return Err(Error::usage(
+                "the job calls partition_by, but a total order chooses each key's reducer itself",
+            ));
+        }
+        Ok(())
     }
 
     fn map(&self, phase: &MapPhase) -> Result {

@@ -30,6 +30,11 @@ pub trait Backend: Sync {
         Ok(None)
     }
 
+    /// Whether the step's map tasks would run in several processes.
+    fn runs_tasks_apart(&self, _submission: &Submission) -> Result<bool> {
+        Ok(false)
+    }
+
     /// If the back end has started this process to run a part of a job, runs that part. Otherwise returns `None`.
     fn serve(&self, _first_argument: &str, _rebuild: Rebuild) -> Option<Result<ExitCode>> {
         None
