@@ -75,12 +75,8 @@ mod shuffle;
 
 pub use balance::Balance;
 pub use budget::usable_workers;
-<<<<<<< Updated upstream
-pub use fold::{FoldKey, Folder, Folds, Least, Lookup, LookupBuilder, Matches, Probes};
-=======
 pub use divide::Bound;
-pub use fold::{FoldKey, Folder, Folds};
->>>>>>> Stashed changes
+pub use fold::{FoldKey, Folder, Folds, Least, Lookup, LookupBuilder, Matches, Probes};
 pub use merge::Merge;
 pub use record::{MAX_RECORD, MAX_TIMES, Record};
 pub use sequencer::Turn;

@@ -184,20 +184,12 @@ impl<I: FromFiles> Source<I> {
 /// The pairs of one or more mappers, which wait to be shuffled or written.
 #[must_use]
 pub struct Mapped<K: Datum, V: Datum> {
-<<<<<<< Updated upstream
     pub(super) draft: SharedDraft,
     pub(super) origins: Vec<InputOrigin>,
     pub(super) mappers: Mappers<K, V>,
     pub(super) reducers: Option<u32>,
     pub(super) sorts_values: bool,
-=======
-    draft: SharedDraft,
-    origins: Vec<InputOrigin>,
-    mappers: Mappers<K, V>,
-    reducers: Option<u32>,
-    sorts_values: bool,
-    total_order: bool,
->>>>>>> Stashed changes
+    pub(super) total_order: bool,
     /// Whether the values of each key have been folded into one, if their type folds.
     pub(super) is_folded: bool,
 }
@@ -209,11 +201,7 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
         whole_tasks: bool,
         map: impl Fn(&mut Feed, &mut Emit<K, V>) -> Result + Send + Sync + 'static,
     ) -> Self {
-<<<<<<< Updated upstream
         let mappers = Mappers::new(vec![Mapper { run: Box::new(map), whole_tasks }]);
-        Self { draft, origins: vec![origin], mappers, reducers: None, sorts_values: false, is_folded: false }
-=======
-        let mappers = Mappers { mappers: vec![Mapper { run: Box::new(map), whole_tasks }], partitioner: None };
         Self {
             draft,
             origins: vec![origin],
@@ -223,7 +211,6 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
             total_order: false,
             is_folded: false,
         }
->>>>>>> Stashed changes
     }
 
     /// Calls `map` for each pair, in the same step. Values that fold are folded first, which takes a shuffle.
@@ -407,22 +394,14 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
 
     /// Sorts the pairs by key. Values that fold become one for each key.
     pub fn shuffle(self) -> Reduced<K, V> {
-<<<<<<< Updated upstream
-        let shuffled: Reduced<K, V> = self.reduce(|key, values, out| {
-=======
-        let mut shuffled = self.reduce(|key, values, out| {
->>>>>>> Stashed changes
+        let mut shuffled: Reduced<K, V> = self.reduce(|key, values, out| {
             while let Some(value) = values.next()? {
                 out.emit(key, value)?;
             }
             Ok(())
         });
-<<<<<<< Updated upstream
-        shuffled.known_to_be_folded()
-=======
         shuffled.reducer.is_identity = !V::FOLDS;
-        Reduced { is_folded: true, ..shuffled }
->>>>>>> Stashed changes
+        shuffled.known_to_be_folded()
     }
 
     /// Calls `reduce` for each key, on all cores. The output is in key order all the same.
