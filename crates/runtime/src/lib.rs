@@ -9,6 +9,7 @@
 pub mod executor;
 pub mod history;
 pub mod launch;
+pub mod links;
 pub mod local;
 mod sample;
 pub mod spec;

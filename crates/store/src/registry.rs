@@ -7,7 +7,7 @@ use howdah_core::{Error, Result};
 use parking_lot::RwLock;
 
 use crate::local::LocalFileSystem;
-use crate::{FileSystem, Path, commit, view};
+use crate::{FileSystem, Path, commit, memory, view};
 
 /// The scheme that Hadoop assumes when `fs.defaultFS` is a bare `host:port`. Its paths are valid even in a program
 /// that was built without its store, so that the error can name the missing feature.
@@ -39,10 +39,8 @@ pub fn register(store: Store) {
 }
 
 fn find(scheme: &str) -> Option<Store> {
-    if scheme == LOCAL.scheme {
-        return Some(LOCAL);
-    }
-    REGISTERED.read().iter().find(|store| store.scheme == scheme).copied()
+    let registered = REGISTERED.read();
+    [LOCAL, memory::STORE].iter().chain(registered.iter()).find(|store| store.scheme == scheme).copied()
 }
 
 /// The store of a qualified path.

@@ -80,17 +80,36 @@ fn check_inputs(plan: &Plan, conf: &Configuration) -> Result {
 }
 
 fn check_output(plan: &Plan, conf: &Configuration) -> Result {
+    let Some(output) = &plan.output else { return check_without_output(plan, conf) };
     if conf.insists_on(spec::OUTPUT) {
         let named = conf.get(spec::OUTPUT)?.map(Path::parse).transpose()?;
-        let written = Path::parse(conf.substitute(spec::OUTPUT, &plan.output.to_string())?)?;
+        let written = Path::parse(conf.substitute(spec::OUTPUT, &output.to_string())?)?;
         if named.as_ref() != Some(&written) {
             return Err(conf.contradiction(spec::OUTPUT, format!("the job's definition, which writes to {written}")));
         }
     }
-    for (key, kind) in spec::OUTPUT_CLASSES.into_iter().zip(plan.last_stage().types) {
-        if conf.insists_on(key) && conf.get_or(key, "")?.trim() != kind.class() {
-            return Err(conf.contradiction(key, format!("the job's definition, which emits {}", kind.class())));
+    for stage in plan.stages.iter().filter(|stage| !stage.is_stored) {
+        for (key, kind) in spec::OUTPUT_CLASSES.into_iter().zip(stage.types) {
+            if conf.insists_on(key) && conf.get_or(key, "")?.trim() != kind.class() {
+                return Err(conf.contradiction(key, format!("the job's definition, which emits {}", kind.class())));
+            }
         }
+    }
+    Ok(())
+}
+
+fn check_without_output(plan: &Plan, conf: &Configuration) -> Result {
+    const WHAT: &str = "the job's definition, which ends in collect";
+    const BAD_RECORDS: &str = "howdah.bad-records.max";
+    if conf.insists_on(spec::OUTPUT) {
+        return Err(conf.contradiction(spec::OUTPUT, WHAT));
+    }
+    if conf.get_int(BAD_RECORDS, 0)? > 0 {
+        return Err(conf.contradiction(BAD_RECORDS, format!("{WHAT}, and so has no output to keep them in")));
+    }
+    if conf.get_bool(spec::TOTAL_ORDER, false)? && !plan.is_collected(plan.stages.len() - 1) {
+        let error = conf.contradiction(spec::TOTAL_ORDER, format!("{WHAT} straight after a loop"));
+        return Err(error.with_hint("shuffle the loop's result once more"));
     }
     Ok(())
 }

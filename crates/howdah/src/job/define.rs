@@ -3,21 +3,21 @@
 use std::ffi::OsString;
 
 use howdah_core::conf::{self, Configuration};
-use howdah_core::{Error, Result};
-use howdah_runtime::launch::Style;
+use howdah_core::{Error, ErrorKind, Result};
+use howdah_runtime::launch::{RunReporter, Style};
 use howdah_runtime::spec::{self, StepSpec};
 use howdah_store::Path;
 
 use super::contradictions;
 use super::datum::Datum;
-use super::draft::SharedDraft;
+use super::draft::{SharedDraft, wrong_operands};
 use super::emit::{Counter, Emit};
 use super::flow::{Mapped, Source};
 use super::input::{Input, Lines, Pairs};
 use super::plan::Plan;
 use super::run::Run;
 use super::side_files::{Declaration, Side, read_text};
-use super::stage::InputOrigin;
+use super::stage::{FileInput, InputAdapter, InputOrigin};
 
 /// The most tasks that a job may generate.
 const MAX_GENERATED: u32 = 1_000_000;
@@ -31,7 +31,7 @@ pub struct Job {
     /// The settings before the job's code has changed any.
     given: Configuration,
     conf: Configuration,
-    draft: SharedDraft,
+    pub(super) draft: SharedDraft,
 }
 
 impl Job {
@@ -81,24 +81,25 @@ impl Job {
     }
 
     /// The lines of the files that all operands but the last name. Each is a file, a directory or a pattern.
+    /// A job that ends in [`collect`](Source::collect) has no output, and reads its last operand too.
     pub fn lines(&self) -> Source<Lines> {
-        self.lines_of(self.inputs())
+        self.source_of_operands(None)
     }
 
     /// The lines of `paths`.
     pub fn lines_of(&self, paths: impl IntoIterator<Item: AsRef<str>>) -> Source<Lines> {
-        self.source(paths)
+        self.source(paths, None)
     }
 
     /// The keys and values of the files that all operands but the last name, in the input format that
     /// `mapreduce.job.inputformat.class` names, such as `SequenceFileInputFormat`.
     pub fn pairs(&self) -> Source<Pairs> {
-        self.pairs_of(self.inputs())
+        self.source_of_operands(None)
     }
 
     /// The keys and values of `paths`.
     pub fn pairs_of(&self, paths: impl IntoIterator<Item: AsRef<str>>) -> Source<Pairs> {
-        self.source(paths)
+        self.source(paths, None)
     }
 
     /// Runs `count` map tasks that read nothing. Each calls `generate` with its number, from 0.
@@ -185,8 +186,11 @@ impl Job {
     /// }
     /// ```
     pub fn submit(self, define: impl FnOnce(&mut Self) -> Result<Plan>) -> Result<Run> {
-        let (plan, job) = self.define(define)?;
-        Run::start(&plan, &job)
+        let reporter = RunReporter::begin(&self.conf)?;
+        match self.define_reported(define, &reporter, true) {
+            Ok((plan, job)) => Run::start(plan, &job, reporter),
+            Err(error) => reporter.conclude(Err(error)),
+        }
     }
 
     /// [Submits](Self::submit) the job, prints its progress and counters until it ends, and returns whether it succeeded.
@@ -194,8 +198,9 @@ impl Job {
     /// This is for a command's `main`, as [`howdah::main`](crate::main) is: while it runs, a signal that ends the process
     /// first kills the job and removes its files. An application that keeps its signals to itself calls `submit`.
     pub fn run(self, define: impl FnOnce(&mut Self) -> Result<Plan>, style: Style) -> Result<bool> {
-        let (plan, job) = self.define(define)?;
-        Run::in_foreground(&plan, &job, style)
+        let reporter = RunReporter::begin_in_foreground(&self.conf, style)?;
+        let defined = self.define_reported(define, &reporter, true);
+        reporter.conclude(defined.and_then(|(plan, job)| Run::in_foreground(plan, &job, &reporter, style)))
     }
 
     /// As [`run`](Self::run), for a job whose result is small and is wanted here. The output goes to a temporary
@@ -208,8 +213,29 @@ impl Job {
     ) -> Result<Option<Vec<u8>>> {
         spec::use_temporary_output(&mut self.given);
         spec::use_temporary_output(&mut self.conf);
-        let (plan, job) = self.define(define)?;
-        Run::to_text(&plan, job, style)
+        let reporter = RunReporter::begin_in_foreground(&self.conf, style)?;
+        let defined = self.define_reported(define, &reporter, false);
+        reporter.conclude(defined.and_then(|(plan, job)| Run::to_text(plan, job, &reporter, style)))
+    }
+
+    /// As [`define`](Self::define), and tells `reporter` of the job. `keeps_output` is false if the output that the
+    /// definition names will not be made.
+    fn define_reported(
+        self,
+        define: impl FnOnce(&mut Self) -> Result<Plan>,
+        reporter: &RunReporter,
+        keeps_output: bool,
+    ) -> Result<(Plan, StepSpec)> {
+        let (plan, job) = self.define(|job| {
+            let plan = define(job).map_err(|error| error.or_kind(ErrorKind::UserCode));
+            // Even a definition that fails may have named the report's file.
+            reporter.use_settings(&job.conf).and(plan)
+        })?;
+        reporter.describe(&job, keeps_output && plan.output.is_some())?;
+        if !plan.has_loop() {
+            reporter.expect_steps(plan.stages.len());
+        }
+        Ok((plan, job))
     }
 
     /// The plan, and what the settings say of the job. It fails if the two contradict each other.
@@ -234,31 +260,38 @@ impl Job {
         side
     }
 
-    fn inputs(&self) -> Vec<String> {
+    /// The records of the files that the operands name. `adapter` changes the format in which they are read.
+    pub(super) fn source_of_operands<I: Input>(&self, adapter: Option<InputAdapter>) -> Source<I> {
         let mut args = self.draft.borrow().args.clone();
         // Read as a path, it would name an input or, worse, the output.
         if let Some(late) = args.iter().find(|operand| conf::is_generic_option(operand)) {
             self.refuse(Error::usage(format!("{late} must come before the paths")));
         }
-        if args.len() < 2 {
-            self.refuse(wrong_operands("IN… OUT", &args));
-        }
+        // Only the job's end shows whether the last operand is an output.
         args.pop();
-        args
+        self.open(FileInput { paths: self.parse_paths(args), are_operands: true, adapter })
     }
 
-    fn source<I: Input>(&self, paths: impl IntoIterator<Item: AsRef<str>>) -> Source<I> {
+    /// As [`source_of_operands`](Self::source_of_operands), for `paths`.
+    pub(super) fn source<I: Input>(
+        &self,
+        paths: impl IntoIterator<Item: AsRef<str>>,
+        adapter: Option<InputAdapter>,
+    ) -> Source<I> {
+        self.open(FileInput { paths: self.parse_paths(paths), are_operands: false, adapter })
+    }
+
+    fn parse_paths(&self, paths: impl IntoIterator<Item: AsRef<str>>) -> Vec<Path> {
         let paths = paths.into_iter().map(|path| Path::parse(path.as_ref())).collect::<Result<_>>();
-        let paths = paths.map_err(|error| self.refuse(error)).unwrap_or_default();
-        let origin = self.draft.borrow_mut().open(InputOrigin::Files(paths));
+        paths.map_err(|error| self.refuse(error)).unwrap_or_default()
+    }
+
+    fn open<I: Input>(&self, files: FileInput) -> Source<I> {
+        let origin = self.draft.borrow_mut().open(InputOrigin::Files(files));
         Source::new(self.draft.clone(), origin)
     }
 
     fn refuse(&self, error: Error) {
         self.draft.borrow_mut().refuse(error);
     }
-}
-
-fn wrong_operands(usage: &str, given: &[String]) -> Error {
-    Error::usage(format!("the job takes [generic options] {usage}, but was given {given:?}"))
 }

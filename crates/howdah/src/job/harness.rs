@@ -8,15 +8,17 @@ use howdah_core::Result;
 use howdah_core::conf::Configuration;
 use howdah_core::counters::Counters;
 use howdah_core::wire::Type;
+use howdah_format::InputFormat;
 use howdah_format::codec::{self, Codec};
 use howdah_format::split::FileRange;
 use howdah_runtime::launch;
-use howdah_runtime::spec::StepSpec;
+use howdah_runtime::spec::{self, StepSpec};
+use howdah_store::commit::REJECTS;
 use howdah_store::{FileStatus, Path};
 
+use super::chain::Chain;
 use super::define::Job;
 use super::plan::Plan;
-use super::run::Chain;
 use super::side_files;
 
 /// Starts a test of a job. It runs on the real engine in a temporary directory, ignores Hadoop's site files, prints
@@ -25,7 +27,8 @@ use super::side_files;
 /// The job's operands are the files of the inputs, the output directory, and then any [`arg`](Test::arg)s. An output
 /// that the job names by a relative path goes into the temporary directory too.
 pub fn test<D: FnOnce(&mut Job) -> Result<Plan>>(define: D) -> Test<D> {
-    Test { define, conf: Configuration::empty(), inputs: Vec::new(), side_files: Vec::new(), args: Vec::new() }
+    let conf = Configuration::empty();
+    Test { define, conf, inputs: Vec::new(), side_files: Vec::new(), offers_output: true, args: Vec::new() }
 }
 
 /// A [`test()`] that is being set up.
@@ -35,6 +38,7 @@ pub struct Test<D> {
     conf: Configuration,
     inputs: Vec<Vec<u8>>,
     side_files: Vec<(String, Vec<u8>)>,
+    offers_output: bool,
     args: Vec<String>,
 }
 
@@ -63,9 +67,14 @@ impl<D: FnOnce(&mut Job) -> Result<Plan>> Test<D> {
         self
     }
 
+    /// Leaves the output directory out of the operands, for a job that ends in `collect` and takes them itself.
+    pub fn without_output(self) -> Self {
+        Self { offers_output: false, ..self }
+    }
+
     /// Runs the job on `input`. A failure of the job is the error.
     pub fn run(self, input: impl AsRef<[u8]>) -> Result<TestOutput> {
-        let Self { define, conf, inputs, side_files, args } = self.input(input);
+        let Self { define, conf, inputs, side_files, offers_output, args } = self.input(input);
         let dir = tempfile::Builder::new().prefix("howdah-test-").tempdir()?;
         let path = |name: &str| dir.path().join(name).display().to_string();
         let write = |name: String, contents: &[u8]| fs::write(path(&name), contents).map(|()| path(&name));
@@ -73,15 +82,19 @@ impl<D: FnOnce(&mut Job) -> Result<Plan>> Test<D> {
         for (index, contents) in inputs.iter().enumerate() {
             operands.push(write(format!("input-{}", index + 1), contents)?);
         }
-        operands.push(path("output"));
+        operands.extend(offers_output.then(|| path("output")));
         operands.extend(args);
 
         let job = Job::new(conf, operands);
         // These operands are only on offer. Taking them here frees a job with paths of its own from using them.
         job.args();
+        job.draft.borrow_mut().offers_output = offers_output;
         let (plan, mut spec) = job.define(define)?;
-        if plan.output.scheme().is_none() && plan.output.as_std().is_relative() {
-            spec.output = Path::local(&dir.path().join("work").join(plan.output.as_std()));
+        if let Some(output) = &plan.output
+            && output.scheme().is_none()
+            && output.as_std().is_relative()
+        {
+            spec.output = Path::local(&dir.path().join("work").join(output.as_std()));
         }
         for (number, (name, contents)) in side_files.iter().enumerate() {
             let name = side_files::shipped_name(&plan.declared.side_files, name);
@@ -89,36 +102,52 @@ impl<D: FnOnce(&mut Job) -> Result<Plan>> Test<D> {
             spec.ship(format!("file:{stand_in}#{name}"))?;
         }
 
-        let mut chain = Chain::new(&plan, &spec)?;
-        let last = chain.steps.back().expect("a plan has a step").spec.clone();
-        let mut counters = Counters::new();
-        while let Some(step) = chain.steps.pop_front() {
-            counters.merge(&launch::run_unrecorded(step)?);
+        let mut chain = Chain::new(plan, &spec)?;
+        while let Some(step) = chain.step()? {
+            chain.step_succeeded(&launch::run_unrecorded(step)?)?;
         }
-
-        let mut parts = Vec::new();
-        let mut files = BTreeMap::new();
-        for (name, part) in list_parts(&last)? {
-            let bytes = last.files.of(&part.path)?.read(&part.path)?;
-            let is_text = last.output_format.takes_text();
-            let text = if is_text { decompressed(&part, &bytes)? } else { printed_pairs(&last, &part)? };
-            parts.push(String::from_utf8_lossy(&text).into_owned());
-            files.insert(name, bytes);
-        }
-        Ok(TestOutput { text: parts.concat(), parts, files, counters })
+        read_output(&chain, &spec)
     }
 }
 
-/// The parts at any depth, by their paths inside the output directory.
-fn list_parts(spec: &StepSpec) -> Result<BTreeMap<String, FileStatus>> {
-    let fs = spec.files.of(&spec.output)?;
+fn read_output(chain: &Chain, job: &StepSpec) -> Result<TestOutput> {
+    let fs = job.files.of(&job.output)?;
     let mut parts = BTreeMap::new();
-    let mut pending = fs.list(&spec.output)?;
+    let mut rejects = Vec::new();
+    for (number, stage) in chain.plan().stages.iter().enumerate() {
+        let step = chain.spec(number);
+        if stage.is_stored {
+            continue;
+        }
+        for part in list_parts(step, &job.output)? {
+            let bytes = fs.read(&part.path)?;
+            let is_text = step.output_format.takes_text();
+            let text = if is_text { decompressed(&part, &bytes)? } else { printed_pairs(step, &part)? };
+            let name = part.path.as_std().strip_prefix(job.output.as_std())?.display().to_string();
+            parts.insert(name, (bytes, String::from_utf8_lossy(&text).into_owned()));
+        }
+    }
+    if chain.plan().output.is_some() && fs.status(&job.output.join(REJECTS))?.is_some() {
+        for file in fs.list(&job.output.join(REJECTS))? {
+            rejects.extend(fs.read(&file.path)?);
+        }
+    }
+    let (files, parts): (_, Vec<_>) = parts.into_iter().map(|(name, (bytes, text))| ((name, bytes), text)).unzip();
+    let rejects = String::from_utf8_lossy(&rejects).into_owned();
+    Ok(TestOutput { text: parts.concat(), parts, files, rejects, counters: chain.totals().clone() })
+}
+
+/// The parts that `step` has put into the job's `output`, at any depth.
+fn list_parts(step: &StepSpec, output: &Path) -> Result<Vec<FileStatus>> {
+    let fs = step.files.of(output)?;
+    let prefix = format!("{}-", step.part_prefix);
+    let mut parts = Vec::new();
+    let mut pending = Vec::from_iter(fs.status(&step.links.dir_of_parts(output))?);
     while let Some(entry) = pending.pop() {
-        if entry.is_dir {
+        if entry.is_dir && entry.path != output.join(REJECTS) {
             pending.extend(fs.list(&entry.path)?);
-        } else if entry.path.name().as_encoded_bytes().starts_with(format!("{}-", spec.part_prefix).as_bytes()) {
-            parts.insert(entry.path.as_std().strip_prefix(spec.output.as_std())?.display().to_string(), entry);
+        } else if entry.path.name().as_encoded_bytes().starts_with(prefix.as_bytes()) {
+            parts.push(entry);
         }
     }
     Ok(parts)
@@ -132,8 +161,9 @@ fn decompressed(part: &FileStatus, bytes: &[u8]) -> Result<Vec<u8>> {
 }
 
 /// The pairs of a SequenceFile, as text output would have them.
-fn printed_pairs(spec: &StepSpec, part: &FileStatus) -> Result<Vec<u8>> {
-    let mut reader = spec.input_format.between_steps().reader(&spec.files);
+fn printed_pairs(step: &StepSpec, part: &FileStatus) -> Result<Vec<u8>> {
+    let settings = [(spec::INPUT_FORMAT[0], "SequenceFileInputFormat"), ("howdah.record.max-size", "1g")];
+    let mut reader = InputFormat::from_conf(&Configuration::from_pairs(settings))?.reader(&step.files);
     reader.open(&FileRange::of(part, 0, part.len))?;
     let mut text = Vec::new();
     while let Some(batch) = reader.next_batch()? {
@@ -164,11 +194,19 @@ pub struct TestOutput {
     pub parts: Vec<String>,
     /// Each part's exact bytes, by its path inside the output directory, such as `2024/part-r-00000.gz`.
     pub files: BTreeMap<String, Vec<u8>>,
+    /// The files of `_rejects`, joined: a line of JSON for each record that was set aside.
+    pub rejects: String,
     /// The counters of all steps, added up.
     pub counters: Counters,
 }
 
 impl TestOutput {
+    /// The parts under one directory of the output, joined: those of one of several outputs, or of a partition.
+    pub fn text_of(&self, dir: &str) -> String {
+        let inside = self.files.keys().zip(&self.parts).filter(|(path, _)| std::path::Path::new(path).starts_with(dir));
+        inside.map(|(_, text)| text.as_str()).collect()
+    }
+
     /// A counter's value; 0 if there is no such counter.
     pub fn counter(&self, group: &str, name: &str) -> i64 {
         self.counters.get(group, name).unwrap_or(0)

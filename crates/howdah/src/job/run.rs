@@ -1,96 +1,94 @@
 //! A submitted job of one or more steps.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
-use howdah_core::Result;
 use howdah_core::counters::Counters;
 use howdah_core::os::DeferredSignals;
-use howdah_runtime::launch::{self, JobHandle, Style};
-use howdah_runtime::spec::{Step, StepSpec};
+use howdah_core::{Error, Result};
+use howdah_runtime::launch::{self, JobHandle, RunReporter, Style};
+use howdah_runtime::spec::StepSpec;
 use howdah_runtime::task::{JobId, JobState, JobStatus};
 use howdah_store::Pattern;
-use howdah_store::commit::TempDir;
 use parking_lot::Mutex;
 
+use super::chain::{Chain, LOGGER};
 use super::plan::Plan;
-
-const LOGGER: &str = "mapreduce.Job";
-
-/// The steps that have yet to start, and the directory for the files between steps.
-pub(super) struct Chain {
-    pub steps: VecDeque<Step>,
-    scratch: Option<TempDir>,
-}
-
-impl Chain {
-    pub fn new(plan: &Plan, job: &StepSpec) -> Result<Self> {
-        let mut scratch = None;
-        if plan.stages.len() > 1 {
-            scratch = Some(launch::scratch_directory(job)?);
-        }
-        let mut steps = plan.steps(job, scratch.as_ref().map_or(&job.output, TempDir::path))?;
-        if let [_, .., last] = &steps[..] {
-            // The last step would find this out only after all the others have run, and knows only its own inputs.
-            last.spec.check_output(steps.iter().map(|step| &*step.spec))?;
-        }
-        if steps.len() > 1 && job.dry_run_dir.is_some() {
-            log::info!(target: LOGGER, "Only step 1 of {} is staged: the next is planned from its output", steps.len());
-            steps.truncate(1);
-        }
-        Ok(Self { steps: steps.into(), scratch })
-    }
-}
 
 /// A submitted job.
 ///
 /// Each step is a Hadoop job with an id of its own, and this shows the current one. The next is submitted when a call
-/// here finds that the one before has succeeded, so wait for a job of several steps, or poll it. Dropping such a job
-/// before its end waits for it.
-pub struct Run(Mutex<State>);
+/// here finds that the one before has succeeded, so wait for a job of several steps, or poll it. Such a call also
+/// decides whether a loop goes on, and [collects](super::Source::collect) a result. Dropping such a job before its end
+/// waits for it.
+pub struct Run {
+    state: Mutex<State>,
+    reporter: RunReporter,
+    is_one_step: bool,
+}
 
 struct State {
     /// The current step.
     handle: Arc<JobHandle>,
     /// `None` once the job has ended.
     chain: Option<Chain>,
+    /// Whether the chain has moved past the current step.
+    is_between_steps: bool,
     /// The counters of the steps before the current one, added up.
     earlier: Counters,
+    /// What has failed the job in the driver, after the current step had succeeded.
+    failure: Option<Error>,
     /// Whether the caller has waited, and so has learnt of the end or of what stood in its way.
     was_awaited: bool,
 }
 
 impl Run {
-    pub(super) fn start(plan: &Plan, job: &StepSpec) -> Result<Self> {
-        let mut chain = Chain::new(plan, job)?;
-        let first = chain.steps.pop_front().expect("a plan has a step");
-        let handle = Arc::new(launch::submit(first)?);
-        Ok(Self(Mutex::new(State { handle, chain: Some(chain), earlier: Counters::new(), was_awaited: false })))
+    pub(super) fn start(plan: Plan, job: &StepSpec, reporter: RunReporter) -> Result<Self> {
+        let is_one_step = plan.is_one_step();
+        let started = Chain::new(plan, job).and_then(|chain| {
+            let first = chain.step()?.expect("a plan starts with a step");
+            Ok((reporter.submit(first)?, chain))
+        });
+        let (handle, chain) = started.or_else(|error| reporter.conclude(Err(error)))?;
+        let state = State {
+            handle: Arc::new(handle),
+            chain: Some(chain),
+            is_between_steps: false,
+            earlier: Counters::new(),
+            failure: None,
+            was_awaited: false,
+        };
+        Ok(Self { state: Mutex::new(state), reporter, is_one_step })
     }
 
-    pub(super) fn in_foreground(plan: &Plan, job: &StepSpec, style: Style) -> Result<bool> {
-        let _signals = (plan.stages.len() > 1).then(DeferredSignals::start);
+    pub(super) fn in_foreground(plan: Plan, job: &StepSpec, reporter: &RunReporter, style: Style) -> Result<bool> {
+        let _signals = (!plan.is_one_step()).then(DeferredSignals::start);
         let mut chain = Chain::new(plan, job)?;
-        let has_several_steps = chain.steps.len() > 1;
-        let mut totals = Counters::new();
-        while let Some(step) = chain.steps.pop_front() {
-            let status = launch::submit_in_foreground(step)?.wait_and_print(style)?;
+        while let Some(step) = chain.step()? {
+            let status = reporter.wait_and_print(&reporter.submit(step)?, style)?;
             if !status.succeeded() {
                 return Ok(false);
             }
-            totals.merge(&status.counters);
+            chain.step_succeeded(&status.counters)?;
         }
-        if has_several_steps {
-            log_totals(&totals);
+        if chain.finished() > 1 {
+            log_totals(chain.totals());
         }
         Ok(true)
     }
 
-    pub(super) fn to_text(plan: &Plan, mut job: StepSpec, style: Style) -> Result<Option<Vec<u8>>> {
+    pub(super) fn to_text(
+        plan: Plan,
+        mut job: StepSpec,
+        reporter: &RunReporter,
+        style: Style,
+    ) -> Result<Option<Vec<u8>>> {
+        if plan.output.is_none() || !plan.outputs.is_empty() {
+            return Err(Error::usage("run_to_text needs a job that ends in write"));
+        }
         let _signals = DeferredSignals::start();
         let scratch = launch::scratch_directory(&job)?;
         job.output = scratch.path().join("output");
-        if !Self::in_foreground(plan, &job, style)? {
+        if !Self::in_foreground(plan, &job, reporter, style)? {
             return Ok(None);
         }
         let mut text = Vec::new();
@@ -108,40 +106,53 @@ impl Run {
     }
 
     /// The current step's state and progress, and the counters of all steps so far, added up. It shows as succeeded
-    /// only when the last step has.
+    /// only when the whole job has.
     pub fn status(&self) -> Result<JobStatus> {
-        let state = &mut *self.0.lock();
+        self.advance().or_else(|error| self.reporter.conclude(Err(error)))
+    }
+
+    /// Starts steps until one is running or the job has ended.
+    fn advance(&self) -> Result<JobStatus> {
+        let state = &mut *self.state.lock();
         loop {
             let mut status = state.handle.status()?;
+            if status.succeeded()
+                && let Some(chain) = &mut state.chain
+            {
+                if !state.is_between_steps {
+                    state.is_between_steps = true;
+                    state.failure = chain.step_succeeded(&status.counters).err();
+                }
+                // If the next step cannot be started, a call after that error tries it again.
+                if state.failure.is_none()
+                    && let Some(next) = chain.step()?
+                {
+                    state.handle = Arc::new(self.reporter.submit(next)?);
+                    state.earlier = chain.totals().clone();
+                    state.is_between_steps = false;
+                    continue;
+                }
+            }
             status.counters.merge(&state.earlier);
             if !status.state.is_finished() {
                 return Ok(status);
             }
-            if status.succeeded()
-                && let Some(chain) = &mut state.chain
-                && let Some(next) = chain.steps.front()
-            {
-                // The step leaves the queue only once it has started, so that a call after an error tries it again.
-                state.handle = Arc::new(launch::submit(next.clone())?);
-                state.earlier = status.counters;
-                chain.steps.pop_front();
-            } else {
-                state.chain = None;
-                return Ok(status);
-            }
+            state.chain = None;
+            let Some(failure) = &state.failure else { return self.reporter.conclude(Ok(status)) };
+            // The caller learns of this failure as of a step's: from the status.
+            let _ = self.reporter.conclude::<()>(Err(failure.clone()));
+            return Ok(JobStatus { state: JobState::Failed, failure: Some(failure.to_string()), ..status });
         }
     }
 
     /// Stops the job, and returns when it has stopped.
     pub fn kill(&self) -> Result {
-        self.0.lock().was_awaited = true;
+        self.state.lock().was_awaited = true;
         // A step that succeeds before the request reaches it must not be taken for the whole job.
         while !self.status()?.state.is_finished() {
             let handle = self.current();
             handle.kill()?;
-            if handle.wait()?.state != JobState::Succeeded {
-                break;
-            }
+            handle.wait()?;
         }
         Ok(())
     }
@@ -155,17 +166,21 @@ impl Run {
     /// counters follow once more, added up. The lines go through the `log` crate;
     /// [`logging::init`](howdah_core::logging::init) prints them as Hadoop does.
     pub fn wait_and_print(&self, style: Style) -> Result<JobStatus> {
-        let status = self.wait_by(|handle| handle.wait_and_print(style))?;
-        if status.succeeded() && !self.0.lock().earlier.is_empty() {
+        let status = self.wait_by(|handle| self.reporter.wait_and_print(handle, style))?;
+        let state = self.state.lock();
+        if let Some(failure) = &state.failure {
+            log::error!(target: LOGGER, "{failure}");
+        } else if status.succeeded() && !state.earlier.is_empty() {
             log_totals(&status.counters);
         }
         Ok(status)
     }
 
     fn wait_by(&self, wait: impl Fn(&JobHandle) -> Result<JobStatus>) -> Result<JobStatus> {
-        self.0.lock().was_awaited = true;
+        self.state.lock().was_awaited = true;
         loop {
-            let (waited, status) = (wait(&self.current())?, self.status()?);
+            let waited = wait(&self.current()).or_else(|error| self.reporter.conclude(Err(error)))?;
+            let status = self.status()?;
             if status.id == waited.id {
                 return Ok(status);
             }
@@ -173,16 +188,17 @@ impl Run {
     }
 
     fn current(&self) -> Arc<JobHandle> {
-        self.0.lock().handle.clone()
+        self.state.lock().handle.clone()
     }
 }
 
-/// Only this handle starts the later steps and keeps the files between them, so without it they would be lost.
+/// Only this handle starts the later steps, keeps the files between them and ends the report, so without it they
+/// would be lost.
 impl Drop for Run {
     fn drop(&mut self) {
-        let state = self.0.get_mut();
-        let has_several_steps = state.chain.as_ref().is_some_and(|chain| chain.scratch.is_some());
-        if !has_several_steps || state.was_awaited || std::thread::panicking() {
+        let state = self.state.get_mut();
+        let needs_driver = state.chain.is_some() && (!self.is_one_step || self.reporter.writes_report());
+        if !needs_driver || state.was_awaited || std::thread::panicking() {
             return;
         }
         match self.wait() {
