@@ -11,6 +11,7 @@
 
 mod batch;
 pub mod codec;
+mod dataset;
 mod input;
 mod output;
 mod registry;

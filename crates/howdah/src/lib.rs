@@ -65,7 +65,9 @@ pub use self::job::{Datum, Job, fields, key_value, main, parse, serve_tasks, spl
 
 /// All that a job's definition needs.
 pub mod prelude {
-    pub use crate::job::{Desc, Emit, Job, Keyed, Max, Min, Plan, Sum, Text, fields, key_value, parse, split, words};
+    pub use crate::job::{
+        Dataset, Desc, Emit, Job, Keyed, Max, Min, Plan, Sum, Text, Until, fields, key_value, parse, split, words,
+    };
     pub use crate::{Datum, Error, Result};
 }
 

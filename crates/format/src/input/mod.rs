@@ -19,12 +19,12 @@ pub use self::ahead::ReadAhead;
 pub use self::file::InputFile;
 pub(crate) use self::file::is_utf16;
 pub(crate) use self::formats::n_line::LINES_PER_MAP;
-use self::formats::sequence_file::SequenceFileInput;
 use self::formats::text::TextInput;
 use self::formats::xml::XmlInput;
 pub use self::reader::Reader;
 pub use self::traits::{FileInputFormat, RecordReader};
 use crate::codec::binary::AS_TEXT;
+use crate::dataset::DatasetFormat;
 use crate::registry::{Configured, Entry, Format, Registry, configured_class, without_package};
 use crate::split::{Api, FileRange, Planner, SplitPlan, SplitSettings, Splitting};
 
@@ -93,10 +93,11 @@ impl InputFormat {
         })
     }
 
-    /// The format that reads any SequenceFile that an earlier step has written. It splits with the settings of `self`.
+    /// The format that reads what an earlier step has [written](crate::OutputFormat::between_steps). It splits with the
+    /// settings of `self`.
     pub fn between_steps(&self) -> Self {
         Self {
-            format: Configured::built_in(SequenceFileInput::with_largest_limit(), |format| Arc::new(format)),
+            format: Configured::built_in(DatasetFormat {}, |format| Arc::new(format)),
             by_suffix: Vec::new(),
             columns: None,
             as_text: false,

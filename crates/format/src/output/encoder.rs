@@ -1,5 +1,6 @@
 //! Turns records into pieces of an output file, on the worker that produced them.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use foldhash::HashMap;
@@ -87,6 +88,16 @@ impl<'a> Records<'a> {
     #[inline]
     pub fn payloads(self) -> impl ExactSizeIterator<Item = (&'a [u8], &'a [u8])> {
         self.positions.iter().map(move |record| (record.key(self.buffer), record.value(self.buffer)))
+    }
+
+    /// All keys and values, one after another. They lie so already, unless they have been divided among directories.
+    pub(crate) fn joined(self) -> Cow<'a, [u8]> {
+        let start = self.positions.first().map_or(0, |first| first.start);
+        let follows = |end: usize, record: &Position| (record.start == end).then_some(record.end);
+        match self.positions.iter().try_fold(start, follows) {
+            Some(end) => Cow::Borrowed(&self.buffer[start..end]),
+            None => self.positions.iter().flat_map(|record| &self.buffer[record.start..record.end]).copied().collect(),
+        }
     }
 }
 

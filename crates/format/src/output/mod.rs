@@ -22,6 +22,7 @@ use self::formats::text::TextOutput;
 pub use self::held::Workspace;
 pub use self::part::PartWriter;
 pub use self::traits::{ChunkEncoder, FileOutputFormat, FileWriter, Metadata};
+use crate::dataset::DatasetFormat;
 use crate::registry::{Configured, Entry, Format, Registry, configured_class, without_package};
 
 const CLASS: [&str; 2] = ["mapred.output.format.class", "mapreduce.job.outputformat.class"];
@@ -106,6 +107,14 @@ impl OutputFormat {
         output.by_key = conf.get_bool(BY_KEY, false)? && writes_files;
         output.lazy = is_wrapped || is_multiple || output.by_key || !writes_files;
         Ok(output)
+    }
+
+    /// The name of the format [between steps](Self::between_steps).
+    pub const BETWEEN_STEPS: &str = DatasetFormat::NAME;
+
+    /// The internal format in which a step leaves encoded keys and values for a later one.
+    pub fn between_steps() -> Self {
+        Self::new(Configured::built_in(DatasetFormat {}, |format| Arc::new(format)))
     }
 
     /// An uncompressed SequenceFile of these types.

@@ -215,15 +215,13 @@ fn built_in_input_formats_keep_their_options_when_stored() {
 
 #[test]
 fn files_between_steps_need_no_keys() {
-    let records = [vec![("\0\0\0\x07".to_owned(), "seven".to_owned())]];
-    let named =
-        OutputFormat::from_conf(&conf(&[(OUTPUT_FORMAT, "SequenceFileOutputFormat")]), &Path::local("/out".as_ref()))
-            .unwrap();
+    let records = [vec![("\x07".to_owned(), "\x01\x02".to_owned())]];
+    let named = output(&[(OUTPUT_FORMAT, OutputFormat::BETWEEN_STEPS)]);
     let between_steps = stored(input(&[(INPUT_FORMAT, "grid"), (MAX_SIZE, "20")]).between_steps());
-    for format in [OutputFormat::sequence_file(Type::Int, Type::Text), named.with_types(Type::Int, Type::Text)] {
+    for format in [OutputFormat::between_steps(), named] {
         let dir = write(&stored(format), &records);
         assert!(plan(&between_steps, dir.path()).len() > 1);
-        assert_eq!(read_all(&between_steps, dir.path()), ["7:seven"]);
+        assert_eq!(read_all(&between_steps, dir.path()), ["07:01 02"]);
     }
     let dir = write(&output(&[]), &[vec![("k".into(), "v".into())]]);
     assert_eq!(std::fs::read(dir.path().join("part")).unwrap(), b"k\tv\n");

@@ -506,15 +506,10 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
         let stage = Stage {
             total_order: self.total_order,
             has_partitioner: self.mappers.partitioner.is_some(),
-            origins: self.origins,
-            mappers: Box::new(self.mappers),
             reducers: self.reducers,
-            reducer: None,
             // Values that fold become one, so there is nothing to sort.
             sorts_values: self.sorts_values && !V::FOLDS,
-            types: [K::WRITABLE, V::WRITABLE],
-            is_stored: false,
-            declared: Default::default(),
+            ..Stage::new(self.origins, Box::new(self.mappers), [K::WRITABLE, V::WRITABLE])
         };
         (self.draft, stage)
     }

@@ -57,7 +57,7 @@ impl<K: Datum, V: Datum> Mappers<K, V> {
 impl<K: Datum, V: Datum> MapSide for Mappers<K, V> {
     fn run(&self, stage: &Stage, phase: &MapPhase) -> Result {
         let ctx = phase.ctx();
-        let formats: Vec<_> = (0..stage.origins.len()).map(|input| ctx.spec().format_of_input(input).clone()).collect();
+        let formats = stage.input_formats(ctx.spec())?;
         let pieces = phase.cut(|task, range| {
             let input = task.split.input as usize;
             if self.mappers[input].whole_tasks {

@@ -4,7 +4,9 @@
 //! pairs, which are written or mapped again. Each pass of map and reduce is a step: one Hadoop job.
 
 mod calls;
+mod chain;
 mod contradictions;
+mod dataset;
 mod datum;
 mod define;
 mod draft;
@@ -16,15 +18,20 @@ mod groups;
 mod harness;
 mod header;
 mod input;
+mod lookup;
 mod map;
+mod outputs;
 mod parsing;
 mod plan;
 mod reduce;
+mod repeat;
 mod run;
+mod schedule;
 mod side_files;
 mod stage;
 
 pub use calls::{Field, Keyed};
+pub use dataset::Dataset;
 pub use datum::{Datum, Decoder, Desc, Max, Min, Sum, Text};
 pub use define::Job;
 pub use emit::{Counter, Emit};
@@ -34,7 +41,9 @@ pub use flow::{FromFiles, Mapped, Reduced, Source};
 pub use groups::{Groups, Values};
 pub use harness::{Test, TestOutput, test};
 pub use input::{Input, Lines, Pairs, Records, Stored};
+pub use outputs::Output;
 pub use parsing::{excerpt, fields, key_value, parse, split, words};
 pub use plan::Plan;
+pub use repeat::Until;
 pub use run::Run;
 pub use side_files::Side;

@@ -148,6 +148,7 @@ impl Attempt {
     /// Starts its task's part.
     pub fn create_part(&self) -> Result<PartWriter> {
         let (files, dir) = self.open_output(Writers::Howdah)?;
+        let dir = self.ctx.spec().links.dir_of_parts(&dir);
         let part =
             self.ctx.spec().output_format.part(&files, &dir, &self.ctx.part_name(self.id.kind, self.id.index))?;
         let cancel = self.ctx.cancel().clone();

@@ -75,6 +75,7 @@ impl<'a> Executor<'a> {
         let leases = dirs.iter().map(|dir| Pool::inside(dir).lease()).collect::<Result<Vec<_>>>()?;
         let buffers = limit_buffers(&step.spec, resources.memory, leases[0].path())?;
         resources.memory -= buffers;
+        resources.memory -= step.spec.links.lookup_memory(resources.memory);
         let side_files = localize(&step.spec, leases[0].path(), cancel)?;
         Ok(Self { step, id, cancel, resources, leases, side_files })
     }

@@ -29,7 +29,7 @@ use self::handle::Place;
 use crate::local::{self, Tracker};
 use crate::sample::{self, Sampled};
 use crate::spec::{Framework, Resources, SideFileKind, Step, StepInput, StepSpec};
-use crate::task::{Cancel, JobId, MapTask, Submission, archive};
+use crate::task::{Cancel, JobId, Submission, archive};
 pub use backend::{Backend, register};
 pub use bar::Bar;
 pub use handle::JobHandle;
@@ -37,7 +37,7 @@ pub use refusal::{read_command_line, refuse_report};
 pub use replay::replay_command;
 pub use report_file::REPORT;
 pub use reporter::RunReporter;
-pub use scratch::scratch_directory;
+pub use scratch::{Scratch, StepFiles, scratch_directory};
 pub use serve::{ProgramMaker, register_program, serve_if_task};
 pub use style::Style;
 
@@ -89,7 +89,7 @@ fn prepare(step: Step) -> Result<Submission> {
     step.program.check(spec)?;
     spec.check_output([&**spec])?;
     check_side_files(spec)?;
-    Ok(Submission { tasks: MapTask::number(plan_splits(spec)?), step })
+    Ok(Submission { tasks: spec.links.number_maps(plan_splits(spec)?), step })
 }
 
 /// The splits of all inputs. Each knows its input, and its place in that input's order.

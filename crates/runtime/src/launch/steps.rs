@@ -42,7 +42,8 @@ impl Steps {
                     _ => step.has_own_input = true,
                 }
             }
-            step.is_final = output.is_some_and(|output| spec.output.starts_with(output));
+            step.is_final =
+                spec.links.part_dir.is_some() || output.is_some_and(|output| spec.output.starts_with(output));
             let pattern = spec.output.with_path(Pattern::escape(spec.output.as_std().as_os_str()));
             self.writers.insert(pattern, self.submitted.len());
         }

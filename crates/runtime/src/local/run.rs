@@ -31,6 +31,8 @@ pub fn run_tasks(
     let executor = cancel.explain(Executor::set_up(step, id, cancel))?;
     let ctx = executor.context(&committer, tracker.clone(), Scope::WholeJob { maps: tasks.len() });
 
+    cancel.explain(spec.links.carry(&spec.files, &*committer, cancel))?;
+
     let inputs = Inputs::stamp(&spec.files, tasks)?;
     tracker.begin(TaskKind::Map, tasks.iter().map(|task| task.split.length()).sum());
     let mapped = executor.map(&ctx, tasks);

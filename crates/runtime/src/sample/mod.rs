@@ -67,6 +67,8 @@ fn sampling_step(real: &StepSpec, slices: &[Slice], output: &Path) -> Result<Ste
     step.output = output.clone();
     step.reducers = 0;
     step.total_order = false;
+    step.links.carried.clear();
+    step.links.part_dir = None;
     let keys_per_task = slices.iter().map(|slice| slice.stretches * KEYS_PER_STRETCH).collect();
     step.sampling = Some(Sampling { reducers: real.reducers, keys_per_task });
 

@@ -37,6 +37,7 @@ pub use self::resources::{ResourceRequest, Resources};
 pub(crate) use self::sample::{Cut, Sampling, SortKey};
 pub use self::side_files::{SideFile, SideFileKind, SideFileList};
 pub use self::step::{Rebuild, Step};
+use crate::links::StepLinks;
 use crate::task::TaskKind;
 
 /// One step, but for its code.
@@ -75,6 +76,8 @@ pub struct StepSpec {
     pub output_types: Option<[Type; 2]>,
     /// What the new API's parts are called, before `-r-00000`.
     pub part_prefix: String,
+    /// What ties it to the other steps of its job.
+    pub links: StepLinks,
     /// The files and archives that its tasks need.
     pub side_files: SideFileList,
     /// How much of a machine it asks for.
@@ -200,7 +203,8 @@ impl StepSpec {
 
     /// Whether it reads an earlier step's output, which does not last.
     pub fn has_temporary_input(&self) -> bool {
-        self.inputs.iter().any(|input| matches!(input, StepInput::Files { is_temporary: true, .. }))
+        !self.links.lookups.is_empty()
+            || self.inputs.iter().any(|input| matches!(input, StepInput::Files { is_temporary: true, .. }))
     }
 
     /// A copy that may be shown or kept: the secrets in its settings, its name and its operands are masked.

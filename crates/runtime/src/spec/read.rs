@@ -36,6 +36,12 @@ impl StepSpec {
 
     /// A step that writes to `output` and has no input yet. All else is as the settings say.
     pub fn new(conf: Configuration, kind: ProgramKind, output: &Path) -> Result<Self> {
+        let format = OutputFormat::from_conf(&conf, output)?;
+        Self::with_format(conf, kind, output, format)
+    }
+
+    /// As [`new`](Self::new), with an output format that the settings need not name.
+    pub fn with_format(conf: Configuration, kind: ProgramKind, output: &Path, format: OutputFormat) -> Result<Self> {
         let framework = Framework::from_conf(&conf)?;
         let files = Files::new(&conf)?;
         let named_output = files.qualify(output)?;
@@ -52,9 +58,10 @@ impl StepSpec {
             cuts: None,
             sampling: None,
             input_format: InputFormat::from_conf(&conf)?,
-            output_format: OutputFormat::from_conf(&conf, output)?,
+            output_format: format,
             output_types: None,
             part_prefix: part_prefix(&conf)?,
+            links: Default::default(),
             side_files: SideFileList::from_conf(&conf, &files)?,
             resources: ResourceRequest::from_conf(&conf)?,
             limits: Limits::from_conf(&conf)?.without_the_sites_retries(&conf, kind, framework),

@@ -45,7 +45,8 @@ pub(super) fn run(
 
     shared_output::check(&plan.output, plan.id)?;
     let output_dir = Path::parse(setting("mapreduce.task.output.dir")?)?;
-    let writes_part = !is_map || step.spec.reducers == 0;
+    let carries = is_map && id.index == 0 && !step.spec.links.carried.is_empty();
+    let writes_part = !is_map || step.spec.reducers == 0 || carries;
     if writes_part {
         check_claim(&step.spec.files, plan)?;
         step.spec.files.of(&output_dir)?.mkdirs(&output_dir, None)?;
@@ -60,6 +61,9 @@ pub(super) fn run(
     let context = executor.context(&committer, reporter.clone(), Scope::OneAttempt { number: id.number });
     let task = PipesTask { plan, executor: &executor, context: &context, reporter: &reporter };
     let work = || {
+        if carries {
+            step.spec.links.carry(&step.spec.files, &*committer, &cancel)?;
+        }
         if is_map {
             task.map(&tasks, downlink)?;
             rejects::check_whole_job(&context, &plan.dir, id)?;

@@ -222,8 +222,10 @@ impl RemoteJob {
         // A master stays for some seconds after the job's end, and then still has the final counters.
         let master_answered = master.is_some_and(|master| known.consult(master));
         if state.is_finished() {
-            if !(master_answered && known.status.state.is_finished()) {
-                self.consult_history(known);
+            let is_final = (master_answered && known.status.state.is_finished()) || self.consult_history(known);
+            if !is_final && state == JobState::Succeeded {
+                // Those of the running job must not pass for its totals, by which a loop may end.
+                known.status.counters = Default::default();
             }
             // The ResourceManager has the last word on the outcome.
             let recorded = known.status.state;

@@ -110,6 +110,8 @@ impl ContainerLayout {
         // Hadoop's master would be no smaller, so a queue that runs any job has room for this much.
         let room = limits.masters_share.max(request.master_memory.unwrap_or(0)).max(HADOOPS_MASTER);
         let is_single = match request.count {
+            // Among many containers the first map task carries the files of earlier steps.
+            _ if submission.tasks.is_empty() && !submission.step.spec.links.carried.is_empty() => true,
             Some(count) => count == ContainerCount::Single,
             None => is_small(submission, &request, input) && one_task <= room,
         };

@@ -4,7 +4,7 @@ mod auto;
 mod combine;
 mod key_value;
 pub(super) mod n_line;
-pub(super) mod sequence_file;
+mod sequence_file;
 pub(super) mod text;
 pub(super) mod xml;
 mod xml_mark;
@@ -16,6 +16,7 @@ pub(super) const BUILT_IN: &[Entry<dyn FileInputFormat>] = &[
     entry::<auto::AutoInput>(),
     entry::<combine::CombineSequenceFileInput>(),
     entry::<combine::CombineTextInput>(),
+    entry::<crate::dataset::DatasetFormat>(),
     entry::<key_value::KeyValueInput>(),
     entry::<n_line::NLineInput>(),
     entry::<sequence_file::SequenceFileAsBinaryInput>(),

@@ -6,14 +6,13 @@ use howdah_core::Result;
 use howdah_core::conf::Configuration;
 use serde::{Deserialize, Serialize};
 
-use crate::Format;
 use crate::input::{FileInputFormat, InputFile, RecordReader};
 use crate::sequence::{SequenceReader, View};
-use crate::{LARGEST_RECORD_LIMIT, record_limit};
+use crate::{Format, record_limit};
 
 /// Gives keys and values as the Writables that they are.
 #[derive(Serialize, Deserialize)]
-pub(in crate::input) struct SequenceFileInput {
+pub(super) struct SequenceFileInput {
     record_limit: usize,
 }
 
@@ -28,12 +27,6 @@ impl Format for SequenceFileInput {
 impl FileInputFormat for SequenceFileInput {
     fn open(&self, file: &mut InputFile, range: Range<u64>, _: Option<&[String]>) -> Result<Box<dyn RecordReader>> {
         Ok(Box::new(SequenceReader::open(file, range, View::Typed, self.record_limit)?))
-    }
-}
-
-impl SequenceFileInput {
-    pub(in crate::input) fn with_largest_limit() -> Self {
-        Self { record_limit: LARGEST_RECORD_LIMIT }
     }
 }
 

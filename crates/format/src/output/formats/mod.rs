@@ -7,5 +7,9 @@ pub(super) mod text;
 use super::{FileOutputFormat, entry};
 use crate::registry::Entry;
 
-pub(super) const BUILT_IN: &[Entry<dyn FileOutputFormat>] =
-    &[entry::<null::NullOutput>(), entry::<sequence_file::SequenceFileOutput>(), entry::<text::TextOutput>()];
+pub(super) const BUILT_IN: &[Entry<dyn FileOutputFormat>] = &[
+    entry::<crate::dataset::DatasetFormat>(),
+    entry::<null::NullOutput>(),
+    entry::<sequence_file::SequenceFileOutput>(),
+    entry::<text::TextOutput>(),
+];
