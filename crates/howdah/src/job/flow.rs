@@ -12,6 +12,7 @@ use super::feed::Feed;
 use super::groups::{Groups, Values};
 use super::header::Headers;
 use super::input::{Filter, Input, Lines, Pairs, Records, Stored};
+use super::lookup::Lookup;
 use super::map::{Mapper, Mappers};
 use super::plan::Plan;
 use super::reduce::TypedReducer;
@@ -186,6 +187,8 @@ impl<I: FromFiles> Source<I> {
 pub struct Mapped<K: Datum, V: Datum> {
     pub(super) draft: SharedDraft,
     pub(super) origins: Vec<InputOrigin>,
+    /// The datasets that the mappers look keys up in.
+    pub(super) lookups: Vec<Lookup>,
     pub(super) mappers: Mappers<K, V>,
     pub(super) reducers: Option<u32>,
     pub(super) sorts_values: bool,
@@ -205,6 +208,7 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
         Self {
             draft,
             origins: vec![origin],
+            lookups: Vec::new(),
             mappers,
             reducers: None,
             sorts_values: false,
@@ -247,6 +251,7 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
         Mapped {
             draft: self.draft,
             origins: self.origins,
+            lookups: self.lookups,
             mappers: Mappers::new(mappers),
             reducers: self.reducers,
             sorts_values: false,
@@ -305,6 +310,7 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
             self.refuse(format!("both sides of a {call} call partition_by: call it on one side only"));
         }
         self.origins.extend(other.origins);
+        self.lookups.extend(other.lookups);
         self.mappers.mappers.extend(other.mappers.mappers);
         self.mappers.partitioner = self.mappers.partitioner.or(other.mappers.partitioner);
         Self {
@@ -504,6 +510,7 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
     /// The step, as yet without a reducer.
     fn into_stage(self) -> (SharedDraft, Stage) {
         let stage = Stage {
+            lookups: self.lookups,
             total_order: self.total_order,
             has_partitioner: self.mappers.partitioner.is_some(),
             reducers: self.reducers,

@@ -1,10 +1,11 @@
 //! `filter`, which gives back the kind of pairs that it was called on where it can.
 
+use howdah_core::Result;
+
+use crate::job::dataset::Dataset;
 use crate::job::datum::Datum;
 use crate::job::emit::{EachPair, Emit};
-use crate::job::flow::{Mapped, Reduced, Source};
-use crate::job::input::Stored;
-use howdah_core::Result;
+use crate::job::flow::{Mapped, Reduced};
 
 fn keeping<K: Datum, V: Datum>(
     keep: impl Fn(K::Ref<'_>, V::Ref<'_>) -> bool + Send + Sync + 'static,
@@ -41,7 +42,7 @@ impl<K: Datum, V: Datum> Reduced<K, V> {
     }
 }
 
-impl<K: Datum, V: Datum> Source<Stored<K, V>> {
+impl<K: Datum, V: Datum> Dataset<K, V> {
     /// Starts a step with the pairs for which `keep` is true.
     pub fn filter(self, keep: impl Fn(K::Ref<'_>, V::Ref<'_>) -> bool + Send + Sync + 'static) -> Mapped<K, V> {
         Mapped::from(self).filter(keep)

@@ -7,11 +7,12 @@ mod count;
 mod distinct;
 mod filter;
 mod join;
+mod join_small;
 mod top;
 
+use super::dataset::Dataset;
 use super::datum::{Datum, Desc};
-use super::flow::{Mapped, Reduced, Source};
-use super::input::Stored;
+use super::flow::{Mapped, Reduced};
 use join::{Inner, Left, Outer};
 pub use top::Field;
 
@@ -40,6 +41,10 @@ pub use top::Field;
     note = "map an input before you join it, and name the same key on both sides: `.map(|line, out: &mut Emit<{K}, _>| …)`"
 )]
 pub trait Keyed<K: Datum, V: Datum>: Into<Mapped<K, V>> {
+    /// Stores the pairs, with their values folded, unless they are stored so already.
+    #[doc(hidden)]
+    fn into_stored(self) -> Dataset<K, V>;
+
     /// Each pair once, in the order of keys and then of values.
     fn distinct(self) -> Reduced<K, V> {
         distinct::distinct(self.into())
@@ -92,11 +97,36 @@ pub trait Keyed<K: Datum, V: Datum>: Into<Mapped<K, V>> {
     fn outer_join<W: Datum>(self, right: impl Keyed<K, W>) -> Reduced<K, (Option<V>, Option<W>)> {
         join::join::<K, V, W, Outer>(self.into(), right.into())
     }
+
+    /// The pairs of [`join`](Self::join) without a shuffle, and so in the order of this side. Each process holds all of
+    /// `small` in memory. The job fails if `howdah.memory` has no room for that.
+    fn join_small<W: Datum>(self, small: impl Keyed<K, W>) -> Mapped<K, (V, W)> {
+        join_small::join::<K, V, W, Inner>(self.into(), small.into_stored())
+    }
+
+    /// As [`join_small`](Self::join_small), and a value whose key `small` lacks comes once, with `None`.
+    fn left_join_small<W: Datum>(self, small: impl Keyed<K, W>) -> Mapped<K, (V, Option<W>)> {
+        join_small::join::<K, V, W, Left>(self.into(), small.into_stored())
+    }
 }
 
-impl<K: Datum, V: Datum> Keyed<K, V> for Mapped<K, V> {}
-impl<K: Datum, V: Datum> Keyed<K, V> for Reduced<K, V> {}
-impl<K: Datum, V: Datum> Keyed<K, V> for Source<Stored<K, V>> {}
+impl<K: Datum, V: Datum> Keyed<K, V> for Mapped<K, V> {
+    fn into_stored(self) -> Dataset<K, V> {
+        if self.is_yet_to_fold() { self.shuffle().then() } else { self.then() }
+    }
+}
+
+impl<K: Datum, V: Datum> Keyed<K, V> for Reduced<K, V> {
+    fn into_stored(self) -> Dataset<K, V> {
+        self.folded().then()
+    }
+}
+
+impl<K: Datum, V: Datum> Keyed<K, V> for Dataset<K, V> {
+    fn into_stored(self) -> Self {
+        if V::FOLDS && !self.is_folded { Mapped::from(self).shuffle().then() } else { self }
+    }
+}
 
 impl<K: Datum, V: Datum> Mapped<K, V> {
     /// The pairs with one value for each key, if their type folds. That may take a shuffle.
@@ -104,11 +134,13 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
         if self.is_yet_to_fold() { self.shuffle().into() } else { self }
     }
 
-    /// As [`folded`](Self::folded), for a call that shuffles by key. `reducers` and `partition_by` are meant for that
-    /// later shuffle, which makes the parts.
+    /// As [`folded`](Self::folded), for a call that shuffles by key. What the job has said about parts is meant for that
+    /// later shuffle, which makes them.
     fn folded_before_shuffle(mut self) -> Self {
         let (reducers, partitioner) = (self.reducers, self.mappers.partitioner.take());
+        let total_order = std::mem::take(&mut self.total_order);
         let mut folded = self.folded();
+        folded.total_order = total_order;
         folded.reducers = reducers;
         folded.mappers.partitioner = partitioner;
         folded
@@ -116,7 +148,8 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
 
     /// As [`folded`](Self::folded), for a `call` that has one reducer.
     fn folded_for_one_reducer(self, call: &str) -> Self {
-        let folded = self.folded();
+        // One part needs no sample to be in order.
+        let folded = Self { total_order: false, ..self }.folded();
         if folded.reducers.is_some_and(|count| count != 1) || folded.mappers.partitioner.is_some() {
             folded.refuse(format!("the job calls reducers or partition_by before {call}, which has one reducer"));
         }

@@ -1,6 +1,6 @@
 //! Emits that lead into other emits, so that code can follow a mapper or a reducer in the same step.
 
-use howdah_core::Result;
+use howdah_core::{ErrorKind, Result};
 use howdah_runtime::executor::Progress;
 use howdah_runtime::task::catch_panic;
 
@@ -71,7 +71,8 @@ impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
         produce: impl FnOnce(&mut Emit<K0, V0>) -> Result<T>,
     ) -> Result<T> {
         let receiver = |key: K0::Ref<'_>, value: V0::Ref<'_>, out: &mut Self| {
-            adapter(key, value, out).map_err(|error| datum::name_decoded_key::<K0>(error, "mapping", key))
+            adapter(key, value, out)
+                .map_err(|error| datum::name_decoded_key::<K0>(error.or_kind(ErrorKind::UserCode), "mapping", key))
         };
         self.through(None, receiver, produce)
     }
@@ -103,7 +104,7 @@ impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
 
     /// Runs `work` on pairs that were emitted some records ago. Its error or panic is not blamed on the current record.
     pub(in crate::job) fn for_earlier_records(&mut self, work: impl FnOnce(&mut Self) -> Result) -> Result {
-        catch_panic(|| work(self)).map_err(|error| self.fail(error))
+        catch_panic(|| work(self)).map_err(|error| self.fail(error.or_kind(ErrorKind::UserCode)))
     }
 
     #[inline(always)]
