@@ -23,6 +23,11 @@ pub enum ErrorKind {
     BadData,
     /// The job's own code has failed, panicked or stopped making progress.
     UserCode,
+    /// A store has failed to give what it holds. Whoever passes the error on must not blame the data or the code.
+    Unreadable,
+    /// The job cannot work as it is set up. Unlike [`Usage`](Self::Usage) it has the exit code of a failed job, as it
+    /// has on Hadoop.
+    Misconfigured,
     /// Access was refused.
     PermissionDenied,
     /// A disk or a quota is full.
@@ -53,6 +58,8 @@ struct Detail {
     places: Vec<Place>,
     command: Option<FailedCommand>,
     input: Option<TaskInput>,
+    /// The input file that was being read. The message names it among its places.
+    file: Option<String>,
     attempt: Option<String>,
     hint: Option<String>,
     /// The text of [`Error::message`], which is made when it is first asked for.
@@ -170,6 +177,7 @@ impl Error {
             places: Vec::new(),
             command: None,
             input: None,
+            file: None,
             attempt: None,
             hint: None,
             message: OnceLock::new(),
@@ -257,6 +265,12 @@ impl Error {
         self
     }
 
+    /// Notes the input file that was being read. This adds nothing to the message.
+    pub fn in_file(mut self, file: impl Display) -> Self {
+        self.0.file = Some(file.to_string());
+        self
+    }
+
     /// Notes the id of the attempt that it ended. The id is not part of the message.
     pub fn in_attempt(mut self, id: impl Display) -> Self {
         self.0.attempt = Some(id.to_string());
@@ -284,6 +298,11 @@ impl Error {
             Place::Record(location) => Some(location),
             Place::Named(_) => None,
         })
+    }
+
+    /// The input file that was being read, if that is known.
+    pub fn file(&self) -> Option<&str> {
+        self.0.file.as_deref()
     }
 
     /// The child process that failed, if one did.

@@ -66,6 +66,8 @@ impl Failure {
                 Position::Record(number) => failure.record = Some(number),
                 Position::Byte(offset) => failure.byte = Some(offset),
             }
+        } else if let Some(file) = error.file() {
+            failure.file = Some(file.to_owned());
         } else if let Some(TaskInput::Split(ranges)) = error.input()
             && let [only] = &ranges[..]
         {
@@ -115,7 +117,7 @@ impl Failure {
 fn kind_of(error: &Error) -> FailureKind {
     match error.kind() {
         ErrorKind::Cancelled => FailureKind::Killed,
-        ErrorKind::Usage => FailureKind::Usage,
+        ErrorKind::Usage | ErrorKind::Misconfigured => FailureKind::Usage,
         // A program that finds the disk full is not to blame for its exit status.
         _ if error.shortage().is_some() => FailureKind::Infrastructure,
         ErrorKind::NotFound => FailureKind::MissingInput,
