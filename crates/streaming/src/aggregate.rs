@@ -108,7 +108,7 @@ impl Fold {
         let named = |colon| FUNCTIONS.iter().find(|(name, _)| name.as_bytes().eq_ignore_ascii_case(&key[..colon]));
         memchr::memchr(b':', key).and_then(|colon| Some((colon + 1, named(colon)?.1.clone()))).ok_or_else(|| {
             let names: Vec<&str> = FUNCTIONS.iter().map(|(name, _)| *name).collect();
-            Error::msg("it does not start with a function and a colon")
+            Error::user_code("it does not start with a function and a colon")
                 .with_hint(format!("print FUNCTION:ID, a tab and the value; the functions are {}", names.join(", ")))
         })
     }
@@ -138,7 +138,9 @@ const WHOLE: &str = "a whole number";
 #[inline]
 fn number<T: FromStr>(text: &[u8], what: &str) -> Result<T> {
     let parsed = str::from_utf8(text).ok().and_then(|text| text.parse().ok());
-    parsed.ok_or_else(|| Error::msg(format!("{:.200} is not {what}", format!("{:?}", String::from_utf8_lossy(text)))))
+    parsed.ok_or_else(|| {
+        Error::user_code(format!("{:.200} is not {what}", format!("{:?}", String::from_utf8_lossy(text))))
+    })
 }
 
 /// Java compares UTF-16 units, which puts U+E000 to U+FFFF after the characters beyond them.

@@ -105,6 +105,6 @@ impl Totals<'_> {
 
 #[inline]
 pub fn add_to(sum: &mut i128, amount: i128) -> Result {
-    *sum = sum.checked_add(amount).ok_or_else(|| Error::msg("the sum does not fit in 128 bits"))?;
+    *sum = sum.checked_add(amount).ok_or_else(|| Error::user_code("the sum does not fit in 128 bits"))?;
     Ok(())
 }

@@ -20,7 +20,7 @@ pub fn exited(status: ExitStatus, line: &str) -> Error {
     let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or_default();
     let signal = status.signal().and_then(signal_hook::low_level::signal_name);
     let killed = signal.map(|name| format!(" (killed by {name})")).unwrap_or_default();
-    let error = Error::msg(format!("PipeMapRed.waitOutputThreads(): subprocess failed with code {code}{killed}"));
+    let error = Error::user_code(format!("PipeMapRed.waitOutputThreads(): subprocess failed with code {code}{killed}"));
     match code {
         1 if words::possible_names(line).any(|name| name.ends_with("grep")) => error.with_hint(
             "grep exits with 1 when no line matches; to accept that, add -D stream.non.zero.exit.is.failure=false",
@@ -32,20 +32,20 @@ pub fn exited(status: ExitStatus, line: &str) -> Error {
 }
 
 pub fn stopped_reading(role: Role) -> Error {
-    Error::msg(format!("Broken pipe: the {} ended without reading all of its input", role.option()))
+    Error::user_code(format!("Broken pipe: the {} ended without reading all of its input", role.option()))
         .with_hint(format!("if the rest may be dropped, add -D {MAY_STOP_AFTER}=0"))
 }
 
 pub fn timed_out(role: Role, timeout: Duration) -> Error {
     let (seconds, role) = (timeout.as_secs_f64(), role.option());
-    Error::msg(format!("Timed out after {seconds} secs: the {role} neither read nor wrote anything")).with_hint(
+    Error::user_code(format!("Timed out after {seconds} secs: the {role} neither read nor wrote anything")).with_hint(
         "have it print reporter:status: lines to stderr, or raise mapreduce.task.timeout (milliseconds; 0 for none)",
     )
 }
 
 pub fn outlived(role: Role, timeout: Duration) -> Error {
     let (seconds, role) = (timeout.as_secs_f64(), role.option());
-    Error::msg(format!(
+    Error::user_code(format!(
         "Timed out after {seconds} secs: the {role} has exited, but a process that it started still holds its stdout open"
     ))
     .with_hint("stop that process, or start it with >/dev/null")

@@ -247,7 +247,7 @@ impl<'a> Parser<'a> {
         }
         self.held = end - used;
         if self.held > self.limit {
-            return Err(Error::msg(format!("a record of its output is longer than {} bytes", self.limit))
+            return Err(Error::user_code(format!("a record of its output is longer than {} bytes", self.limit))
                 .with_hint("end each record with a newline, or raise howdah.record.max-size"));
         }
         Ok(())
@@ -261,7 +261,7 @@ impl<'a> Parser<'a> {
                 self.space()[0] = b'\n';
                 self.advance(1, sink)
             }
-            _ => Err(Error::msg(format!("the data ends {} bytes into a record", self.held))),
+            _ => Err(Error::user_code(format!("the data ends {} bytes into a record", self.held))),
         }
     }
 

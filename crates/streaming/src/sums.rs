@@ -66,6 +66,7 @@ fn small_amount(text: &[u8]) -> Option<i64> {
 
 #[inline(always)]
 fn fold(sum: &mut i64, amount: i64, _: FoldKey) -> Result {
-    *sum = sum.checked_add(amount).ok_or_else(|| Error::msg("aggregate: one task's sum does not fit in 64 bits"))?;
+    *sum =
+        sum.checked_add(amount).ok_or_else(|| Error::user_code("aggregate: one task's sum does not fit in 64 bits"))?;
     Ok(())
 }

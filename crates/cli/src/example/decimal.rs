@@ -65,7 +65,7 @@ fn add(total: &mut Decimal, next: Decimal) -> Result {
     } else {
         add_scaled(*total, next)
     };
-    *total = sum.ok_or_else(|| Error::msg("a sum has more than 35 digits"))?;
+    *total = sum.ok_or_else(|| Error::bad_data("a sum has more than 35 digits"))?;
     Ok(())
 }
 

@@ -84,7 +84,7 @@ pub(crate) fn may_have_footer(head: &[u8]) -> bool {
 pub fn refuse_binary(sample: &Sample) -> Result {
     match identify(sample) {
         Some((cause, remedy)) => {
-            Err(Error::msg(cause).with_hint(format!("{remedy}; or, if it is text, set {AS_TEXT}=true")))
+            Err(Error::bad_data(cause).with_hint(format!("{remedy}; or, if it is text, set {AS_TEXT}=true")))
         }
         None => Ok(()),
     }

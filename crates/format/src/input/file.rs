@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use howdah_core::{Context, Result};
+use howdah_core::{Context, Error, ErrorKind, Result};
 use howdah_store::{Files, Path, ReadFile};
 use parking_lot::Mutex;
 
@@ -71,15 +71,29 @@ struct WindowedStream {
     bytes_read: Arc<AtomicU64>,
 }
 
+impl WindowedStream {
+    fn read_window(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        self.window.read(out).map_err(|error| match error.kind() {
+            io::ErrorKind::Interrupted => error,
+            _ => unreadable(error).into_io(),
+        })
+    }
+}
+
+/// Marks a failure of the store, so that it does not pass for damage once a decoder has handed it on.
+fn unreadable(error: impl Into<Error>) -> Error {
+    error.into().or_kind(ErrorKind::Unreadable)
+}
+
 impl Read for WindowedStream {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let mut read = self.window.read(out)?;
+        let mut read = self.read_window(out)?;
         if read == 0 && !out.is_empty() && self.window_end < self.file.len() {
             let start = self.window_end;
             self.window_end = start.saturating_add(self.next_size);
             self.next_size = self.next_size.saturating_mul(2);
             self.window = self.file.clone().stream(start..self.window_end);
-            read = self.window.read(out)?;
+            read = self.read_window(out)?;
         }
         self.bytes_read.fetch_add(read as u64, Ordering::Relaxed);
         Ok(read)
@@ -89,7 +103,7 @@ impl Read for WindowedStream {
 impl InputFile {
     /// Opens the file that holds `range`.
     pub(super) fn open(files: &Files, range: &FileRange, as_text: bool) -> Result<Self> {
-        let (path, file) = (&range.path, range.open(files)?);
+        let (path, file) = (&range.path, range.open(files).map_err(unreadable)?);
         let codec = Codec::of(path.as_std());
         let mut input = Self {
             path: path.clone(),
@@ -160,7 +174,7 @@ impl InputFile {
     /// The stored bytes in `range`, which is cut at the end of the file.
     pub fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
         let mut bytes = vec![0; range.end.min(self.len()).saturating_sub(range.start) as usize];
-        self.file.clone().stream(range).read_exact(&mut bytes)?;
+        self.file.clone().stream(range).read_exact(&mut bytes).map_err(unreadable)?;
         self.bytes_read.fetch_add(bytes.len() as u64, Ordering::Relaxed);
         Ok(bytes)
     }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use howdah_core::counters::{BYTES_READ, Counters};
 use howdah_core::wire::Type;
-use howdah_core::{Context, Error, Result};
-use howdah_store::Files;
+use howdah_core::{Context, Error, ErrorKind, Result};
+use howdah_store::{Files, Path};
 
 use super::{InputFile, InputFormat, ReadAhead, RecordReader};
 use crate::split::FileRange;
@@ -71,14 +71,17 @@ impl Reader {
         let file = self.file.insert(file);
         if file.len() < range.end() {
             let cause = format!("has {} bytes, but had at least {} when the job started", file.len(), range.end());
-            return Err(Error::msg(cause).with_hint("input must not change while a job reads it").context(&range.path));
+            return Err(Error::new(ErrorKind::Unreadable, cause)
+                .with_hint("input must not change while a job reads it")
+                .context(&range.path));
         }
         if let Some(streams) = self.read_ahead.as_ref().and_then(|ahead| ahead.take(&self.files, range)) {
             file.use_early(streams);
         }
         file.restart_count();
         let columns = self.format.columns.as_deref();
-        let records = format.open(file, range.start..range.end(), columns).context(|| &range.path)?;
+        let records = format.open(file, range.start..range.end(), columns);
+        let records = records.context(|| &range.path).map_err(|error| blame_file(error, &range.path))?;
         self.range_length = range.length;
         self.types = records.types();
         self.records = Some(records);
@@ -107,7 +110,9 @@ impl Reader {
             self.records = None;
             self.unreported_bytes += self.range_length;
         }
-        filled.context(|| format!("{} after byte {offset}", file.path()))
+        filled
+            .context(|| format!("{} after byte {offset}", file.path()))
+            .map_err(|error| blame_file(error, file.path()))
     }
 
     /// The types of the keys and values in the range that was opened last.
@@ -128,4 +133,9 @@ impl Reader {
         counters.count(BYTES_READ, mem::take(&mut self.unreported_bytes));
         counters.merge(&mem::take(&mut self.unreported_counters));
     }
+}
+
+/// The store's own failures have a kind already, so any other is due to what the file holds.
+fn blame_file(error: Error, path: &Path) -> Error {
+    error.or_kind(ErrorKind::BadData).in_file(path)
 }

@@ -10,7 +10,7 @@ const MAX_NAME: usize = 255;
 pub(super) fn check(key: &[u8]) -> Result {
     let Some(problem) = problem_with(key) else { return Ok(()) };
     let shown = String::from_utf8_lossy(&key[..key.len().min(100)]);
-    Err(Error::msg(format!("the key {shown:?} cannot name an output directory: {problem}"))
+    Err(Error::user_code(format!("the key {shown:?} cannot name an output directory: {problem}"))
         .with_hint(format!("with {}, keys must be relative paths such as 2024/03", super::BY_KEY)))
 }
 

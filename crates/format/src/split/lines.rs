@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::sync::Arc;
 
-use howdah_core::{Error, Result};
+use howdah_core::{Error, ErrorKind, Result};
 use howdah_store::FileStatus;
 
 use super::{FileRange, Planner};
@@ -20,8 +20,11 @@ pub(super) fn cut(planner: &mut Planner, listed: &[FileStatus], count: u64) -> R
         let mut reader = BufReader::with_capacity(256 << 10, stream);
         // Hadoop counts the line ends among the compressed or UTF-16 bytes, and so repeats or loses records.
         if Codec::of(file.path.as_std()).is_some() || is_utf16(reader.fill_buf()?) {
-            return Err(Error::msg(format!("{}: NLineInputFormat cannot split compressed or UTF-16 text", file.path))
-                .with_hint("give it the file as plain UTF-8"));
+            return Err(Error::new(
+                ErrorKind::Misconfigured,
+                format!("{}: NLineInputFormat cannot split compressed or UTF-16 text", file.path),
+            )
+            .with_hint("give it the file as plain UTF-8"));
         }
         let mut begin = 0;
         let mut end = 0;

@@ -103,9 +103,11 @@ impl Listing {
                 }
                 self.add_all(fs, listing, self.recursive)?;
             } else if !self.ignore_subdirs {
-                return Err(Error::msg(format!("Not a file: {}", entry.path)).with_hint(format!(
-                    "read sub-directories with -D {RECURSIVE}=true, or skip them with -D {IGNORE_SUBDIRS}=true"
-                )));
+                return Err(Error::new(ErrorKind::Misconfigured, format!("Not a file: {}", entry.path)).with_hint(
+                    format!(
+                        "read sub-directories with -D {RECURSIVE}=true, or skip them with -D {IGNORE_SUBDIRS}=true"
+                    ),
+                ));
             }
         }
         Ok(())
@@ -117,8 +119,10 @@ impl Listing {
                 ErrorKind::NotFound,
                 format!("Input path does not exist: {} is a symbolic link that leads nowhere", file.path),
             )),
-            Node::Special => Err(Error::msg(format!("Not a file: {} is a pipe or a device", file.path))
-                .with_hint("save its data in a file first: a job reads its input by position")),
+            Node::Special => {
+                Err(Error::new(ErrorKind::Misconfigured, format!("Not a file: {} is a pipe or a device", file.path))
+                    .with_hint("save its data in a file first: a job reads its input by position"))
+            }
             Node::Plain | Node::Link => {
                 self.found.push(file);
                 Ok(())

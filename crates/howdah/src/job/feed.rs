@@ -147,9 +147,10 @@ impl<'a> Feed<'a> {
     /// Adds to an error of the mapper's the record that it was given.
     pub fn locate(&self, error: Error) -> Error {
         let taken = self.progress.read();
-        let Some(range) = self.range else { return error };
+        // A reader's errors have their kind already.
+        let Some(range) = self.range else { return error.or_kind(ErrorKind::UserCode) };
         if taken == 0 || error.kind() == ErrorKind::Cancelled {
-            return error;
+            return error.or_kind(ErrorKind::UserCode);
         }
         let batch = self.batch.batch();
         let number = self.records_before_range(range).map(|earlier| earlier + self.records_before_batch + taken);
@@ -159,7 +160,7 @@ impl<'a> Feed<'a> {
             None if batch.lines => Position::Byte(batch.offset + u64::from(batch.spans[taken as usize - 1].key.0)),
             None => Position::Byte(batch.offset),
         };
-        error.at_record(RecordLocation { file: range.path.to_string(), position })
+        error.or_kind(ErrorKind::BadData).at_record(RecordLocation { file: range.path.to_string(), position })
     }
 
     /// Counts them by reading the file again, unless that would take too long or fails.

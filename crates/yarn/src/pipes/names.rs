@@ -22,7 +22,7 @@ fn register_tree(fs: &dyn FileSystem, attempt: AttemptId, dir: &Path, register: 
         } else if !is_numbered_for(&name.to_string_lossy(), attempt) {
             fs.mkdirs(&place.join(attempt.task()), None)?;
             if fs.list(&place)?.len() > 1 {
-                return Err(Error::msg(format!("two tasks wrote an output file called {}", name.display()))
+                return Err(Error::user_code(format!("two tasks wrote an output file called {}", name.display()))
                     .with_hint("put $mapreduce_task_id in the name of each file that a task writes"));
             }
         }

@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::PathBuf;
 
-use howdah_core::{Context, Error, Result, os};
+use howdah_core::{Context, Error, ErrorKind, Result, os};
 use howdah_runtime::task::JobId;
 use howdah_store::Path;
 
@@ -41,7 +41,8 @@ pub(crate) fn check(output: &Path, job: JobId) -> Result {
     }
     let message =
         format!("the node {} does not share {output} with the machine that submitted the job", os::host_name());
-    Err(Error::msg(message).with_hint("write to HDFS, or to a directory that the client and all nodes mount"))
+    Err(Error::new(ErrorKind::Misconfigured, message)
+        .with_hint("write to HDFS, or to a directory that the client and all nodes mount"))
 }
 
 /// Removes the marker, if there is one.
