@@ -11,6 +11,7 @@ use howdah_store::{CreateOptions, FileStatus, FileSystem, Files, Path, ReadFile,
 use parking_lot::Mutex;
 
 use super::output::Output;
+use super::swap;
 use crate::key;
 use crate::multipart::Unfinished;
 use crate::upload::Upload;
@@ -21,7 +22,7 @@ type Uploads = Arc<Mutex<BTreeMap<String, Upload>>>;
 /// The files of all attempts that this process has committed.
 #[derive(Clone)]
 pub struct Gathering {
-    files: Files,
+    pub files: Files,
     pub output: Output,
     owner: String,
     committed: Uploads,
@@ -141,7 +142,12 @@ struct Held {
 impl Held {
     /// The final key of the file that the attempt calls `path`.
     fn key_of(&self, path: &Path) -> Result<String> {
-        key::of(&self.gathering.output.path.join(path.as_std().strip_prefix(self.dir.as_std())?))
+        let output = &self.gathering.output;
+        let key = key::of(&output.path.join(path.as_std().strip_prefix(self.dir.as_std())?))?;
+        Ok(match &output.run {
+            Some(owner) => swap::signed(&key, owner),
+            None => key,
+        })
     }
 }
 

@@ -17,10 +17,11 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
 use super::output::Output;
+use super::swap::Swap;
 use crate::bucket::LOGGER;
 use crate::multipart::Unfinished;
 use crate::object::{Condition, fresh_mark};
-use crate::{key, runtime};
+use crate::runtime;
 
 const RENEWAL_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -42,6 +43,17 @@ pub enum Stage {
     Publishing,
     /// Nobody may publish any more, and anybody may help to remove what is there.
     Aborting,
+    /// A [`Swap`] makes new files show beside the old. If the holder dies, it is undone.
+    Adding,
+    /// All new files of a [`Swap`] show. If the holder dies, it is finished.
+    Replacing,
+}
+
+impl Stage {
+    /// A swap also deletes others' files, so nobody may help with it, and it keeps its stage to the end.
+    fn is_of_swap(self) -> bool {
+        matches!(self, Self::Adding | Self::Replacing)
+    }
 }
 
 /// The content of a claim.
@@ -54,6 +66,9 @@ struct Record {
     host: String,
     process: Option<Process>,
     stage: Stage,
+    /// It is `None` until a swap is about to change the output.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    swap: Option<Swap>,
     /// Makes each write differ from the last, and so gives it a new entity tag.
     renewals: u64,
 }
@@ -61,7 +76,7 @@ struct Record {
 impl Record {
     fn new(owner: &str, stage: Stage) -> Self {
         let (owner, host, process) = (owner.to_owned(), os::host_name(), Process::current());
-        Self { owner, holder: fresh_mark(), host, process, stage, renewals: 0 }
+        Self { owner, holder: fresh_mark(), host, process, stage, swap: None, renewals: 0 }
     }
 }
 
@@ -76,15 +91,17 @@ impl Found {
     fn is_dead(&self) -> bool {
         self.silent_for > STALE || self.record.process.as_ref().is_some_and(Process::has_ended)
     }
-}
 
-/// The claim lies beside the output. Inside, it would make the output exist.
-fn key_of(output: &Output) -> Result<String> {
-    key::of(&output.path.join("..").join(format!(".{}.howdah-claim", output.path.name().display())))
+    /// The record with which this process goes on for the same job: at `stage`, unless there is no way back to that.
+    fn successor(&self, stage: Stage) -> Record {
+        let Record { owner, stage: reached, swap, .. } = &self.record;
+        let next = if *reached == Stage::Aborting || reached.is_of_swap() { *reached } else { stage };
+        Record { swap: swap.clone(), ..Record::new(owner, next) }
+    }
 }
 
 async fn read(output: &Output) -> Result<Option<Found>> {
-    let (bucket, key) = (&output.bucket, key_of(output)?);
+    let (bucket, key) = (&output.bucket, output.claim_key()?);
     let Some((head, answer)) = bucket.fetch(Method::GET, &key).await? else { return Ok(None) };
     let record = serde_json::from_slice(&answer.body).context(|| format!("{} is no claim", bucket.path(&key)))?;
     let now = os::now_millis() as i64 + bucket.clock_lead.lock().unwrap_or(0);
@@ -95,7 +112,7 @@ async fn read(output: &Output) -> Result<Option<Found>> {
 /// Returns false if `condition` does not hold.
 async fn write(output: &Output, record: &Record, condition: Condition<'_>) -> Result<bool> {
     let mark = format!("{}-{}", record.holder, record.renewals);
-    match output.bucket.put(&key_of(output)?, serde_json::to_vec(record)?.into(), condition, &mark).await {
+    match output.bucket.put(&output.claim_key()?, serde_json::to_vec(record)?.into(), condition, &mark).await {
         Ok(()) => Ok(true),
         Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
         Err(error) => Err(error.context(format!("cannot write {}", output.path))),
@@ -109,8 +126,8 @@ pub async fn dead_owner(output: &Output) -> Result<Option<String>> {
 
 /// The right to write an output. Dropping it only ends the renewals.
 pub struct Claim {
-    output: Output,
-    owner: String,
+    pub output: Output,
+    pub owner: String,
     /// The lock keeps one write from overtaking another. It is `None` once the claim is given up or lost.
     record: Mutex<Option<Record>>,
     /// When the latest write that succeeded was sent, in milliseconds since 1970.
@@ -121,7 +138,9 @@ impl Claim {
     /// Claims `output` for `owner`, after removing what a dead job has left there.
     pub async fn take(output: &Output, owner: &str) -> Result<Arc<Self>> {
         loop {
-            if let Some(claim) = Self::try_to_write(output, owner, Stage::Writing, Condition::Absent).await? {
+            if let Some(claim) =
+                Self::try_to_write(output, Record::new(owner, Stage::Writing), Condition::Absent).await?
+            {
                 return Ok(claim);
             }
             let Some(found) = read(output).await? else { continue };
@@ -131,15 +150,50 @@ impl Claim {
                 }
                 continue;
             }
-            if !found.is_dead() && found.record.stage != Stage::Aborting {
-                return Err(taken_by(output, &found));
+            Self::clear_away(output, &found).await?;
+        }
+    }
+
+    /// Claims `output` for a [`Swap`]. It waits for that of another job, and takes over one that `owner` has begun.
+    pub async fn take_for_swap(output: &Output, owner: &str) -> Result<Arc<Self>> {
+        let fresh = || Record::new(owner, Stage::Adding);
+        loop {
+            let taken = match read(output).await? {
+                None => Self::try_to_write(output, fresh(), Condition::Absent).await?,
+                Some(found) if found.record.stage.is_of_swap() && !found.is_dead() => {
+                    tokio::time::sleep(POLL).await;
+                    None
+                }
+                Some(found) if found.record.owner == owner => Self::succeed(output, &found, Stage::Adding).await?,
+                Some(found) => {
+                    Self::clear_away(output, &found).await?;
+                    None
+                }
+            };
+            if let Some(claim) = taken {
+                return Ok(claim);
             }
-            // The claim keeps the dead job's name until all is removed, in case this process dies too.
-            let (dead, unchanged) = (&found.record.owner, Condition::Unchanged(&found.revision));
-            if let Some(claim) = Self::try_to_write(output, dead, Stage::Aborting, unchanged).await? {
-                log::info!(target: LOGGER, "Removing what {dead} has left unfinished of {}", output.path);
-                claim.abort().await?;
-            }
+        }
+    }
+
+    /// Aborts another job's claim, or fails if that job is still at work.
+    async fn clear_away(output: &Output, found: &Found) -> Result {
+        if !found.is_dead() && found.record.stage != Stage::Aborting {
+            return Err(taken_by(output, found));
+        }
+        // The claim keeps the dead job's name until all is removed, in case this process dies too.
+        if let Some(claim) = Self::succeed(output, found, Stage::Aborting).await? {
+            log::info!(target: LOGGER, "Removing what {} has left unfinished of {}", claim.owner, output.path);
+            claim.abort().await?;
+        }
+        Ok(())
+    }
+
+    /// [Aborts](Self::abort) the claim of `owner`, if it has one, from any process.
+    pub async fn abort_for(output: &Output, owner: &str) -> Result {
+        match Self::take_from(output, owner, Stage::Aborting).await? {
+            Some(claim) => claim.abort().await,
+            None => Ok(()),
         }
     }
 
@@ -148,30 +202,29 @@ impl Claim {
     pub async fn take_from(output: &Output, owner: &str, stage: Stage) -> Result<Option<Arc<Self>>> {
         loop {
             let Some(found) = read(output).await?.filter(|found| found.record.owner == owner) else { return Ok(None) };
-            if found.record.stage == Stage::Publishing && !found.is_dead() {
+            let reached = found.record.stage;
+            if (reached == Stage::Publishing || reached.is_of_swap()) && !found.is_dead() {
                 tokio::time::sleep(POLL).await;
                 continue;
             }
-            let next = if found.record.stage == Stage::Aborting { Stage::Aborting } else { stage };
-            match Self::try_to_write(output, owner, next, Condition::Unchanged(&found.revision)).await? {
-                Some(claim) if next == stage => return Ok(Some(claim)),
+            match Self::succeed(output, &found, stage).await? {
+                Some(claim) if found.successor(stage).stage == stage => return Ok(Some(claim)),
                 Some(claim) => claim.abort().await?,
                 None => {}
             }
         }
     }
 
-    async fn try_to_write(
-        output: &Output,
-        owner: &str,
-        stage: Stage,
-        condition: Condition<'_>,
-    ) -> Result<Option<Arc<Self>>> {
-        let (record, sent) = (Record::new(owner, stage), os::now_millis());
+    async fn succeed(output: &Output, found: &Found, stage: Stage) -> Result<Option<Arc<Self>>> {
+        Self::try_to_write(output, found.successor(stage), Condition::Unchanged(&found.revision)).await
+    }
+
+    async fn try_to_write(output: &Output, record: Record, condition: Condition<'_>) -> Result<Option<Arc<Self>>> {
+        let sent = os::now_millis();
         if !write(output, &record, condition).await? {
             return Ok(None);
         }
-        let (output, owner) = (output.clone(), owner.to_owned());
+        let (output, owner) = (output.clone(), record.owner.clone());
         let claim = Arc::new(Self { output, owner, record: Mutex::new(Some(record)), renewed: AtomicU64::new(sent) });
         runtime::detach(keep_renewing(Arc::downgrade(&claim)));
         Ok(Some(claim))
@@ -215,10 +268,51 @@ impl Claim {
         Ok(())
     }
 
-    /// Removes what the job has written and gives up the claim, unless that is another's by now.
+    /// How far the holders of this claim have got.
+    pub async fn progress(&self) -> Result<(Stage, Option<Swap>)> {
+        let held = self.record.lock().await;
+        held.as_ref().map(|record| (record.stage, record.swap.clone())).ok_or_else(|| self.lost())
+    }
+
+    /// Records `swap` and its `stage` on the server.
+    pub async fn note(&self, stage: Stage, swap: &Swap) -> Result {
+        if let Some(record) = &mut *self.record.lock().await {
+            record.swap = Some(swap.clone());
+        }
+        if self.renew(Some(stage)).await? { Ok(()) } else { Err(self.lost()) }
+    }
+
+    /// Undoes or finishes the swap, as its stage says, and gives up the claim. Returns whether it was finished.
+    pub async fn settle_swap(&self) -> Result<bool> {
+        // The server must have the stage that is acted on, even if an earlier write of it has failed.
+        if !self.renew(None).await? {
+            return Err(self.lost());
+        }
+        let mut is_finished = false;
+        match self.progress().await? {
+            (Stage::Replacing, Some(swap)) => {
+                is_finished = self.while_held(swap.finish(&self.output, &self.owner)).await?
+            }
+            (_, Some(swap)) => self.while_held(swap.undo(&self.output, &self.owner)).await?,
+            (_, None) => {}
+        }
+        match self.release().await {
+            Err(error) if is_finished => {
+                log::warn!(target: LOGGER, "The output is whole, but its claim stays: {error}")
+            }
+            released => released?,
+        }
+        Ok(is_finished)
+    }
+
+    /// Removes what the job has written and gives up the claim, unless that is another's by now. A swap that is past
+    /// undoing is finished instead.
     pub async fn abort(&self) -> Result {
-        let is_aborting = self.record.lock().await.as_ref().is_some_and(|record| record.stage == Stage::Aborting);
-        if !is_aborting && !self.renew(Some(Stage::Aborting)).await? {
+        let stage = self.record.lock().await.as_ref().map(|record| record.stage);
+        if stage.is_some_and(Stage::is_of_swap) {
+            return self.settle_swap().await.map(drop);
+        }
+        if stage != Some(Stage::Aborting) && !self.renew(Some(Stage::Aborting)).await? {
             return Ok(());
         }
         self.while_held(self.output.remove_unfinished(&self.owner)).await?;
@@ -231,11 +325,11 @@ impl Claim {
 
     async fn release(&self) -> Result {
         *self.record.lock().await = None;
-        self.while_held(self.output.bucket.delete_key(&key_of(&self.output)?)).await
+        self.while_held(self.output.bucket.delete_key(&self.output.claim_key()?)).await
     }
 
     /// Does `work`, but stops before its next request if others may have taken this process for dead.
-    async fn while_held(&self, work: impl Future<Output = Result>) -> Result {
+    pub async fn while_held<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let mut work = pin!(work);
         let step = |context: &mut std::task::Context<'_>| {
             // Unlike an `Instant`, the time of day also counts while the machine is suspended.

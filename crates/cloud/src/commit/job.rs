@@ -4,26 +4,32 @@ use std::sync::Arc;
 
 use howdah_core::Result;
 use howdah_core::conf::Configuration;
-use howdah_store::commit::{self, AttemptOutput, Committer, Writers};
+use howdah_store::commit::{self, AttemptOutput, Committer, Mode, Writers};
 use howdah_store::{Files, Path};
 
 use super::attempt::Gathering;
 use super::claim::Claim;
 use super::output::Output;
+use super::replace;
 use crate::bucket::LOGGER;
 use crate::runtime::block_on;
 
 pub struct JobCommitter {
     gathering: Gathering,
     claim: Arc<Claim>,
+    mode: Mode,
     marks_success: bool,
 }
 
 impl JobCommitter {
     pub fn begin(files: &Files, conf: &Configuration, output: &Path, owner: &str) -> Result<Arc<dyn Committer>> {
-        let (output, marks_success) = (Output::new(files, output)?, commit::marks_success(conf)?);
+        let (mode, marks_success) = (Mode::from_conf(conf)?, commit::marks_success(conf)?);
+        let output = Output::in_mode(files, output, mode, owner)?;
+        if mode != Mode::Create {
+            block_on(replace::reclaim(&output, owner))?;
+        }
         let claim = block_on(Claim::take(&output, owner))?;
-        Ok(Arc::new(Self { gathering: Gathering::new(files, output, owner), claim, marks_success }))
+        Ok(Arc::new(Self { gathering: Gathering::new(files, output, owner), claim, mode, marks_success }))
     }
 }
 
@@ -48,7 +54,10 @@ impl Committer for JobCommitter {
 
     fn publish(&self) -> Result {
         let files = block_on(self.gathering.finish())?;
-        block_on(self.claim.publish(&files, self.marks_success))?;
+        match self.mode {
+            Mode::Create => block_on(self.claim.publish(&files, self.marks_success))?,
+            mode => replace::publish(&self.gathering.files, &self.claim, &files, mode, self.marks_success)?,
+        }
         self.gathering.keep();
         Ok(())
     }

@@ -6,10 +6,11 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use howdah_core::{Error, Result};
-use howdah_store::commit::{self, SUCCESS};
+use howdah_store::commit::{self, CLAIM, Mode, SUCCESS};
 use howdah_store::{Files, Path};
 use object_store::PutPayload;
 
+use super::swap;
 use crate::access::Cloud;
 use crate::bucket::{Bucket, LOGGER, in_parallel};
 use crate::listing::Depth;
@@ -22,7 +23,9 @@ pub struct Output {
     pub bucket: Arc<Bucket>,
     pub path: Path,
     /// How the keys of its files start.
-    prefix: String,
+    pub prefix: String,
+    /// For a job that may replace the output, its owner. Its claim then covers only its own uploads.
+    pub run: Option<String>,
 }
 
 /// What is in an output, as one job sees it.
@@ -40,10 +43,35 @@ pub struct Contents {
 
 impl Output {
     pub fn new(files: &Files, path: &Path) -> Result<Self> {
-        Ok(Self { bucket: system::bucket_of(files, path)?, path: path.clone(), prefix: key::prefix_of(path)? })
+        Ok(Self {
+            bucket: system::bucket_of(files, path)?,
+            path: path.clone(),
+            prefix: key::prefix_of(path)?,
+            run: None,
+        })
     }
 
-    fn success_key(&self) -> String {
+    /// The output as the job `owner` claims it in `mode`.
+    pub fn in_mode(files: &Files, path: &Path, mode: Mode, owner: &str) -> Result<Self> {
+        let output = Self::new(files, path)?;
+        Ok(if mode == Mode::Create { output } else { output.of_run(owner) })
+    }
+
+    pub fn of_run(&self, owner: &str) -> Self {
+        Self { run: Some(owner.to_owned()), ..self.clone() }
+    }
+
+    pub fn of_all_runs(&self) -> Self {
+        Self { run: None, ..self.clone() }
+    }
+
+    /// The claim lies beside the output. Inside, it would make the output exist.
+    pub fn claim_key(&self) -> Result<String> {
+        let purpose = self.run.as_ref().map_or(CLAIM.to_owned(), |owner| format!("run-{owner}"));
+        key::of(&commit::beside(&self.path, &purpose))
+    }
+
+    pub fn success_key(&self) -> String {
         format!("{}{SUCCESS}", self.prefix)
     }
 
@@ -97,6 +125,9 @@ impl Output {
 
     /// Removes the uploads and files of `owner`, who must not be writing any more. A whole output stays.
     pub async fn remove_unfinished(&self, owner: &str) -> Result {
+        if self.run.is_some() {
+            return self.abort_signed_uploads(owner).await;
+        }
         let mut contents = self.contents(owner).await?;
         if contents.is_whole {
             return Ok(());
@@ -114,6 +145,13 @@ impl Output {
             contents.own.append(&mut contents.markers);
         }
         self.bucket.delete_entries(contents.own).await
+    }
+
+    /// Aborts the uploads whose keys `owner` has [signed](swap::signed).
+    pub async fn abort_signed_uploads(&self, owner: &str) -> Result {
+        let mut uploads = self.unfinished_uploads().await;
+        uploads.retain(|upload| swap::is_signed(&upload.key, owner));
+        in_parallel(&uploads, |upload| self.bucket.abort(upload)).await.map(drop)
     }
 
     /// Listing uploads needs a permission of its own. Without it a job still works, but cannot tidy up after a kill.

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use howdah_core::conf::Configuration;
 use howdah_core::{Context, Error, Result};
-use howdah_store::commit::{self, AttemptOutput, Committer, SharedOutput, Writers};
+use howdah_store::commit::{self, AttemptOutput, Committer, Mode, SharedOutput, Writers};
 use howdah_store::{CreateOptions, Files, Path};
 use parking_lot::Mutex;
 
 use super::attempt::Gathering;
 use super::claim::{Claim, Stage};
 use super::output::Output;
+use super::replace;
 use crate::multipart::Unfinished;
 use crate::runtime::block_on;
 
@@ -18,15 +19,18 @@ pub struct SharedUploads {
     files: Files,
     output: Output,
     owner: String,
+    mode: Mode,
     marks_success: bool,
     claim: Mutex<Option<Arc<Claim>>>,
 }
 
 impl SharedUploads {
     pub fn open(files: &Files, conf: &Configuration, output: &Path, owner: &str) -> Result<Box<dyn SharedOutput>> {
+        let mode = Mode::from_conf(conf)?;
         Ok(Box::new(Self {
             files: files.clone(),
-            output: Output::new(files, output)?,
+            output: Output::in_mode(files, output, mode, owner)?,
+            mode,
             owner: owner.to_owned(),
             marks_success: commit::marks_success(conf)?,
             claim: Mutex::default(),
@@ -55,6 +59,9 @@ impl SharedUploads {
 
     /// Whether another process of the job has published the output.
     fn is_published(&self, manifests: &dyn Fn() -> Result<Vec<Vec<u8>>>) -> Result<bool> {
+        if self.mode != Mode::Create && block_on(replace::has_published(&self.output, &self.owner))? {
+            return Ok(true);
+        }
         if self.marks_success {
             return block_on(self.output.is_marked_successful(&self.owner));
         }
@@ -72,9 +79,12 @@ impl SharedUploads {
 
 impl SharedOutput for SharedUploads {
     fn claim(&self) -> Result {
+        if self.mode != Mode::Create {
+            block_on(replace::reclaim(&self.output, &self.owner))?;
+        }
         let claim = block_on(Claim::take(&self.output, &self.owner))?;
         // The job may have waited in its queue since its client looked.
-        if block_on(self.output.contents(&self.owner))?.foreign.is_some() {
+        if self.mode == Mode::Create && block_on(self.output.contents(&self.owner))?.foreign.is_some() {
             block_on(claim.abort())?;
             return Err(commit::already_exists(&self.output.path));
         }
@@ -96,7 +106,10 @@ impl SharedOutput for SharedUploads {
             return Err(Error::msg(message).with_hint("the log of the job's application master may say why"));
         };
         let files = manifests().and_then(|manifests| self.read_files(manifests));
-        let published = files.and_then(|files| block_on(claim.publish(&files, self.marks_success)));
+        let published = files.and_then(|files| match self.mode {
+            Mode::Create => block_on(claim.publish(&files, self.marks_success)),
+            mode => replace::publish(&self.files, &claim, &files, mode, self.marks_success),
+        });
         if published.is_err() {
             // The failure to publish is the one to report, and the next job tidies up if this cannot.
             block_on(claim.abort()).ok();
