@@ -4,7 +4,7 @@ use howdah_core::Result;
 use howdah_store::{Files, commit};
 
 use super::container::Container;
-use super::{manifests, marks, output_dir};
+use super::{draft, manifests, marks, output_dir};
 use crate::staging::{ContainerPlan, shared_output};
 
 /// Names the unfinished output of one of a job's masters. A master that the cluster has given up may live
@@ -29,7 +29,7 @@ pub(super) fn withdraw_unfinished(files: &Files, plan: &ContainerPlan, masters: 
 
 /// After a job that has succeeded. Its outcome stands whatever happens here, so a failure is only logged.
 pub(super) fn after_success(files: &Files, plan: &ContainerPlan) {
-    if !plan.single {
+    if !plan.single && plan.draft.is_none() {
         // Each task has synced its files, but Hadoop has moved them since.
         warn_if_failed(plan, commit::sync_published(plan.conf(), &plan.output));
     }
@@ -42,6 +42,7 @@ pub(super) fn after_failure(files: &Files, plan: &ContainerPlan, masters: i32) {
         warn_if_failed(plan, remove_unfinished(files, plan, masters));
     } else {
         warn_if_failed(plan, manifests::abort(files, plan));
+        warn_if_failed(plan, draft::discard(files, plan));
         warn_if_failed(plan, output_dir::remove(files, plan));
     }
     remove_bookkeeping(files, plan);

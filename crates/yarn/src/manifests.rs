@@ -6,26 +6,19 @@
 //! has not, and reports success only then.
 
 use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::thread::{self, JoinHandle};
-use std::time::Duration;
 
-use howdah_core::{Context, Error, Result};
+use howdah_core::{Error, Result};
 use howdah_runtime::task::AttemptId;
 use howdah_store::commit::{self, Committer, SharedOutput};
 use howdah_store::{FileStatus, Files, Path};
 
-use crate::marks;
 use crate::staging::ContainerPlan;
-
-/// How often the master looks whether Hadoop has committed. The cluster calls the job finished just after that.
-const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 
 /// How many manifests are read at once.
 const READERS: usize = 16;
 
 /// The output and the directory of its manifests, if the job has such a directory.
-fn open(files: &Files, plan: &ContainerPlan) -> Result<Option<(Box<dyn SharedOutput>, Path)>> {
+pub(super) fn open(files: &Files, plan: &ContainerPlan) -> Result<Option<(Box<dyn SharedOutput>, Path)>> {
     let Some(dir) = &plan.manifests else { return Ok(None) };
     let output = commit::share(files, plan.conf(), &plan.output, &plan.id.to_string())?;
     Ok(output.map(|output| (output, dir.clone())))
@@ -63,7 +56,7 @@ pub(super) fn remove(files: &Files, plan: &ContainerPlan) -> Result {
     files.of(dir)?.delete(dir, true).map(drop)
 }
 
-fn read_all(files: &Files, dir: &Path) -> Result<Vec<Vec<u8>>> {
+pub(super) fn read_all(files: &Files, dir: &Path) -> Result<Vec<Vec<u8>>> {
     let fs = files.of(dir)?;
     let (hidden, manifests): (Vec<_>, Vec<_>) = fs.list(dir)?.into_iter().partition(|entry| entry.path.is_hidden());
     if !hidden.iter().any(|entry| entry.path.name() == commit::SUCCESS) {
@@ -72,46 +65,4 @@ fn read_all(files: &Files, dir: &Path) -> Result<Vec<Vec<u8>>> {
     let read = |some: &&[FileStatus]| some.iter().map(|file| fs.read(&file.path)).collect::<Result<Vec<_>>>();
     let shares: Vec<_> = manifests.chunks(manifests.len().div_ceil(READERS).max(1)).collect();
     Ok(crate::concurrently(&shares, read)?.concat())
-}
-
-/// A master's hold on the output. A thread publishes that as soon as Hadoop has committed the manifests.
-pub(super) struct Publisher {
-    /// Dropping it tells the thread that Hadoop's master has ended.
-    running: Sender<()>,
-    thread: JoinHandle<Result<bool>>,
-}
-
-impl Publisher {
-    /// Claims the output, if the job has manifests.
-    pub fn start(files: &Files, plan: &ContainerPlan) -> Result<Option<Self>> {
-        let Some((output, dir)) = open(files, plan)? else { return Ok(None) };
-        // An earlier master may have published the output, or a part of it.
-        if !marks::is_committed(files, plan)? {
-            output.claim()?;
-        }
-        let (running, ended) = mpsc::channel();
-        let files = files.clone();
-        let publish_when_committed = move || {
-            loop {
-                let is_last_look = ended.recv_timeout(WATCH_INTERVAL) != Err(RecvTimeoutError::Timeout);
-                match marks::exists(&files, &dir.join(commit::SUCCESS)) {
-                    Ok(true) => return output.publish(&|| read_all(&files, &dir)).map(|()| true),
-                    last if is_last_look => return last,
-                    _ => {}
-                }
-            }
-        };
-        let thread = thread::Builder::new().spawn(publish_when_committed).context(|| "cannot start a thread")?;
-        Ok(Some(Self { running, thread }))
-    }
-
-    /// After Hadoop's master has ended: whether the output is whole.
-    pub fn finish(self) -> bool {
-        drop(self.running);
-        let published = self.thread.join().unwrap_or_else(|_| Err(Error::msg("the thread has panicked")));
-        published.unwrap_or_else(|error| {
-            log::error!(target: "howdah.Master", "cannot publish the output: {error}");
-            false
-        })
-    }
 }

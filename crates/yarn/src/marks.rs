@@ -53,6 +53,10 @@ pub(super) fn is_committed(files: &Files, plan: &ContainerPlan) -> Result<bool> 
     if plan.manifests.is_some() {
         return has_success_file(files, plan);
     }
+    // The same holds of a draft, until it is swapped in.
+    if plan.draft.is_some() {
+        return Ok(has_success_file(files, plan)? || has(files, plan, COMMIT_SUCCESS)?);
+    }
     Ok(has(files, plan, COMMIT_SUCCESS)? || (has(files, plan, COMMIT_STARTED)? && has_success_file(files, plan)?))
 }
 

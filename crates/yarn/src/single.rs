@@ -16,7 +16,7 @@ use howdah_runtime::task::{
     self, AttemptId, AttemptReport, Cancel, JobState, JobStatus, Observer, Submission, TaskKind,
 };
 use howdah_store::Files;
-use howdah_store::commit::Committer;
+use howdah_store::commit::{Committer, Mode};
 use parking_lot::Mutex;
 
 use super::container::Container;
@@ -130,8 +130,9 @@ fn predecessor_has_committed(files: &Files, plan: &ContainerPlan, attempt: i32) 
 
 /// Publishes between two marks, from which others can tell the outcome if this master dies before it has reported.
 fn publish_output(files: &Files, plan: &ContainerPlan, committer: &dyn Committer) -> Result {
-    // With the first mark, a `_SUCCESS` that is there already would pass for this job's.
-    if !marks::has_success_file(files, plan)? {
+    // With the first mark, a `_SUCCESS` that is there already would pass for this job's. So would that of
+    // another job that replaces the same output. Without the mark, the next master runs the job again.
+    if Mode::from_conf(plan.conf())? == Mode::Create && !marks::has_success_file(files, plan)? {
         marks::set(files, plan, COMMIT_STARTED)?;
     }
     let published = committer.publish();

@@ -10,7 +10,7 @@ use howdah_store::Files;
 
 use super::elf::Needs;
 use super::executable::REBUILD;
-use super::{leftovers, manifests, marks};
+use super::{draft, leftovers, manifests, marks};
 use crate::remote::RemoteJob;
 use crate::staging::ContainerPlan;
 
@@ -47,7 +47,7 @@ impl Submitted {
             return status;
         }
         if status.succeeded()
-            && let Err(error) = manifests::publish(&self.files, &self.plan)
+            && let Err(error) = self.publish()
         {
             status.state = JobState::Failed;
             status.failure = Some(error.to_string());
@@ -68,6 +68,12 @@ impl Submitted {
         status
     }
 
+    /// Does what Hadoop's commit leaves undone, unless the master has.
+    fn publish(&self) -> Result {
+        manifests::publish(&self.files, &self.plan)?;
+        draft::publish_as_client(&self.files, &self.plan)
+    }
+
     /// A master may have committed the job, and then died or found no ResourceManager to tell. That job has succeeded.
     fn look_for_commit(&self, status: &mut JobStatus) -> Result {
         if self.job.is_forgotten() {
@@ -80,6 +86,7 @@ impl Submitted {
         if self.plan.single {
             leftovers::withdraw_unfinished(&self.files, &self.plan, self.job.masters())?;
         }
+        draft::recover(&self.files, &self.plan)?;
         if marks::is_committed(&self.files, &self.plan)? {
             let cause = status.failure.take().unwrap_or_default();
             log::warn!(target: "mapreduce.Job", "{} had put its whole output in place before this: {cause}", status.id);

@@ -17,10 +17,10 @@ use howdah_core::{Context, Error, ErrorKind, Result};
 use howdah_store::{Files, commit};
 
 use super::container::Container;
-use super::manifests::Publisher;
 use super::marks::{self, Order};
+use super::publisher::Publisher;
 use super::scheduler::Scheduler;
-use super::{application, leftovers, output_dir};
+use super::{application, draft, leftovers, output_dir};
 use crate::staging::{ContainerPlan, END_NOTIFICATION, inside, shared_output};
 
 /// With this option a signal ends the JVM at once, and runs none of its shutdown hooks.
@@ -31,35 +31,45 @@ const LAST_QUESTIONS: Duration = Duration::from_secs(2);
 /// The JVM's command line follows the master's flag.
 pub(super) fn run(container: &Container, plan: &ContainerPlan, signals: &DeferredSignals) -> Result<ExitCode> {
     let files = Files::new(plan.conf())?;
-    let publisher = match claim_output(&files, container, plan).and_then(|()| Publisher::start(&files, plan)) {
-        Ok(publisher) => publisher,
-        Err(error) => return fail_job(&files, container, plan, &error),
-    };
+    thread::scope(|scope| {
+        match claim_output(&files, container, plan).and_then(|()| Publisher::start(scope, &files, plan)) {
+            Ok(publisher) => supervise(&files, container, plan, publisher, signals),
+            Err(error) => fail_job(&files, container, plan, &error),
+        }
+    })
+}
 
+fn supervise(
+    files: &Files,
+    container: &Container,
+    plan: &ContainerPlan,
+    publisher: Option<Publisher>,
+    signals: &DeferredSignals,
+) -> Result<ExitCode> {
     let mut words = std::env::args_os().skip(2);
     let java = words.next().ok_or_else(|| Error::usage("the command of Hadoop's application master is missing"))?;
     let mut command = Command::new(&java);
     command.arg(NO_SHUTDOWN_ON_SIGNALS).args(words);
     let mut master = command.spawn().context(|| format!("cannot start {}", java.display()))?;
-    let exit = wait(&mut master, &watch(&files, plan, container.attempt), signals)?;
+    let exit = wait(&mut master, &watch(files, plan, container.attempt), signals)?;
     let is_published = publisher.map(Publisher::finish);
 
     if let Some(signal) = signals.received() {
-        leftovers::if_job_is_over(&files, plan, container);
+        leftovers::if_job_is_over(files, plan, container);
         return Err(Error::new(ErrorKind::Cancelled, format!("the container received {signal}")));
     }
-    match marks::order_for(&files, &plan.dir, container.attempt)? {
+    match marks::order_for(files, &plan.dir, container.attempt)? {
         Order::Stop => Err(Error::new(ErrorKind::Cancelled, "the container has been given up")),
         Order::JobHasEnded => {
             // Only `_SUCCESS` tells the outcome here. Where the job writes none, the output is left to the client.
             let has_failed = match is_published {
                 Some(is_published) => !is_published,
-                None => commit::marks_success(plan.conf())? && !marks::has_success_file(&files, plan)?,
+                None => commit::marks_success(plan.conf())? && !marks::has_success_file(files, plan)?,
             };
-            if has_failed {
-                leftovers::after_failure(&files, plan, container.attempt);
-            } else {
-                leftovers::after_success(&files, plan);
+            if !has_failed {
+                leftovers::after_success(files, plan);
+            } else if !draft::is_left_to_client(files, plan)? {
+                leftovers::after_failure(files, plan, container.attempt);
             }
             Ok(ExitCode::SUCCESS)
         }
@@ -67,9 +77,9 @@ pub(super) fn run(container: &Container, plan: &ContainerPlan, signals: &Deferre
         Order::GoOn => {
             let error = Error::msg(format!("Hadoop's application master ended with {exit}"));
             // The attempt's number cannot tell, because YARN does not count a master that was preempted or lost.
-            let failures = marks::count_failure(&files, plan, container.attempt)?;
-            if failures >= application::allowed_failures(plan.conf())? && !marks::is_committed(&files, plan)? {
-                return fail_job(&files, container, plan, &error);
+            let failures = marks::count_failure(files, plan, container.attempt)?;
+            if failures >= application::allowed_failures(plan.conf())? && !marks::is_committed(files, plan)? {
+                return fail_job(files, container, plan, &error);
             }
             Err(error)
         }
@@ -80,9 +90,11 @@ fn claim_output(files: &Files, container: &Container, plan: &ContainerPlan) -> R
     shared_output::check(&plan.output, plan.id)?;
     let owner = leftovers::owner(plan, container.attempt);
     if container.attempt == 1 {
+        draft::recover(files, plan)?;
         return output_dir::claim(files, plan, &owner);
     }
     marks::stop_masters(files, plan, container.attempt - 1)?;
+    draft::recover(files, plan)?;
     output_dir::take_over(files, plan, &owner)
 }
 

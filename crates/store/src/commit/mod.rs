@@ -29,7 +29,7 @@ pub use self::directory::DirectoryCommitter;
 pub use self::mode::{Mode, check_output};
 pub use self::partitions::partitions_to_replace;
 pub use self::rename::{BY_RENAME, put_in_place, rename_to_output};
-pub use self::replace::Replaceable;
+pub use self::replace::{Publication, Replaceable};
 pub use self::replaceable::{CLAIM, check_replaceable};
 pub use self::temp::TempDir;
 pub use crate::wants_sync;

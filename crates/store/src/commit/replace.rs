@@ -23,6 +23,17 @@ pub struct Replaceable {
     path: Path,
 }
 
+/// What has come of [`Replaceable::publish_once`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Publication {
+    /// This call has published the draft.
+    Done,
+    /// Another process has published the draft, or has discarded it.
+    Gone,
+    /// The draft lacks its `_SUCCESS`, and stays.
+    Uncommitted,
+}
+
 impl Replaceable {
     /// If `output` is a symbolic link, it is the directory behind it that is replaced.
     pub fn at(files: &Files, output: &Path) -> Result<Self> {
@@ -47,24 +58,28 @@ impl Replaceable {
         self.exclusively(wants_sync(conf)?, |journal| self.swap_in(journal, conf, draft))
     }
 
-    /// Publishes a `draft` that Hadoop has committed, and that several processes may try to publish at once. Returns
-    /// false if the draft is there but lacks its `_SUCCESS`. One that is gone has been published or discarded.
-    pub fn publish_once(&self, conf: &Configuration, draft: &Path) -> Result<bool> {
+    /// Publishes a `draft` that Hadoop has committed, and that several processes may try to publish at once.
+    pub fn publish_once(&self, conf: &Configuration, draft: &Path) -> Result<Publication> {
         self.exclusively(wants_sync(conf)?, |journal| {
             if self.fs.status(&draft.join(SUCCESS))?.is_none() {
-                return Ok(self.fs.status(draft)?.is_none());
+                let is_gone = self.fs.status(draft)?.is_none();
+                return Ok(if is_gone { Publication::Gone } else { Publication::Uncommitted });
             }
             sync_output(conf, draft)?;
             self.swap_in(journal, conf, draft)?;
             if !marks_success(conf)? {
                 self.fs.delete(&self.path.join(SUCCESS), false)?;
             }
-            Ok(true)
+            Ok(Publication::Done)
         })
     }
 
     /// Removes a draft that another process may be about to [publish](Self::publish_once).
     pub fn discard(&self, draft: &Path) -> Result {
+        // Taking the lock would make the output's missing parents.
+        if self.fs.status(&self.path.join(".."))?.is_none() {
+            return Ok(());
+        }
         self.exclusively(true, |_| {
             // What is left if this process dies must not pass for a whole draft.
             self.fs.delete(&draft.join(SUCCESS), false)?;

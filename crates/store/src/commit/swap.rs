@@ -218,9 +218,10 @@ impl<'a> Journal<'a> {
         Ok(self.fs.status(path)?.is_some())
     }
 
+    /// The lock keeps `to` free. A rename that makes sure of that takes two steps on NFS, which a kill could part.
     fn rename(&self, from: &Path, to: &Path) -> Result {
         self.lock.check()?;
-        self.fs.rename(from, to)
+        self.fs.replace(from, to)
     }
 
     fn sync(&self, paths: impl IntoIterator<Item = Path>) -> Result {

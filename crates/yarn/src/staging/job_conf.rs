@@ -83,10 +83,12 @@ pub(super) fn render(
     cache::describe(&mut conf, cache);
 
     if let ContainerLayout::Many { master, map, reduce, .. } = placement.layout {
-        if let Some(manifests) = placement.manifests(spec)? {
-            conf.set(spec::OUTPUT, manifests);
+        let stand_in = placement.manifests(spec)?.or(placement.draft(spec)?);
+        if let Some(dir) = &stand_in {
+            conf.set(spec::OUTPUT, dir);
             conf.set("mapreduce.fileoutputcommitter.marksuccessfuljobs", true);
-        } else if spec.output.to_string().contains("${") {
+        }
+        if stand_in.as_ref().unwrap_or(&spec.output).to_string().contains("${") {
             // Hadoop's master commits the job, and its configuration has no way to keep a variable from expanding.
             return Err(Error::usage(format!(
                 "a job in many containers cannot write to {}: it holds ${{",

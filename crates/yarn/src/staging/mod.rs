@@ -26,6 +26,7 @@ use howdah_format::split::{Api, job_split};
 use howdah_runtime::spec::StepSpec;
 use howdah_runtime::task::{JobId, Submission};
 use howdah_store::Path;
+use howdah_store::commit::{self, Mode, Replaceable};
 
 pub(crate) use cache::{CacheFile, CacheUse, EXECUTABLE, is_plain_name, side_link};
 pub(crate) use layout::{ContainerLayout, Limits, Size};
@@ -54,8 +55,17 @@ pub(crate) struct Placement<'a> {
 impl Placement<'_> {
     /// See [`ContainerPlan::manifests`]. It is beside the staging directory, which Hadoop's master removes too soon.
     fn manifests(&self, spec: &StepSpec) -> Result<Option<Path>> {
-        let is_needed = !self.layout.is_single() && howdah_store::commit::needs_manifests(&spec.files, &spec.output)?;
+        let is_needed = !self.layout.is_single() && commit::needs_manifests(&spec.files, &spec.output)?;
         Ok(is_needed.then(|| self.dir.join(format!("../{}.manifests", self.id))))
+    }
+
+    /// See [`ContainerPlan::draft`].
+    fn draft(&self, spec: &StepSpec) -> Result<Option<Path>> {
+        if self.layout.is_single() || Mode::from_conf(&spec.conf)? == Mode::Create || self.manifests(spec)?.is_some() {
+            return Ok(None);
+        }
+        let output = Replaceable::at(&spec.files, &spec.output)?;
+        Ok(Some(output.path().join(format!("../.howdah-{}.draft", self.id))))
     }
 }
 

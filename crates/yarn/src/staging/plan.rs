@@ -46,6 +46,8 @@ pub(crate) struct ContainerPlan {
     pub output: Path,
     /// Where Hadoop's committer gathers the tasks' [manifests](crate::manifests), if it cannot commit the output itself.
     pub manifests: Option<Path>,
+    /// Where it commits the output of a job that may replace an earlier one, on any other store. See [`crate::draft`].
+    pub draft: Option<Path>,
     pub single: bool,
     /// The step, without what names files on the client.
     spec: StepSpec,
@@ -83,6 +85,7 @@ impl ContainerPlan {
             dir: placement.dir.clone(),
             output: spec.output.clone(),
             manifests: placement.manifests(&spec)?,
+            draft: placement.draft(&spec)?,
             single: placement.layout.is_single(),
             spec,
             side_file_links,
@@ -95,7 +98,7 @@ impl ContainerPlan {
 
     /// The directory that Hadoop's committer takes for the job's output.
     pub fn hadoops_output(&self) -> &Path {
-        self.manifests.as_ref().unwrap_or(&self.output)
+        self.manifests.as_ref().or(self.draft.as_ref()).unwrap_or(&self.output)
     }
 
     /// Reads the plan from the directory of the container that this process runs in.
