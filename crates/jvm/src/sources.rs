@@ -35,6 +35,7 @@ pub(super) const SOURCES: &[(&str, &str)] = embed![
     "howdah/LocalFiles.java",
     "howdah/LocalJob.java",
     "howdah/Main.java",
+    "howdah/NativeKeys.java",
     "howdah/NoCluster.java",
     "howdah/ObjectWriter.java",
     "howdah/OutputSync.java",

@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use howdah::prelude::*;
-use howdah_core::conf::{Configuration, protect};
+use howdah_core::conf::{Configuration, NATIVE_KEYS, protect};
 use howdah_runtime::task::JobId;
 use howdah_store::commit::TempDir;
 use howdah_store::copy::{Failure, FileCopy};
@@ -140,6 +140,10 @@ impl Backlog {
 fn job_conf(conf: &Configuration, stores: &[Path]) -> Result<Configuration> {
     const SERVERS: &str = "mapreduce.job.hdfs-servers";
     let mut conf = conf.clone();
+    // Any of these is the site's, and is not meant for a copy.
+    for (key, _) in NATIVE_KEYS {
+        conf.forget(key);
+    }
     conf.set("howdah.program", PROGRAM);
     conf.set_default("mapreduce.job.name", PROGRAM);
     // A second attempt would copy the same bytes again, and one that is killed leaves its drafts.

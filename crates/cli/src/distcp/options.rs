@@ -187,6 +187,11 @@ fn refuse_unsupported(conf: &Configuration, given: &ParsedOptions) -> Result {
     if let Some((name, remedy)) = REFUSED.iter().find(|(name, _)| given.has(name)) {
         return Err(Error::usage(format!("howdah does not support -{name}")).with_hint(remedy));
     }
+    if let Some(setting) = conf.native_setting()? {
+        return Err(Error::usage(format!("{setting} is not supported in distcp")).with_hint(
+            "distcp copies files as they are; -overwrite, -update and -delete change a target that exists",
+        ));
+    }
     for key in REFUSED_KEYS {
         if let Some(class) = conf.get(key)? {
             return Err(Error::usage(format!("howdah does not support {key}={class}")).with_hint("use -filters or -f"));

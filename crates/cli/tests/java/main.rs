@@ -6,6 +6,7 @@ mod directories;
 mod driver;
 mod failures;
 mod mrjob;
+mod native_keys;
 mod refusals;
 mod support;
 mod tasks;

@@ -24,6 +24,7 @@ public final class Provider extends ClientProtocolProvider {
       // The driver has started another JVM on its own class path, and howdah does not serve that one.
       return null;
     }
+    NativeKeys.refuse(conf);
     String framework = conf.get(MRConfig.FRAMEWORK_NAME, MRConfig.LOCAL_FRAMEWORK_NAME);
     if (framework.equals(MRConfig.YARN_FRAMEWORK_NAME) && !Main.dryRun) {
       pollEvery(conf, CLUSTER_POLL_MILLIS);

@@ -18,7 +18,7 @@ use std::process::{Child, Command, ExitStatus};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use howdah_core::conf::Configuration;
+use howdah_core::conf::{Configuration, NATIVE_KEYS};
 use howdah_core::os::{self, DeferredSignals, Lease, Pool};
 use howdah_core::{Context, Result};
 use howdah_runtime::task::Cancel;
@@ -86,6 +86,8 @@ impl Session {
         let (site, hadoop) = (self.conf.clone(), self.hadoop.clone());
         let server = Arc::new(Server::new(self.directory(), site, hadoop, self.reporting, code, user_entries));
         server.connect()?;
+        let native_keys = NATIVE_KEYS.map(|(key, idle)| format!("{key}={idle}"));
+        java.arg(format!("-Dhowdah.native-keys={}", native_keys.join(",")));
         java.arg(option("-Dhowdah.session=", self.directory())).args(["howdah.Main", class]).args(args);
         os::adopt_orphans()?;
         let child = java.spawn().context(|| java.get_program().display().to_string())?;
