@@ -11,6 +11,7 @@ mod quick;
 pub mod sandbox;
 mod scratch;
 mod signals;
+pub mod table;
 
 pub use cache::cached;
 pub use network::refusing_address;

@@ -8,6 +8,7 @@ mod files;
 mod following;
 mod lost_answers;
 mod removal;
+mod replacing;
 mod syncing;
 mod unreachable;
 

@@ -9,6 +9,7 @@ mod limits;
 mod log;
 mod output;
 mod power_cut;
+mod replacing;
 mod replay;
 mod safety;
 mod secrets;
