@@ -16,6 +16,7 @@ mod local_output;
 mod manners;
 mod memory;
 mod mrjob;
+mod replacing;
 mod secrets;
 mod settings;
 mod streaming;
