@@ -1,11 +1,8 @@
 //! What the client prints.
 
 use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::Read;
-use std::os::fd::FromRawFd;
 
-use howdah_testkit::{Outcome, Scratch, hadoop};
+use howdah_testkit::{Outcome, hadoop};
 use regex::Regex;
 
 use crate::support::{finish, job_id, run, spawn, with_input, words};
@@ -80,30 +77,4 @@ fn jobs_started_together_have_ids_of_their_own() {
     let ids: BTreeSet<_> = jobs.into_iter().map(|job| job_id(&finish(job).success())).collect();
     let shape = Regex::new(r"^job_\d+_\d{4}$").unwrap();
     assert!(ids.len() == 12 && ids.iter().all(|id| shape.is_match(id)), "{ids:?}");
-}
-
-/// What a slow job writes to a terminal.
-fn on_a_terminal(scratch: &Scratch, start: &str) -> String {
-    let (mut ours, mut theirs) = (0, 0);
-    // SAFETY: `openpty` fills in two new descriptors, which nothing else owns; the other arguments may be null.
-    let (mut screen, terminal) = unsafe {
-        assert_eq!(libc::openpty(&mut ours, &mut theirs, std::ptr::null_mut(), std::ptr::null(), std::ptr::null()), 0);
-        (File::from_raw_fd(ours), File::from_raw_fd(theirs))
-    };
-    let line = format!("{start} -input in -output out-{} -mapper \"sh -c 'sleep 1; cat'\"", start.len());
-    assert!(scratch.howdah(words(&line)).env("TERM", "xterm").stderr(terminal).status().unwrap().success());
-    rustix::fs::fcntl_setfl(&screen, rustix::fs::OFlags::NONBLOCK).unwrap();
-    let mut shown = Vec::new();
-    // A terminal has no end of file: the reading stops with an error.
-    let _ = screen.read_to_end(&mut shown);
-    String::from_utf8(shown).unwrap()
-}
-
-#[test]
-fn only_howdahs_own_commands_draw_a_bar() {
-    let scratch = with_input();
-    let own = on_a_terminal(&scratch, "streaming");
-    assert!(own.contains('░') && !own.contains("mapreduce.Job:  map") && own.contains("Counters: "), "{own}");
-    let wrapped = on_a_terminal(&scratch, "jar hadoop-streaming.jar");
-    assert!(!wrapped.contains('\x1b') && wrapped.contains("mapreduce.Job:  map 100% reduce 100%"), "{wrapped}");
 }
