@@ -5,7 +5,7 @@ use std::io;
 use std::ops::Range;
 
 use fastrand::Rng;
-use howdah_engine::{MAX_RECORD, MAX_TIMES, Shuffle, ShuffleOptions, SortBuffer, Sorted};
+use howdah_engine::{Bound, MAX_RECORD, MAX_TIMES, Shuffle, ShuffleOptions, SortBuffer, Sorted};
 use parking_lot::Mutex;
 
 type Row = (u32, Vec<u8>, Vec<u8>);
@@ -245,4 +245,99 @@ fn a_record_above_the_limit_is_refused_untouched() {
     let (value, mut writer) = (vec![0; MAX_RECORD], shuffle(1 << 20, 1, 1, false).writer());
     writer.push(0, b"small", b"").unwrap();
     assert!(writer.push(0, b"k", &value).unwrap_err().to_string().contains("above the limit of 2 GiB"));
+}
+
+fn one_sequence(memory: usize, workers: usize, partitions: u32, sort_values: bool) -> Shuffle {
+    let spill_dirs = vec![std::env::temp_dir()];
+    Shuffle::in_one_sequence(ShuffleOptions { memory, workers, partitions, sort_values, spill_dirs })
+}
+
+fn go_on() -> io::Result<()> {
+    Ok(())
+}
+
+/// The rows in the order of a shuffle in one sequence, as rows of partition 0.
+fn in_sequence(rows: &[Row], sort_values: bool) -> Vec<Row> {
+    let mut sorted: Vec<Row> = rows.iter().map(|(_, key, value)| (0, key.clone(), value.clone())).collect();
+    sorted.sort_by(|a, b| if sort_values { a.cmp(b) } else { a.1.cmp(&b.1) });
+    sorted
+}
+
+#[test]
+fn an_even_division_is_sorted_and_the_same_at_any_budget_and_worker_count() {
+    let mut divided_keys = 0;
+    for seed in 0..32 {
+        let (parts, sort_values, may_divide_keys) = ([8, 3, 40][seed as usize % 3], seed >= 16, seed / 8 % 2 == 0);
+        let mut rows = rows(seed, parts, sort_values);
+        // A third of the records get one key.
+        for number in (0..rows.len()).step_by(3) {
+            rows[number].1 = rows[0].1.clone();
+        }
+        let divide = |(memory, workers)| {
+            let mut sorted = push(&one_sequence(memory, workers, parts, sort_values), workers, &rows);
+            sorted.divide_evenly(may_divide_keys, go_on).unwrap();
+            read_in_order(&sorted, 0..parts, workers)
+        };
+        let [got, spilled] = [(1 << 30, 1), (100 << 10, 3)].map(divide);
+        assert!(got == spilled, "seed {seed}");
+        let got: Vec<Row> = got.into_iter().map(|(row, _)| row).collect();
+        let joined = got.iter().map(|(_, key, value)| (0, key.clone(), value.clone()));
+        assert!(joined.eq(in_sequence(&rows, sort_values)), "seed {seed}");
+
+        let divided = got.windows(2).filter(|pair| pair[0].0 != pair[1].0 && pair[0].1 == pair[1].1).count();
+        assert!(may_divide_keys || divided == 0, "seed {seed}");
+        divided_keys += divided;
+        if may_divide_keys {
+            let size = |(_, key, value): &Row| 4 + key.len() + value.len();
+            let mean = got.iter().map(size).sum::<usize>() / parts as usize;
+            let limit = mean * 5 / 4 + got.iter().map(size).max().unwrap_or(0);
+            for part in got.chunk_by(|a, b| a.0 == b.0) {
+                assert!(part.iter().map(size).sum::<usize>() <= limit, "seed {seed}");
+            }
+        }
+    }
+    assert!(divided_keys > 10, "heavy keys must be divided");
+}
+
+#[test]
+fn a_key_that_overfills_its_part_leaves_no_part_empty() {
+    let key = |i: u32| if i.is_multiple_of(2) { 5000u32 } else { i }.to_be_bytes().to_vec();
+    let rows: Vec<Row> = (0..10_000).map(|i| (0, key(i), vec![0; 20])).collect();
+    let mut sorted = push(&one_sequence(1 << 30, 2, 8, false), 2, &rows);
+    sorted.divide_evenly(false, go_on).unwrap();
+    let got = read_in_order(&sorted, 0..8, 2);
+    let sizes: Vec<_> = got.chunk_by(|a, b| a.0.0 == b.0.0).map(<[_]>::len).collect();
+    assert_eq!(sizes, [1250, 1250, 5000, 500, 500, 500, 500, 500]);
+}
+
+#[test]
+fn bounds_divide_ties_by_their_shares() {
+    // These keys differ only after the bytes that an index keeps.
+    let key = |last: u8| [vec![b'k'; 300], vec![last]].concat();
+    let rows: Vec<Row> = (0..12_000u32).map(|i| (0, key(b"ace"[i as usize % 3]), i.to_be_bytes().to_vec())).collect();
+    let keys = [(key(b'b'), 0.5), (key(b'c'), 0.25), (key(b'c'), 1.0), (key(b'e'), 0.0)];
+    for memory in [1 << 30, 100 << 10] {
+        let mut sorted = push(&one_sequence(memory, 2, 6, false), 2, &rows);
+        sorted.divide_at(keys.iter().map(|(key, share)| Bound { key, value: &[], share: *share }), go_on).unwrap();
+        let parts: Vec<_> = (0..6).map(|part| read_in_order(&sorted, part..part + 1, 2)).collect();
+        assert_eq!(parts.iter().map(Vec::len).collect::<Vec<_>>(), [4000, 1000, 3000, 0, 4000, 0]);
+        let joined = parts.into_iter().flatten().map(|((_, key, value), _)| (0, key, value));
+        assert!(joined.eq(in_sequence(&rows, false)));
+    }
+}
+
+#[test]
+fn memory_that_is_freed_while_a_divided_key_is_read_is_not_missed() {
+    let shuffle = one_sequence(1 << 30, 1, 5, false);
+    let mut writer = shuffle.writer();
+    let key = |i: u32| if i % 4 > 0 { *b"same" } else { i.wrapping_mul(0x9e37_79b9).to_be_bytes() };
+    (0..100_000).for_each(|i| writer.push(0, &key(i), &[i as u8; 800]).unwrap());
+    writer.finish().unwrap();
+    let mut sorted = shuffle.finish().unwrap();
+    sorted.divide_evenly(true, go_on).unwrap();
+    sorted.read_once();
+    let [second, first, rest] = [1..2, 0..1, 2..5].map(|partitions| read_in_order(&sorted, partitions, 4));
+    let mut expected: Vec<_> = (0..100_000).map(|i| (key(i).to_vec(), i as u8)).collect();
+    expected.sort_by(|a, b| a.0.cmp(&b.0));
+    assert!([first, second, rest].into_iter().flatten().map(|((_, key, value), _)| (key, value[799])).eq(expected));
 }
