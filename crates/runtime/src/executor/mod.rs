@@ -153,8 +153,8 @@ impl<'a> Executor<'a> {
         if self.step.spec.partitions_by_range() {
             let cuts = self.step.spec.cuts.as_ref();
             let cuts = cuts.ok_or_else(|| Error::msg("a total order in many containers needs a sample of the keys"))?;
-            let first = tasks.first().map_or(0, |task| task.rank);
-            let bounds = cuts.iter().map(|cut| cut.bound(first..first + tasks.len() as u32));
+            let container = tasks.first().map_or(0, |task| task.rank);
+            let bounds = cuts.iter().map(|cut| cut.bound(container));
             sorted.divide_at(bounds, || self.cancel.check())?;
         }
         Ok(sorted)

@@ -124,8 +124,10 @@ fn start(mut submission: Submission) -> Result<JobHandle> {
         return JobHandle::new(dry_run::submit(&submission, dir)?, Place::Nowhere);
     }
     let backend = backend::of(spec.framework)?;
-    if spec.partitions_by_range() && backend.runs_tasks_apart(&submission)? {
-        match sample::find_cuts(backend, &submission)? {
+    if spec.partitions_by_range()
+        && let Some(map_groups) = backend.choose_map_groups(&submission)?
+    {
+        match sample::find_cuts(backend, &submission, &map_groups)? {
             Sampled::Cuts(cuts) => Arc::make_mut(&mut submission.step.spec).cuts = Some(cuts),
             Sampled::Failed(job) => return Ok(job),
         }

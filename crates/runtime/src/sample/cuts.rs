@@ -9,10 +9,16 @@ use crate::spec::{Cut, SortKey};
 /// A sampled key.
 struct Point {
     sort_key: SortKey,
-    /// Where in the input it was found.
-    place: f64,
+    /// See [`Cut::container`].
+    container: u32,
     /// How many bytes of the mappers' records it stands for.
     bytes: u64,
+}
+
+impl Point {
+    fn place(&self) -> (&SortKey, u32) {
+        (&self.sort_key, self.container)
+    }
 }
 
 /// The cuts that divide the job's records into `parts`, by what the tasks of `slices` have found. There are fewer than
@@ -38,28 +44,24 @@ pub(super) fn choose(slices: &[Slice], samples: Vec<TaskSample>, parts: u32, may
             cuts.push(Cut::before(point.sort_key.key.clone()));
             continue;
         }
-        let first_tie = points.partition_point(|other| other.sort_key < point.sort_key);
-        let last_tie = points.partition_point(|other| other.sort_key <= point.sort_key) - 1;
-        let ties = points[first_tie].place..points[last_tie].place;
-        cuts.push(Cut { sort_key: point.sort_key.clone(), at: point.place, ties });
+        // These are the points of the same container that tie with this one.
+        let first_tie = points.partition_point(|other| other.place() < point.place());
+        let after_ties = points.partition_point(|other| other.place() <= point.place());
+        let share = (starts[number] - starts[first_tie]) as f64 / (starts[after_ties] - starts[first_tie]) as f64;
+        cuts.push(Cut { sort_key: point.sort_key.clone(), container: point.container, share });
     }
     cuts
 }
 
 /// All sampled keys in the job's order, and those that tie in input order.
-fn sorted_points(slices: &[Slice], samples: Vec<TaskSample>) -> Vec<Point> {
+fn sorted_points(slices: &[Slice], mut samples: Vec<TaskSample>) -> Vec<Point> {
+    samples.sort_by_key(|sample| sample.rank);
     let mut points = Vec::new();
     for sample in samples {
-        let Slice { scale, places, .. } = &slices[sample.rank as usize];
+        let Slice { scale, container, .. } = slices[sample.rank as usize];
         let bytes = (sample.bytes as f64 * scale / sample.keys.len() as f64).ceil() as u64;
-        for ties in sample.keys.chunk_by(|a, b| a == b) {
-            for (number, sort_key) in ties.iter().enumerate() {
-                let fraction = (number as f64 + 0.5) / ties.len() as f64;
-                let place = places.start + fraction * (places.end - places.start);
-                points.push(Point { sort_key: sort_key.clone(), place, bytes });
-            }
-        }
+        points.extend(sample.keys.into_iter().map(|sort_key| Point { sort_key, container, bytes }));
     }
-    points.sort_by(|a, b| a.sort_key.cmp(&b.sort_key).then(a.place.total_cmp(&b.place)));
+    points.sort_by(|a, b| a.place().cmp(&b.place()));
     points
 }

@@ -30,10 +30,11 @@ pub(crate) enum Sampled {
     Failed(JobHandle),
 }
 
-/// Runs the job that samples the input of `real`, and waits for it.
-pub(crate) fn find_cuts(backend: &dyn Backend, real: &Submission) -> Result<Sampled> {
+/// Runs the job that samples the input of `real`, and waits for it. `map_groups` has the indices of the tasks that each
+/// of the real job's containers will run.
+pub(crate) fn find_cuts(backend: &dyn Backend, real: &Submission, map_groups: &[Vec<u32>]) -> Result<Sampled> {
     let spec = &real.step.spec;
-    let slices = slices::choose(spec, &real.tasks);
+    let slices = slices::choose(spec, &real.tasks, map_groups);
     if slices.is_empty() {
         return Ok(Sampled::Cuts(Vec::new()));
     }

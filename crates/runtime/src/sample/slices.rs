@@ -33,26 +33,28 @@ pub(super) struct Slice {
     pub stretches: u32,
     /// How many bytes of the input each of its own stands for.
     pub scale: f64,
-    /// Where it lies in the input, as a [`Cut`](crate::spec::Cut) counts that.
-    pub places: Range<f64>,
+    /// The container that reads it in the real job, known by the rank of its first map task.
+    pub container: u32,
 }
 
-/// The slices of `tasks`, in input order.
-pub(super) fn choose(spec: &StepSpec, tasks: &[MapTask]) -> Vec<Slice> {
-    let mut tasks: Vec<&MapTask> = tasks.iter().collect();
-    tasks.sort_by_key(|task| task.rank);
+/// The slices of `all_tasks`, in input order. `map_groups` has the indices of each container's tasks.
+pub(super) fn choose(spec: &StepSpec, all_tasks: &[MapTask], map_groups: &[Vec<u32>]) -> Vec<Slice> {
+    let mut tasks = Vec::new();
+    for group in map_groups {
+        let container = group.first().map_or(0, |&first| all_tasks[first as usize].rank);
+        tasks.extend(group.iter().map(|&index| (&all_tasks[index as usize], container)));
+    }
+    tasks.sort_by_key(|(task, _)| task.rank);
     // A generated task reads nothing, and counts as one byte.
     let size = |task: &MapTask| if task.split.ranges.is_empty() { 1 } else { task.split.length() };
     let count = (STRETCHES_PER_PART * u64::from(spec.reducers)).clamp(FEWEST_STRETCHES, MOST_STRETCHES);
-    let stretch = tasks.iter().map(|task| size(task)).sum::<u64>() as f64 / count as f64;
+    let stretch = all_tasks.iter().map(size).sum::<u64>() as f64 / count as f64;
     let mut random = fastrand::Rng::with_seed(SEED);
     let mut chosen = (0..count).map(|number| ((number as f64 + random.f64()) * stretch) as u64).peekable();
 
     let mut slices = Vec::new();
     let mut range_start = 0;
-    for task in tasks {
-        let task_start = range_start;
-        let place = |byte: u64| f64::from(task.rank) + (byte - task_start) as f64 / size(task) as f64;
+    for (task, container) in tasks {
         let mut ranges: Vec<Option<&FileRange>> = task.split.ranges.iter().map(Some).collect();
         if ranges.is_empty() {
             ranges.push(None);
@@ -76,7 +78,7 @@ pub(super) fn choose(spec: &StepSpec, tasks: &[MapTask]) -> Vec<Slice> {
                     split: Split { ranges, hosts: hosts.clone(), input: *input, rank: *rank },
                     stretches,
                     scale: f64::from(stretches) * stretch / (bytes.end - bytes.start) as f64,
-                    places: place(range_start + bytes.start)..place(range_start + bytes.end),
+                    container,
                 });
             }
             range_start += length;

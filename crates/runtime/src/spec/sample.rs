@@ -1,7 +1,7 @@
 //! What a total order in many containers adds to a step. Its map tasks must agree on the cuts between parts before any
 //! of them has run, so a small job first maps a sample of the input.
 
-use std::ops::Range;
+use std::cmp::Ordering;
 
 use howdah_engine::Bound;
 use serde::{Deserialize, Serialize};
@@ -25,33 +25,29 @@ pub(crate) struct SortKey {
 
 /// Where a part starts.
 ///
-/// Records that tie with it go to the earlier part if they come before `at` in the input, so they keep their order. A
-/// place in the input is a map task's rank, plus a fraction for how far into its split the place is.
+/// Records that tie with it must keep their input order. So one container divides its ties, those that read earlier
+/// input put theirs before the cut, and those that read later input put theirs after it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Cut {
     pub sort_key: SortKey,
-    pub at: f64,
-    /// The places between which the sample has found those records.
-    pub ties: Range<f64>,
+    /// The container that divides its ties, known by the rank of its first map task.
+    pub container: u32,
+    /// The fraction of that container's ties that comes before the cut.
+    pub share: f64,
 }
 
 impl Cut {
     /// A cut before all records of `key`.
     pub fn before(key: Vec<u8>) -> Self {
-        Self { sort_key: SortKey { key, value: Vec::new() }, at: 0.0, ties: 0.0..0.0 }
+        Self { sort_key: SortKey { key, value: Vec::new() }, container: 0, share: 0.0 }
     }
 
-    /// Where it lies among the records of the map tasks of `ranks`.
-    pub fn bound(&self, ranks: Range<u32>) -> Bound<'_> {
-        let (start, end) = (f64::from(ranks.start), f64::from(ranks.end));
-        // Sorted records no longer tell where they came from, so the ties are taken to be evenly spread.
-        let (first_tie, last_tie) = (self.ties.start.max(start), self.ties.end.min(end));
-        let share = if self.at >= end {
-            1.0
-        } else if self.at <= first_tie {
-            0.0
-        } else {
-            (self.at - first_tie) / (last_tie - first_tie)
+    /// Where it lies among the records of `container`.
+    pub fn bound(&self, container: u32) -> Bound<'_> {
+        let share = match container.cmp(&self.container) {
+            Ordering::Less => 1.0,
+            Ordering::Equal => self.share,
+            Ordering::Greater => 0.0,
         };
         Bound { key: &self.sort_key.key, value: &self.sort_key.value, share }
     }
