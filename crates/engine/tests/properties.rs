@@ -330,7 +330,7 @@ fn bounds_divide_ties_by_their_shares() {
 fn memory_that_is_freed_while_a_divided_key_is_read_is_not_missed() {
     let shuffle = one_sequence(1 << 30, 1, 5, false);
     let mut writer = shuffle.writer();
-    let key = |i: u32| if i % 4 > 0 { *b"same" } else { i.wrapping_mul(0x9e37_79b9).to_be_bytes() };
+    let key = |i: u32| if i.is_multiple_of(4) { i.wrapping_mul(0x9e37_79b9).to_be_bytes() } else { *b"same" };
     (0..100_000).for_each(|i| writer.push(0, &key(i), &[i as u8; 800]).unwrap());
     writer.finish().unwrap();
     let mut sorted = shuffle.finish().unwrap();
