@@ -17,6 +17,7 @@ SUITES = {
     "streaming": "awk, Python and cat under Streaming",
     "java": "one jar under howdah and under Hadoop",
     "shapes": "skewed, ordered, wide and scattered inputs",
+    "total_order": "sorts and a word count in a total order over 8 reducers, against hashed parts",
     "codecs": "compressed input and output",
     "scaling": "one worker against two",
     "cluster": "HDFS and YARN on `howdah sandbox`, against Hadoop's client",

@@ -280,3 +280,49 @@ fn nothing_is_allocated_for_a_record() {
     let count = howdah::test(define).run(text(&rows(100_000), ' ')).unwrap().counter("test", "allocations");
     assert!((1..500).contains(&count), "{count}");
 }
+
+#[test]
+fn a_total_order_joins_to_what_one_reducer_writes() {
+    let input = text(&rows(20_000), ' ');
+    let definitions: [fn(&mut Job) -> Result<Plan>; 4] = [
+        |job| job.lines().map(pair::<u32>).total_order().shuffle().write(),
+        |job| job.lines().map(pair::<u32>).sort_values().total_order().shuffle().write(),
+        |job| job.lines().map(pair::<Max<u32>>).total_order().shuffle().write(),
+        |job| {
+            let sorted = job.lines().map(pair::<u32>).sort_values().total_order();
+            sorted.reduce(|key, values, out: &mut Emit<Text, u32>| out.emit(key, values.next()?.unwrap())).write()
+        },
+    ];
+    for (number, define) in definitions.into_iter().enumerate() {
+        let parts = howdah::test(define).set("mapreduce.job.reduces", 30).run(&input).unwrap().parts;
+        assert!(parts.iter().all(|part| !part.is_empty()), "definition {number}");
+        assert!(parts.concat() == howdah::test(define).run(&input).unwrap().text, "definition {number}");
+    }
+}
+
+#[test]
+fn the_setting_for_a_total_order_is_for_the_step_that_writes() {
+    let define = |job: &mut Job| {
+        let dealt = job.lines().map(pair::<u32>).partition_by(|_, _| 1).shuffle();
+        dealt.map(|(_, number), out: &mut Emit<u32, ()>| out.emit(number, ())).shuffle().write()
+    };
+    let job = howdah::test(define).set("mapreduce.job.reduces", 2).set("howdah.output.total-order", true);
+    assert_eq!(job.run("a 12\nb 9\nc 10\nd 3").unwrap().parts, ["3\n9\n", "10\n12\n"]);
+}
+
+#[test]
+fn a_total_order_that_could_not_hold_is_refused() {
+    let refusal = |define: fn(&mut Job) -> Result<Plan>| {
+        let Err(error) = howdah::test(define).set("mapreduce.job.reduces", 2).run("a 1") else { panic!("it ran") };
+        error.to_string()
+    };
+    let message = refusal(|job| job.lines().map(pair::<u32>).total_order().partition_by(|_, _| 0).shuffle().write());
+    assert!(message.contains("calls partition_by"), "{message}");
+    let message = refusal(|job| job.lines().map(pair::<u32>).total_order().write());
+    assert!(message.contains("total_order, which needs a shuffle"), "{message}");
+    let message = refusal(|job| {
+        let sorted = job.lines().map(pair::<u32>).total_order().shuffle();
+        sorted.map(|(key, number), out: &mut Emit<Text, u32>| out.emit(key, number)).shuffle().write()
+    });
+    assert!(message.contains("another step follows"), "{message}");
+}

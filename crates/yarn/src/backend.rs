@@ -36,8 +36,8 @@ impl Backend for YarnBackend {
         staging::map_groups(submission)
     }
 
-    fn runs_tasks_apart(&self, submission: &Submission) -> Result<bool> {
-        crate::submit::gets_many_containers(submission)
+    fn choose_map_groups(&self, submission: &Submission) -> Result<Option<Vec<Vec<u32>>>> {
+        crate::submit::choose_map_groups(submission)
     }
 
     fn serve(&self, first_argument: &str, rebuild: Rebuild) -> Option<Result<ExitCode>> {

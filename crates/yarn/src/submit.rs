@@ -135,11 +135,11 @@ fn check_map_count(conf: &Configuration, maps: usize) -> Result {
     }
 }
 
-/// Whether [`submit`] would choose many containers. The cluster's largest container has no part in that choice.
-pub(super) fn gets_many_containers(submission: &Submission) -> Result<bool> {
+/// The tasks that [`submit`] would give each of many containers. The cluster's largest container has no part in that.
+pub(super) fn choose_map_groups(submission: &Submission) -> Result<Option<Vec<Vec<u32>>>> {
     let cluster = Cluster::connect(&submission.step.spec.conf)?;
     let (layout, _) = choose_layout(&cluster, submission, Limits::NONE.largest_container)?;
-    Ok(!layout.is_single())
+    Ok(staging::bundles::of(submission, &layout))
 }
 
 /// Asks about the job's queue only if the answer can change the layout.

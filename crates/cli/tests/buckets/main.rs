@@ -5,6 +5,7 @@ mod committing;
 mod faults;
 mod files;
 mod jobs;
+mod rejects;
 mod replacing;
 
 use std::collections::BTreeMap;

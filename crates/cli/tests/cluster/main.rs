@@ -2,6 +2,7 @@
 //!
 //! The NodeManager enforces its limits on memory, so every job here also shows that it stays within them.
 
+mod bad_records;
 mod cleanup;
 mod client;
 mod commits;
@@ -21,4 +22,5 @@ mod secrets;
 mod settings;
 mod streaming;
 mod submission;
+mod total_order;
 mod troubles;

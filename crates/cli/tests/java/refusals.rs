@@ -112,6 +112,14 @@ fn a_cluster_that_is_not_there() {
 }
 
 #[test]
+fn settings_that_only_native_tasks_can_honour() {
+    for (key, value) in [("howdah.output.total-order", "true"), ("howdah.bad-records.max", "5")] {
+        run_job(&with_words(), &format!("Misbehave -D{key}={value} in out"))
+            .failure(1, &format!("{key} is not supported"));
+    }
+}
+
+#[test]
 fn a_negative_number_of_reducers() {
     run_job(&with_words(), "Misbehave -Dmapreduce.job.reduces=-1 in out").failure(1, "mapreduce.job.reduces is -1");
 }

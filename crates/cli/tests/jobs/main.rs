@@ -1,5 +1,6 @@
 //! Jobs on this machine: their output, log, side files and records, and what faults do to them.
 
+mod bad_records;
 mod budget;
 mod cluster;
 mod command;
@@ -17,3 +18,4 @@ mod side_files;
 mod spelling;
 mod stopping;
 mod support;
+mod total_order;

@@ -30,9 +30,10 @@ pub trait Backend: Sync {
         Ok(None)
     }
 
-    /// Whether the step's map tasks would run in several processes.
-    fn runs_tasks_apart(&self, _submission: &Submission) -> Result<bool> {
-        Ok(false)
+    /// As [`map_groups`](Self::map_groups), for a step that is about to be submitted. It asks the cluster where that
+    /// has a say, and is `None` only if all tasks will run in one process.
+    fn choose_map_groups(&self, _submission: &Submission) -> Result<Option<Vec<Vec<u32>>>> {
+        Ok(None)
     }
 
     /// If the back end has started this process to run a part of a job, runs that part. Otherwise returns `None`.

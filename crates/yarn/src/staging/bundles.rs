@@ -16,7 +16,7 @@ use super::ContainerLayout;
 const FILE_COST: u64 = 1 << 20;
 
 /// The indices of the tasks of each of many containers, in the order that the containers are asked for.
-pub(super) fn of(submission: &Submission, layout: &ContainerLayout) -> Option<Vec<Vec<u32>>> {
+pub(crate) fn of(submission: &Submission, layout: &ContainerLayout) -> Option<Vec<Vec<u32>>> {
     let tasks = &submission.tasks;
     match *layout {
         ContainerLayout::Single { .. } => None,

@@ -3,7 +3,7 @@
 //! A container reads them back through `ContainerPlan`.
 
 pub(crate) mod address_space;
-mod bundles;
+pub(crate) mod bundles;
 mod cache;
 pub(crate) mod inside;
 mod job_conf;
