@@ -133,28 +133,46 @@ fn many_containers_replace_partitions() {
 }
 
 /// Each kill comes just before or just after a request.
+fn kill_jobs(bucket: &Bucket, mode: &str) {
+    let (proxy, bucket) = bucket.behind_proxy();
+    let table = table_in(&bucket);
+    table.write("create", &DAYS, 0).success();
+    let earlier = proxy.requests().len();
+    table.write(mode, &["dt=1", "dt=2", "dt=3"], 0).success();
+    let requests = proxy.requests().len() - earlier;
+    proxy.stop_logging();
+
+    let mut random = fastrand::Rng::with_seed(18);
+    let (unmarked, replaced) = table.check_kills(mode, 100, |job| {
+        let (point, sent) = (random.usize(..requests), AtomicUsize::new(0));
+        let fault = if random.bool() { Fault::Hold } else { Fault::HoldAfter };
+        kill_at(&proxy, job, fault, move |_| sent.fetch_add(1, Relaxed) == point)
+    });
+    println!("{mode} on {}: {unmarked} kills left no _SUCCESS and {replaced} the new data", table.uri());
+    assert!(unmarked > 0 && replaced > 0);
+    assert_eq!(uploads(&bucket), [""; 0]);
+}
+
 #[test]
 #[ignore = "takes minutes"]
-fn a_hundred_kills_of_each_mode_leave_the_old_data_or_the_new() {
-    for mode in MODES {
-        for bucket in both_clouds() {
-            let (proxy, bucket) = bucket.behind_proxy();
-            let table = table_in(&bucket);
-            table.write("create", &DAYS, 0).success();
-            let earlier = proxy.requests().len();
-            table.write(mode, &["dt=1", "dt=2", "dt=3"], 0).success();
-            let requests = proxy.requests().len() - earlier;
-            proxy.stop_logging();
+fn a_hundred_kills_of_replace_on_s3() {
+    kill_jobs(&buckets::s3(), "replace");
+}
 
-            let mut random = fastrand::Rng::with_seed(18);
-            let (unmarked, replaced) = table.check_kills(mode, 100, |job| {
-                let (point, sent) = (random.usize(..requests), AtomicUsize::new(0));
-                let fault = if random.bool() { Fault::Hold } else { Fault::HoldAfter };
-                kill_at(&proxy, job, fault, move |_| sent.fetch_add(1, Relaxed) == point)
-            });
-            println!("{mode} on {}: {unmarked} kills left no _SUCCESS and {replaced} the new data", table.uri());
-            assert!(unmarked > 0 && replaced > 0);
-            assert_eq!(uploads(&bucket), [""; 0]);
-        }
-    }
+#[test]
+#[ignore = "takes minutes"]
+fn a_hundred_kills_of_replace_partitions_on_s3() {
+    kill_jobs(&buckets::s3(), "replace-partitions");
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn a_hundred_kills_of_replace_on_azure() {
+    kill_jobs(&buckets::azure(), "replace");
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn a_hundred_kills_of_replace_partitions_on_azure() {
+    kill_jobs(&buckets::azure(), "replace-partitions");
 }

@@ -131,6 +131,27 @@ fn a_job_fills_its_output_disk() {
 }
 
 #[test]
+fn a_job_that_fills_the_disk_keeps_the_output_that_it_was_to_replace() {
+    let scratch = with_input();
+    let disk = Disk::mount(&scratch);
+    disk.run("example sort -D howdah.output.mode=replace in disk").failure(2, "it is a mount point");
+    disk.run("example wordcount in disk/out").success();
+    let old = scratch.output(disk.join("out"));
+    for room in 0.. {
+        assert_eq!(scratch.output(disk.join("out")), old);
+        disk.fill_names(room);
+        let outcome = disk.run("example sort -D howdah.output.mode=replace in disk/out");
+        disk.make_room();
+        assert_eq!(names(disk.join("")), ["out"]);
+        if outcome.code == 0 {
+            break;
+        }
+        outcome.failure(1, FULL);
+    }
+    assert_eq!(scratch.output(disk.join("out")), "a\t2\nb\t1\nb\t3\n");
+}
+
+#[test]
 fn a_job_fills_its_spill_disk() {
     run_out_of_room("-D howdah.memory=2m -D mapreduce.cluster.local.dir=disk", "out", 3);
 }

@@ -56,7 +56,9 @@ fn only_a_jobs_output_is_replaced() {
         run(&scratch, &job).success();
         assert_eq!(names(scratch.join("out")), ["_SUCCESS", "part-r-00000"]);
     }
-    for file in ["out", "out/notes.txt", "out/a/b/notes.txt", "out/.git/HEAD", "out/_delta_log/0.json"] {
+    for file in
+        ["out", "out/notes.txt", "out/a/b/notes.txt", "out/.git/HEAD", "out/_delta_log/0.json", "out/1/_SUCCESS"]
+    {
         let scratch = with_input();
         scratch.write(file, "precious");
         let refused = run(&scratch, &job).failure(1, "is not a job's output");

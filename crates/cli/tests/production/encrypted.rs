@@ -142,6 +142,11 @@ fn jobs_read_and_write_in_the_zone(sandbox: &Sandbox) {
         let counts = sandbox.run(&scratch, ["fs", "-cat", &format!("{output}/part*")]).success().text();
         assert_eq!(counts, "be\t40002\nnot\t20001\nor\t20001\nto\t40002\n", "{setting}");
     }
+    let input = format!("file://{}", scratch.write("in", "a\n").display());
+    let replace =
+        |output| sandbox.run(&scratch, ["example", "sort", "-Dhowdah.output.mode=replace", jobs[0].0, &input, output]);
+    replace("/zone/here").success();
+    replace("/zone").failure(2, "it is the root of an encryption zone");
 }
 
 fn history_goes_to_a_bucket(sandbox: &Sandbox) {

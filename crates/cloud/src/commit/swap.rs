@@ -52,7 +52,7 @@ impl Swap {
     /// Fails if `output` must not be replaced by `new`.
     pub fn plan(files: &Files, output: &Output, new: &[Unfinished], mode: Mode, marks_success: bool) -> Result<Self> {
         let fs = files.of(&output.path)?;
-        commit::check_replaceable(&*fs, &output.path)?;
+        commit::check_replaceable(&*fs, &output.path, mode)?;
         let mut prefixes = vec![String::new()];
         if mode == Mode::ReplacePartitions {
             let names: Vec<_> = new.iter().map(|file| PathBuf::from(&file.upload.key[output.prefix.len()..])).collect();

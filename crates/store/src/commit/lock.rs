@@ -70,7 +70,11 @@ impl<'a> Lock<'a> {
 
     fn try_to_take(fs: &'a dyn FileSystem, dir: &Path, own: &Path) -> Result<Option<Self>> {
         let taken = os::now_millis();
-        fs.mkdirs(own, None)?;
+        if let Err(error) = fs.mkdirs(own, None) {
+            // On a full disk there may have been room for the directory alone.
+            let _ = fs.delete(dir, false);
+            return Err(error);
+        }
         let lock = Self { fs, entry: fs.existing(own)?, taken, renewed: AtomicU64::new(taken) };
         for other in fs.list(dir)? {
             if other.path == *own {

@@ -55,7 +55,7 @@ pub fn check_output(files: &Files, conf: &Configuration, output: &Path, inputs: 
         return Err(Error::usage(format!("cannot replace {output}: it is the root of its file system")));
     }
     overlap::check_apart(files, &real, inputs)?;
-    replaceable::check_before_job(&*files.of(&real)?, &real)
+    replaceable::check_before_job(&*files.of(&real)?, &real, mode)
 }
 
 fn writes_directories(conf: &Configuration) -> Result<bool> {

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use howdah_core::Result;
 use howdah_core::conf::Configuration;
-use howdah_core::{Error, Result};
 
 use super::lock::while_locked;
 use super::overlap::real_path;
+use super::replaceable::check_movable;
 use super::swap::{JOURNAL, Journal, Step};
 use super::{
     LOGGER, Mode, REJECTS, SUCCESS, beside, check_replaceable, marks_success, partitions_to_replace, put_in_place,
@@ -96,9 +97,10 @@ impl Replaceable {
     }
 
     fn swap_in(&self, journal: &Journal, conf: &Configuration, draft: &Path) -> Result {
-        check_replaceable(&*self.fs, &self.path)?;
+        let mode = Mode::from_conf(conf)?;
+        check_replaceable(&*self.fs, &self.path, mode)?;
         let mut partitions = None;
-        if Mode::from_conf(conf)? == Mode::ReplacePartitions {
+        if mode == Mode::ReplacePartitions {
             partitions = Some(partitions_to_replace(&*self.fs, &self.path, &self.files_in(draft)?)?);
         }
         if self.fs.status(&self.path)?.is_none() {
@@ -145,7 +147,7 @@ impl Replaceable {
     fn step_for_directory(&self, draft: &Path, dir: PathBuf) -> Result<Step> {
         let new = self.fs.existing(&draft.join(&dir))?;
         if let Some(old) = self.fs.status(&self.path.join(&dir))? {
-            self.check_same_zone(&old.path)?;
+            check_movable(&*self.fs, &old.path)?;
             let mut mode = old.mode;
             if old.group != new.group
                 && let Err(error) = self.fs.set_owner(&new.path, None, Some(&old.group))
@@ -159,17 +161,6 @@ impl Replaceable {
             }
         }
         Ok(Step { path: dir.into(), new: Some(self.fs.identity(&new.path)?) })
-    }
-
-    /// HDFS lets the root of an encryption zone be renamed, and the directory that took its place would be in clear.
-    fn check_same_zone(&self, old: &Path) -> Result {
-        // Each zone has a trash of its own.
-        let inside = self.fs.own_trash(&old.join(SUCCESS))?;
-        if inside.is_some_and(|trash| trash.starts_with(old)) {
-            return Err(Error::usage(format!("cannot replace {old}: it is the root of an encryption zone"))
-                .with_hint("write to a directory inside the zone"));
-        }
-        Ok(())
     }
 
     /// The paths of the files in `draft`, relative to it.

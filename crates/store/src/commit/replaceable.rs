@@ -1,8 +1,10 @@
 //! Telling a job's output, which may be replaced, from any other directory.
 
-use howdah_core::{Error, ErrorKind, Result};
+use std::os::unix::fs::MetadataExt;
 
-use super::{ATTEMPTS, REJECTS, SUCCESS, beside, swap};
+use howdah_core::{Context, Error, ErrorKind, Result};
+
+use super::{ATTEMPTS, Mode, REJECTS, SUCCESS, beside, swap};
 use crate::{FileStatus, FileSystem, Node, Path};
 
 /// What [`beside`] calls the object by which a job claims an output in a bucket.
@@ -12,7 +14,7 @@ pub const CLAIM: &str = "claim";
 const HIDDEN_NAMES: [&str; 6] = [SUCCESS, ATTEMPTS, REJECTS, "_logs", "_metadata", "_common_metadata"];
 
 /// Fails unless `output` is missing, is empty, has a `_SUCCESS`, or holds only files that are named as parts.
-pub fn check_replaceable(fs: &dyn FileSystem, output: &Path) -> Result {
+pub fn check_replaceable(fs: &dyn FileSystem, output: &Path, mode: Mode) -> Result {
     let Some(found) = fs.status(output)? else { return Ok(()) };
     if !found.is_dir {
         return Err(not_an_output(output, "it is no directory".to_owned()));
@@ -26,6 +28,10 @@ pub fn check_replaceable(fs: &dyn FileSystem, output: &Path) -> Result {
             if !is_a_jobs(&entry) {
                 return Err(not_an_output(output, format!("it has no {SUCCESS}, and {} is no part", entry.path)));
             }
+            // An empty variable, as in `visits/$DAY`, must not cost all other days.
+            if mode == Mode::Replace && dir != *output && entry.path.name() == SUCCESS {
+                return Err(not_an_output(output, format!("it has no {SUCCESS}, and holds the output {dir}")));
+            }
             if entry.is_dir && !entry.path.is_hidden() {
                 pending.push(entry.path);
             }
@@ -35,8 +41,9 @@ pub fn check_replaceable(fs: &dyn FileSystem, output: &Path) -> Result {
 }
 
 /// As [`check_replaceable`], while another job may be replacing the output, or may have died doing so.
-pub(super) fn check_before_job(fs: &dyn FileSystem, output: &Path) -> Result {
-    if check_replaceable(fs, output).is_ok() {
+pub(super) fn check_before_job(fs: &dyn FileSystem, output: &Path, mode: Mode) -> Result {
+    check_movable(fs, output)?;
+    if check_replaceable(fs, output, mode).is_ok() {
         return Ok(());
     }
     // That job has taken `_SUCCESS` away. The check that comes before publishing will have the last word.
@@ -46,7 +53,25 @@ pub(super) fn check_before_job(fs: &dyn FileSystem, output: &Path) -> Result {
         }
     }
     // It may also have finished just now.
-    check_replaceable(fs, output)
+    check_replaceable(fs, output, mode)
+}
+
+/// Fails if a draft that is made beside `dir` could not take its place, or that of anything in it.
+pub(super) fn check_movable(fs: &dyn FileSystem, dir: &Path) -> Result {
+    let refuse = |what| {
+        Err(Error::usage(format!("cannot replace {dir}: it is {what}")).with_hint("write to a directory inside it"))
+    };
+    if dir.is_local() && dir.as_std().symlink_metadata().is_ok_and(|found| found.is_dir()) {
+        let device = |path: &Path| path.as_std().metadata().map(|found| found.dev()).context(|| path);
+        if device(dir)? != device(&dir.join(".."))? {
+            return refuse("a mount point");
+        }
+    }
+    // Each zone has its own trash. HDFS would let the zone be renamed, and what took its place would be in clear.
+    if fs.own_trash(&dir.join(SUCCESS))?.is_some_and(|trash| trash.starts_with(dir)) {
+        return refuse("the root of an encryption zone");
+    }
+    Ok(())
 }
 
 fn is_a_jobs(entry: &FileStatus) -> bool {

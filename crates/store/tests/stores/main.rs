@@ -3,6 +3,7 @@
 mod committing;
 mod copying;
 mod memory;
+mod replacing;
 
 use howdah_core::conf::Configuration;
 use howdah_store::{CreateOptions, Files, Path};
