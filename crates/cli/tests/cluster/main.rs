@@ -18,6 +18,7 @@ mod manners;
 mod memory;
 mod mrjob;
 mod replacing;
+mod report;
 mod secrets;
 mod settings;
 mod streaming;
