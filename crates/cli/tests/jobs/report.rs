@@ -65,6 +65,8 @@ fn every_refusal_and_failure_has_its_kind() {
         ("usage", "streaming REPORT -input in -output out -mapper com.example.Mapper"),
         ("usage", "jar no.jar Main REPORT in out"),
         ("usage", "example sort REPORT nested out"),
+        ("usage", "example sort REPORT nowhere://host/in out"),
+        ("usage", "example sort REPORT in in/out"),
         ("usage", "distcp REPORT in out"),
         ("missing_input", "example sort REPORT absent out"),
         ("missing_input", "example sort -conf absent.xml REPORT in out"),

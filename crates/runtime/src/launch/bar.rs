@@ -30,8 +30,8 @@ impl Bar {
 
     /// Shows `progress`, from 0 to 1, and `text` after the bar.
     pub fn show(&self, progress: f32, text: String) {
-        self.0.set_position((progress * Self::STEPS as f32) as u64);
         self.0.set_message(text);
+        self.0.set_position((progress * Self::STEPS as f32) as u64);
     }
 }
 
