@@ -80,7 +80,10 @@ impl Bucket {
             None => {}
         }
         if let Some(file) = ancestors.into_iter().flatten().find(|entry| !entry.is_dir) {
-            return Err(Error::msg(format!("Parent path is not a directory: {}", self.path(&file.key))));
+            return Err(Error::new(
+                ErrorKind::Misconfigured,
+                format!("Parent path is not a directory: {}", self.path(&file.key)),
+            ));
         }
         self.put_marker(&key::prefix_of(dir)?).await
     }

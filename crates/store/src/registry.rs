@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use howdah_core::conf::Configuration;
-use howdah_core::{Error, Result};
+use howdah_core::{Error, ErrorKind, Result};
 use parking_lot::RwLock;
 
 use crate::local::LocalFileSystem;
@@ -64,7 +64,7 @@ pub(crate) fn check_scheme(scheme: &str) -> Result {
     let mut known = vec![LOCAL.scheme, HADOOPS_SCHEME, view::SCHEME];
     known.extend(REGISTERED.read().iter().map(|store| store.scheme).filter(|&name| name != HADOOPS_SCHEME));
     let last = known.pop().unwrap_or_default();
-    Err(Error::msg(format!("No FileSystem for scheme \"{scheme}\"")).with_hint(format!(
+    Err(Error::new(ErrorKind::Misconfigured, format!("No FileSystem for scheme \"{scheme}\"")).with_hint(format!(
         "howdah reads and writes {}: and {last}: paths; put ./ before a name that ends in a colon",
         known.join(":, ")
     )))

@@ -94,11 +94,13 @@ fn a_program_keeps_control_of_its_jobs_and_its_signals() {
     assert!(SEEN_AT_ONCE.load(Ordering::SeqCst));
 
     // In the foreground a signal kills the job, and reaches the handler afterwards.
-    let job = launch::submit_in_foreground(step(wait_until_stopped, &[])).unwrap();
+    let waiting = step(wait_until_stopped, &[]);
+    let run = launch::RunReporter::begin_in_foreground(&waiting.spec.conf, Style::Plain).unwrap();
+    let job = run.submit(waiting).unwrap();
     raise(SIGTERM).unwrap();
-    assert_eq!(job.wait_and_print(Style::Plain).unwrap().state, JobState::Killed);
+    assert_eq!(run.wait_and_print(&job, Style::Plain).unwrap().state, JobState::Killed);
     assert!(!handled.load(Ordering::SeqCst));
-    drop(job);
+    drop((job, run));
     assert!(handled.load(Ordering::SeqCst));
 
     // A panic stops the other workers, and is the job's cause of failure.

@@ -21,7 +21,6 @@ mod terminal;
 use std::sync::Arc;
 
 use howdah_core::counters::Counters;
-use howdah_core::os::DeferredSignals;
 use howdah_core::{Context, Result};
 use howdah_format::split::Split;
 
@@ -46,14 +45,6 @@ const SUBMITTER: &str = "mapreduce.JobSubmitter";
 /// Checks a job, plans its splits, says where it runs, and starts it. The process's signals are left alone.
 pub fn submit(step: Step) -> Result<JobHandle> {
     start(announce_and_prepare(step)?)
-}
-
-/// As [`submit`], for a command that will [wait and print](JobHandle::wait_and_print): signals are
-/// [deferred](DeferredSignals) from before the job makes its first file until the handle is dropped.
-pub fn submit_in_foreground(step: Step) -> Result<JobHandle> {
-    let submission = announce_and_prepare(step)?;
-    let signals = DeferredSignals::start();
-    Ok(start(submission)?.holding(signals))
 }
 
 /// Runs a job on the calling thread, whatever its framework, with no record and no report. It is for tests of jobs.

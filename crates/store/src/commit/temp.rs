@@ -8,7 +8,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 
 use howdah_core::os::{self, Lease, Pool};
-use howdah_core::{Error, Result};
+use howdah_core::{Error, ErrorKind, Result};
 
 use crate::{Files, Path};
 
@@ -93,7 +93,9 @@ fn existing_ancestor(files: &Files, target: &Path) -> Result<Path> {
     for ancestor in target.ancestors() {
         match fs.status(&ancestor)? {
             Some(found) if found.is_dir => return Ok(ancestor),
-            Some(_) => return Err(Error::msg(format!("Parent path is not a directory: {ancestor}"))),
+            Some(_) => {
+                return Err(Error::new(ErrorKind::Misconfigured, format!("Parent path is not a directory: {ancestor}")));
+            }
             None => {}
         }
     }
