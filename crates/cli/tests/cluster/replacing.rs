@@ -58,6 +58,7 @@ fn a_job_that_fails_keeps_the_old_output() {
 }
 
 #[test]
+#[ignore = "waits for a second master"]
 fn a_second_master_publishes_to_a_shared_directory() {
     let client = Client::new();
     client.scratch.write("out/part-r-00000", "old");

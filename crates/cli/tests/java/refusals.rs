@@ -115,7 +115,7 @@ fn a_cluster_that_is_not_there() {
 fn settings_that_only_native_tasks_can_honour() {
     for (key, value) in [("howdah.output.total-order", "true"), ("howdah.bad-records.max", "5")] {
         run_job(&with_words(), &format!("Misbehave -D{key}={value} in out"))
-            .failure(1, &format!("{key} is not supported"));
+            .failure(2, &format!("{key}={value} is not supported"));
     }
 }
 

@@ -84,7 +84,6 @@ final class ClusterClient extends YARNRunner {
     Path file = JobSubmissionFiles.getJobConfPath(new Path(directory));
     JobConf job = new JobConf(false);
     job.addResource(file.getFileSystem(conf).open(file), file.getName());
-    Session.refuseNativeSettings(job);
     Json description = Session.describe("follow", id, job);
     JobStatus status = super.submitJob(id, directory, credentials);
     Session.control().call(description);

@@ -52,7 +52,6 @@ final class LocalClient extends NoCluster {
     Path staging = new Path(directory);
     JobConf conf = new JobConf(JobSubmissionFiles.getJobConfPath(staging));
     conf.setCredentials(credentials);
-    Session.refuseNativeSettings(conf);
     if (Main.dryRun) {
       Session.control().call(Session.describe("dry_run", id, conf).put("staging", staging.toUri().getPath()));
       System.exit(0);

@@ -54,16 +54,6 @@ final class Session {
     }
   }
 
-  /** Fails if the job asks for what only howdah's own tasks can do. */
-  static void refuseNativeSettings(JobConf conf) throws IOException {
-    if (conf.getBoolean("howdah.output.total-order", false)) {
-      throw new IOException("howdah.output.total-order is not supported in a Java job: use TotalOrderPartitioner");
-    }
-    if (conf.getLong("howdah.bad-records.max", 0) != 0) {
-      throw new IOException("howdah.bad-records.max is not supported in a Java job");
-    }
-  }
-
   /** A request that describes a job. */
   static Json describe(String request, JobID id, JobConf conf) {
     Map<String, String> settings = new TreeMap<>();
