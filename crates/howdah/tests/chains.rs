@@ -5,6 +5,7 @@ use std::fs;
 use howdah::conf::Configuration;
 use howdah::counters::MAP_INPUT_RECORDS;
 use howdah::prelude::*;
+use howdah::task::JobState;
 
 const INPUT: &str = "1\nx\n1\ny\nz\n2\nw\n";
 
@@ -41,4 +42,30 @@ fn a_chain_loses_neither_counters_nor_steps() {
 
     drop(submit("dropped"));
     assert_eq!(fs::read_to_string(path("dropped/part-r-00000")).unwrap(), "2\t1\n1\t2\n");
+
+    a_job_that_collects_reads_its_last_operand(&path("in"));
+    a_loop_at_its_limit_shows_as_a_failed_job(&path("in"), &path("endless"));
+}
+
+fn a_job_that_collects_reads_its_last_operand(input: &str) {
+    let (sender, counts) = std::sync::mpsc::channel();
+    let run = Job::new(Configuration::empty(), [input, input]).submit(|job| {
+        let count = job.lines().map(|_, out: &mut Emit<(), Sum<u64>>| out.emit((), 1)).shuffle();
+        count.collect(move |(), count| sender.send(count).map_err(Error::msg))
+    });
+    assert!(run.unwrap().wait().unwrap().succeeded());
+    assert_eq!(Vec::from_iter(counts), [14]);
+}
+
+fn a_loop_at_its_limit_shows_as_a_failed_job(input: &str, output: &str) {
+    let run = Job::new(Configuration::empty(), [input, output]).submit(|job| {
+        let lines = job.lines().map(|line, out: &mut Emit<Text, ()>| out.emit(line, ())).then();
+        lines.repeat_until(3, |lines| (lines.clone().distinct(), Until::all(lines, |_, ()| false))).write()
+    });
+    let run = run.unwrap();
+    for status in [run.wait().unwrap(), run.status().unwrap()] {
+        assert_eq!((status.state, status.counters.value(MAP_INPUT_RECORDS)), (JobState::Failed, 7 + 7 + 6 + 6));
+        assert!(status.failure.unwrap().contains("limit of 3 rounds"));
+    }
+    assert!(!fs::exists(output).unwrap());
 }

@@ -7,7 +7,7 @@ use howdah_testkit::{Outcome, howdah_exe};
 use crate::client::Client;
 
 /// One of the library's examples, built and set to run in the client's directory.
-fn example(client: &Client, name: &str) -> Command {
+pub fn example(client: &Client, name: &str) -> Command {
     let mut build = Command::new(env!("CARGO"));
     build.args(["build", "--quiet", "--workspace", "--example", name]);
     build.args((!cfg!(debug_assertions)).then_some("--release"));

@@ -95,10 +95,20 @@ fn each_pages_transcripts_print_what_they_show() {
 
 #[test]
 fn the_tutorial_prints_what_it_shows() {
+    check_rust("docs/writing-jobs.md");
+}
+
+#[test]
+fn the_page_on_pipelines_prints_what_it_shows() {
+    check_rust("docs/pipelines.md");
+}
+
+/// Runs the scripts and the tests of a page whose Rust blocks, joined, are the `main.rs` of a project that it makes.
+fn check_rust(page: &str) {
     let mut script = String::new();
     let mut source = String::new();
     let mut shown = String::new();
-    for block in blocks(&root().join("docs/writing-jobs.md")) {
+    for block in blocks(&root().join(page)) {
         match block.language.as_str() {
             "sh" => script += &block.text,
             "rust" => {

@@ -61,11 +61,6 @@ impl DatasetReader {
         Ok(Self { files: step.files.clone(), format: step.input_format.between_steps(), parts, cancel })
     }
 
-    /// The size of its files, which is a little more than that of its encoded pairs.
-    pub fn bytes(&self) -> u64 {
-        self.parts.iter().map(|part| part.len).sum()
-    }
-
     /// Calls `visit` with each encoded key and value.
     #[inline]
     pub fn for_each(&mut self, mut visit: impl FnMut(&[u8], &[u8]) -> Result) -> Result {

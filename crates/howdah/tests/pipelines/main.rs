@@ -1,0 +1,72 @@
+//! Datasets, loops, several outputs and results for the driver.
+
+mod driver;
+mod loops;
+mod outputs;
+
+use howdah::ErrorKind;
+use howdah::job::Mapped;
+use howdah::prelude::*;
+
+type Define = fn(&mut Job) -> Result<Plan>;
+
+fn numbers(job: &Job) -> Mapped<u64, ()> {
+    job.lines().map(|line, out| out.emit(parse(line)?, ()))
+}
+
+#[track_caller]
+fn refused<T>(result: Result<T>, message: &str) {
+    let Err(error) = result else { panic!("nothing was refused: {message}") };
+    assert!(error.kind() == ErrorKind::Usage && error.message().contains(message), "{error}");
+}
+
+/// Settings under which a job must give the same records.
+const WAYS: [&[(&str, &str)]; 3] = [
+    &[],
+    &[("howdah.memory", "1m"), ("mapreduce.input.fileinputformat.split.maxsize", "70000")],
+    &[("howdah.workers", "3"), ("mapreduce.map.maxattempts", "2"), ("mapreduce.reduce.maxattempts", "2")],
+];
+
+fn run_with(settings: &[(&str, &str)], define: Define, input: &str) -> howdah::job::TestOutput {
+    let test = settings.iter().fold(howdah::test(define), |test, (key, value)| test.set(key, value));
+    test.run(input).unwrap()
+}
+
+#[test]
+fn a_dataset_is_computed_once_and_keeps_its_order() {
+    let define: Define = |job| {
+        let mapped = job.counter("Lines", "Mapped");
+        let lines = job.lines().map(move |line, out: &mut Emit<Text, ()>| {
+            out.count(mapped, 1);
+            out.emit(line, ())
+        });
+        let lines = lines.then();
+        let under_one_key = |lines: Dataset<Text, ()>| lines.map(|(line, ()), out: &mut Emit<(), Text>| out.emit((), line));
+        job.write_all([lines.clone().output("copy"), under_one_key(lines).shuffle().output("shuffled")])
+    };
+    // It is more than the least budget keeps in memory, and its last split is the longest.
+    let input: String = (0..50_600).map(|number| format!("{:06}\n", number * 7919 % 100_003)).collect();
+    for settings in WAYS {
+        let out = run_with(settings, define, &input);
+        assert!(out.text_of("copy") == input && out.text_of("shuffled") == input, "{settings:?}");
+        assert_eq!(out.counter("Lines", "Mapped"), 50_600);
+        assert!(out.counter("File System Counters", "MEMORY: Number of bytes read") > 0);
+    }
+}
+
+#[test]
+fn settings_for_the_output_do_not_reach_a_dataset() {
+    let define: Define = |job| {
+        let by_parity = numbers(job).then().map(|(number, ()), out: &mut Emit<u64, u64>| out.emit(number % 2, number));
+        by_parity.shuffle().write()
+    };
+    let settings = [
+        ("howdah.output.by-key", "true"),
+        ("howdah.output.mode", "replace-partitions"),
+        ("howdah.output.total-order", "true"),
+        ("mapreduce.output.basename", "_hidden"),
+        ("mapreduce.output.fileoutputformat.compress", "true"),
+    ];
+    let out = run_with(&settings, define, "1\n2\n3");
+    assert_eq!([out.text_of("0"), out.text_of("1")], ["2\n", "1\n3\n"]);
+}
