@@ -57,7 +57,9 @@ fn least_reachable(job: &mut Job) -> Result<Plan> {
         out.emit(from, from)
     });
     let labels = nodes.distinct().repeat_until(1000, |labels| {
-        let own = labels.clone().map(|(node, label), out: &mut Emit<u64, (Min<u64>, Min<u64>)>| out.emit(node, (label, label)));
+        let own = labels
+            .clone()
+            .map(|(node, label), out: &mut Emit<u64, (Min<u64>, Min<u64>)>| out.emit(node, (label, label)));
         let offers = links.join_small(labels).map_pairs(|_, (from, label), out| out.emit(from, (label, u64::MAX)));
         let next = own.union(offers).shuffle().map_pairs(move |node, (least, own), out| {
             out.count(changed, (least < own).into());
@@ -126,7 +128,10 @@ fn what_a_loop_cannot_do_is_refused() {
             },
             "output each inside a loop",
         ),
-        (|job| numbers(job).then().repeat(2, |_| numbers(job)).write(), "the data of each round of loop 1, which never"),
+        (
+            |job| numbers(job).then().repeat(2, |_| numbers(job)).write(),
+            "the data of each round of loop 1, which never",
+        ),
         (
             |job| {
                 let _unused = numbers(job).then().repeat(2, |data| data);

@@ -41,7 +41,8 @@ fn a_dataset_is_computed_once_and_keeps_its_order() {
             out.emit(line, ())
         });
         let lines = lines.then();
-        let under_one_key = |lines: Dataset<Text, ()>| lines.map(|(line, ()), out: &mut Emit<(), Text>| out.emit((), line));
+        let under_one_key =
+            |lines: Dataset<Text, ()>| lines.map(|(line, ()), out: &mut Emit<(), Text>| out.emit((), line));
         job.write_all([lines.clone().output("copy"), under_one_key(lines).shuffle().output("shuffled")])
     };
     // It is more than the least budget keeps in memory, and its last split is the longest.
@@ -69,4 +70,37 @@ fn settings_for_the_output_do_not_reach_a_dataset() {
     ];
     let out = run_with(&settings, define, "1\n2\n3");
     assert_eq!([out.text_of("0"), out.text_of("1")], ["2\n", "1\n3\n"]);
+}
+
+#[test]
+fn keys_fold_alike_whether_they_are_small_numbers_or_not() {
+    let define: Define = |job| {
+        let pairs = job.lines().map(|line, out: &mut Emit<i64, (Sum<u32>, Min<i64>)>| {
+            let number: i64 = parse(line)?;
+            out.emit(number / 4, (1, number))
+        });
+        pairs.reducers(1).shuffle().write()
+    };
+    let mut random = fastrand::Rng::with_seed(18);
+    let mut draw = |index: usize| random.i64([-50..5000, 0..3_000_000, 0..i64::MAX][index % 3].clone());
+    let numbers: Vec<_> = (0..90_000).map(&mut draw).collect();
+    let mut folded = std::collections::BTreeMap::new();
+    for &number in &numbers {
+        let (count, least) = folded.entry(number / 4).or_insert((0, number));
+        *count += 1;
+        *least = number.min(*least);
+    }
+    let input: String = numbers.iter().map(|number| format!("{number}\n")).collect();
+    let expected: String = folded.iter().map(|(key, (count, least))| format!("{key}\t{count}\t{least}\n")).collect();
+    for settings in WAYS {
+        assert!(run_with(settings, define, &input).text == expected, "{settings:?}");
+    }
+
+    // The sum overflows only once its key has long been in an array.
+    let overflowing: Define = |job| {
+        let emit_all = |_, out: &mut Emit<u8, Sum<u32>>| (0..100_000).try_for_each(|_| out.emit(7, 60_000));
+        job.generate(1, emit_all).shuffle().write()
+    };
+    let error = howdah::test(overflowing).run("").unwrap_err();
+    assert!(error.to_string().contains(r#"folding key "7""#), "{error}");
 }

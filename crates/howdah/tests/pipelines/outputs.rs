@@ -100,7 +100,10 @@ fn outputs_that_cannot_be_written_are_refused_before_any_step_runs() {
         (|job| job.write_all([failing(job).output("_rejects")]), "cannot be the name"),
         (|job| job.write_all([failing(job).output("a").set(MODE, "replace")]), "for one output alone"),
         (|job| job.write_all([failing(job).output("a").set("howdah.memory", "1g")]), "for one output alone"),
-        (|job| job.write_all([failing(job).output("a").set("mapred.output.format.class", "Odd")]), "Odd is not built in"),
+        (
+            |job| job.write_all([failing(job).output("a").set("mapred.output.format.class", "Odd")]),
+            "Odd is not built in",
+        ),
         (|job| job.write_all([failing(job).output("a").set("howdah.output.total-order", true)]), "needs reducers"),
         (
             |job| {
