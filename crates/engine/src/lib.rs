@@ -76,7 +76,7 @@ mod shuffle;
 pub use balance::Balance;
 pub use budget::usable_workers;
 pub use divide::Bound;
-pub use fold::{FoldKey, Folder, Folds, Least, Lookup, LookupBuilder, Matches, Probes};
+pub use fold::{DenseFolder, FoldKey, Folder, Folds, Least, Lookup, LookupBuilder, Matches, Probes};
 pub use merge::Merge;
 pub use record::{MAX_RECORD, MAX_TIMES, Record};
 pub use sequencer::Turn;

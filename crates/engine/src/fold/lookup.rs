@@ -2,6 +2,8 @@
 //!
 //! Records lie in an arena, and each links to the next one with the same key. A slot holds a part of a key's hash and
 //! the place of its first record. So a probe misses the cache twice, and [`Probes`] has both fetched ahead of time.
+//!
+//! If all keys are small numbers, each has the slot of that number. Keys that come in order then miss the cache seldom.
 
 use std::io;
 
@@ -33,12 +35,23 @@ fn key_of(record: &[u8]) -> &[u8] {
     &record[HEADER..][..read_u32(record, KEY_LEN) as usize]
 }
 
+/// The number that a key of four or eight bytes is, or `u64::MAX` for any other key.
+#[inline(always)]
+fn number_of(key: &[u8]) -> u64 {
+    match <[u8; 4]>::try_from(key) {
+        Ok(bytes) => u32::from_be_bytes(bytes).into(),
+        Err(_) => key.try_into().map_or(u64::MAX, u64::from_be_bytes),
+    }
+}
+
 /// Gathers the records of a [`Lookup`].
 pub struct LookupBuilder {
     records: Arena,
     /// The latest record. Until the table is built, each links to the one before it.
     last: Place,
     count: usize,
+    /// The greatest [number](number_of) among the keys.
+    greatest: u64,
     /// How much more memory it may take.
     room: usize,
 }
@@ -46,7 +59,7 @@ pub struct LookupBuilder {
 impl LookupBuilder {
     /// A builder of a table that takes at most `memory` bytes.
     pub fn new(memory: usize) -> Self {
-        Self { records: Arena::default(), last: NOWHERE, count: 0, room: memory }
+        Self { records: Arena::default(), last: NOWHERE, count: 0, greatest: 0, room: memory }
     }
 
     /// Adds a record, or returns false if there is no memory for it.
@@ -62,6 +75,7 @@ impl LookupBuilder {
         bytes::copy(&mut record[HEADER..], key);
         bytes::copy(&mut record[HEADER + key.len()..], value);
         self.count += 1;
+        self.greatest = self.greatest.max(number_of(key));
         Ok(true)
     }
 
@@ -73,7 +87,9 @@ impl LookupBuilder {
             return Ok(None);
         }
         let slots = budget::map(slot_count * size_of::<Slot>())?;
-        let mut lookup = Lookup { hasher: Hasher::new(), records: self.records, slots, slot_count };
+        // The last slot stays free, and so ends the search for any key that is not among those numbers.
+        let stride = (self.greatest < slot_count as u64 - 1).then(|| u64::MAX / slot_count as u64 + 1);
+        let mut lookup = Lookup { hasher: Hasher::new(), stride, records: self.records, slots, slot_count };
 
         // Records are added from the last to the first, each in front of its key's list, which ends up in order.
         let mut next = self.last;
@@ -95,6 +111,8 @@ impl LookupBuilder {
 /// The values of each key, in the order in which they were pushed. Any number of threads may read it.
 pub struct Lookup {
     hasher: Hasher,
+    /// If keys are placed by their numbers: by how much the hashes of neighbouring slots differ.
+    stride: Option<u64>,
     records: Arena,
     slots: MmapMut,
     slot_count: usize,
@@ -114,7 +132,10 @@ impl Lookup {
 
     #[inline(always)]
     fn hash_and_fetch(&self, key: &[u8]) -> u64 {
-        let hash = self.hasher.of_text(key);
+        let hash = match self.stride {
+            Some(stride) => number_of(key).saturating_mul(stride),
+            None => self.hasher.of_text(key),
+        };
         bytes::prefetch(self.slots.as_ptr().cast::<Slot>().wrapping_add(self.home(hash)));
         hash
     }

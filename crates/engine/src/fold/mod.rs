@@ -13,6 +13,8 @@
 //! | After a long time | Shards that all workers share | Each is then sorted once, not once for each worker |
 //! | Hardly ever | The sorter | A table would cost time and save none |
 //!
+//! Keys that are small numbers need no hash table: see `dense`.
+//!
 //! A large table misses the cache on nearly every probe. So records wait in batches while their slots are fetched, and
 //! a shard is locked once for each batch.
 //!
@@ -23,6 +25,7 @@ mod adaptive;
 mod arena;
 mod batch;
 mod cells;
+mod dense;
 mod least;
 mod lookup;
 mod memory;
@@ -37,6 +40,7 @@ use crate::budget::{Budget, Loan};
 use adaptive::{AdaptiveTable, GrowthPolicy};
 pub use batch::FoldKey;
 use batch::{BATCH, Batch, Hasher, Key, LONGEST_KEY, Pending};
+pub use dense::DenseFolder;
 pub use least::Least;
 pub use lookup::{Lookup, LookupBuilder, Matches, Probes};
 use memory::{SlotAddresses, first_bytes};
@@ -69,6 +73,7 @@ struct Shared<S: Copy> {
     budget: Arc<Budget>,
     hasher: Hasher,
     shards: Vec<Shard<S>>,
+    dense_pages: dense::HandedIn<S>,
     /// How many folders may still add to the shards.
     adding: Mutex<usize>,
     all_added: Condvar,
@@ -94,6 +99,7 @@ impl<S: Copy> Folds<S> {
             budget,
             hasher: Hasher::new(),
             shards,
+            dense_pages: Mutex::default(),
             adding: Mutex::new(0),
             all_added: Condvar::new(),
         }))

@@ -98,6 +98,20 @@ pub trait Datum: 'static {
         None
     }
 
+    /// The number that a key is, if its type is an integer. Values fold faster under such keys.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn to_index(_key: Self::Ref<'_>) -> Option<usize> {
+        None
+    }
+
+    /// The key that has this [index](Self::to_index).
+    #[doc(hidden)]
+    #[inline(always)]
+    fn from_index(_index: usize) -> Option<Self::Ref<'static>> {
+        None
+    }
+
     /// Merges `next` into `total`. The order and grouping of merges must not matter, unless the type
     /// [folds in order](Self::FOLDS_IN_ORDER).
     fn fold(_total: &mut Self::Ref<'static>, _next: Self::Ref<'static>) -> Result {

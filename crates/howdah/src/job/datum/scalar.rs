@@ -48,6 +48,16 @@ macro_rules! integers {
                 number as i32
             }
 
+            #[inline(always)]
+            fn to_index(number: Self) -> Option<usize> {
+                number.try_into().ok()
+            }
+
+            #[inline(always)]
+            fn from_index(index: usize) -> Option<Self> {
+                index.try_into().ok()
+            }
+
             $(
                 const WRITABLE: Type = Type::$writable;
 

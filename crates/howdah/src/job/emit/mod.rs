@@ -6,7 +6,7 @@ mod spool;
 use howdah_core::counters::{self, Builtin, Counters};
 use howdah_core::wire::Type;
 use howdah_core::{Error, Result, partition};
-use howdah_engine::{FoldKey, Folder, Folds, Least, Shuffle, Writer};
+use howdah_engine::{DenseFolder, FoldKey, Folder, Folds, Least, Shuffle, Writer};
 use howdah_format::Encoder;
 use howdah_runtime::executor::{PartSink, Progress};
 use howdah_runtime::task::TaskContext;
@@ -131,7 +131,9 @@ impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
         let least = routing.values_wanted.map(|wanted| folds.least(wanted).map(Box::new)).transpose()?;
         let sorter = Sorter { writer: shuffle.writer(), routing, value: Vec::new(), spare: Vec::new(), folded: 0 };
         let table = if datum::combines::<V>() { Some(folds.folder()?) } else { None };
-        let to = Destination::Shuffle(ToShuffle { table, least, key: Vec::new(), value: Vec::new(), sorter, bytes: 0 });
+        let dense = (table.is_some() && K::from_index(0).is_some()).then(|| folds.dense_folder());
+        let (key, value) = Default::default();
+        let to = Destination::Shuffle(ToShuffle { table, dense, least, key, value, sorter, bytes: 0 });
         Ok(Self::new(ctx, stage, progress, to))
     }
 
@@ -164,9 +166,18 @@ impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
         match self.to {
             Destination::Part(part) => (part.flush)(part.encoder)?,
             Destination::Pipe(_) => {}
-            Destination::Shuffle(ToShuffle { table, least, mut sorter, .. }) => {
+            Destination::Shuffle(ToShuffle { table, mut dense, least, mut key, mut sorter, .. }) => {
                 if let Some(table) = table {
+                    // Finishing the table waits for the other workers, so all have handed in their pages after it.
+                    if let Some(dense) = &mut dense {
+                        dense.hand_in(fold_indexed::<K, V>)?;
+                    }
                     table.finish(fold::<K, V>, |key, value| sorter.push_folded::<V>(key, value))?;
+                    if let Some(dense) = dense {
+                        dense.finish(fold_indexed::<K, V>, |index, value| {
+                            sorter.push_folded::<V>(encode_index::<K>(index, &mut key), value)
+                        })?;
+                    }
                     counters.count(counters::COMBINE_OUTPUT_RECORDS, sorter.folded);
                 }
                 if let Some(least) = least {
@@ -214,8 +225,21 @@ fn fold<K: Datum, V: Datum>(total: &mut V::Ref<'static>, next: V::Ref<'static>, 
     V::fold(total, next).map_err(|error| name_key::<K>(error, "folding", &key.to_vec(), true))
 }
 
+#[inline(always)]
+fn fold_indexed<K: Datum, V: Datum>(total: &mut V::Ref<'static>, next: V::Ref<'static>, index: usize) -> Result {
+    V::fold(total, next)
+        .map_err(|error| name_key::<K>(error, "folding", encode_index::<K>(index, &mut Vec::new()), true))
+}
+
+#[inline(always)]
+fn encode_index<K: Datum>(index: usize, buffer: &mut Vec<u8>) -> &[u8] {
+    datum::encode::<K>(K::from_index(index).expect("the index came from a key"), true, buffer)
+}
+
 struct ToShuffle<'a, K: Datum, V: Datum> {
     table: Option<Folder<V::Ref<'static>>>,
+    /// It takes what it can from `table`, if the keys are integers.
+    dense: Option<DenseFolder<V::Ref<'static>>>,
     least: Option<Box<Least>>,
     key: Vec<u8>,
     value: Vec<u8>,
@@ -226,6 +250,14 @@ struct ToShuffle<'a, K: Datum, V: Datum> {
 impl<K: Datum, V: Datum> ToShuffle<'_, K, V> {
     #[inline(always)]
     fn emit(&mut self, key: K::Ref<'_>, value: V::Ref<'_>) -> Result {
+        if const { datum::combines::<V>() }
+            && let Some(index) = K::to_index(key)
+            && let Some(dense) = &mut self.dense
+            && dense.add(index, datum::detached::<V>(value), fold_indexed::<K, V>)?
+        {
+            self.bytes += (size_of::<K::Ref<'static>>() + size_of::<V::Ref<'static>>()) as u64;
+            return Ok(());
+        }
         let sorter = &mut self.sorter;
         if const { datum::combines::<V>() }
             && let Some(table) = &mut self.table
