@@ -195,6 +195,11 @@ impl Column {
         &mut self.children
     }
 
+    /// The column of each field of a struct.
+    pub fn into_children(self) -> Vec<Self> {
+        self.children
+    }
+
     /// Adds a null.
     pub fn push_null(&mut self) {
         self.set_null(self.len());
@@ -259,6 +264,24 @@ impl Column {
             DataType::Decimal(Some(digits)) => value.fitted(digits),
             _ => Ok(value),
         }
+    }
+
+    /// The units that a file with typed columns holds for a decimal.
+    #[cfg(any(feature = "arrow", feature = "avro"))]
+    pub(crate) fn stored_units(&self, row: usize) -> Result<i128> {
+        let DataType::Decimal(digits) = self.data_type else { unreachable!("the column holds decimals") };
+        Ok(self.decimal(row).fitted(digits.unwrap_or(crate::Digits::DEFAULT))?.units())
+    }
+
+    /// Fails on an unsigned integer that a file's signed 64 bits do not hold.
+    #[cfg(any(feature = "arrow", feature = "avro"))]
+    pub(crate) fn check_signed(&self) -> Result {
+        if matches!(self.data_type, DataType::Integer { signed: false, .. })
+            && let Some(value) = self.integers.iter().find(|value| value.is_negative())
+        {
+            return Err(Error::bad_data(format!("{} does not fit in the type long", value.cast_unsigned())));
+        }
+        Ok(())
     }
 
     /// Adds a time stamp.

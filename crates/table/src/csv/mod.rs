@@ -13,4 +13,4 @@ mod tests;
 pub use decode::{Decoded, Decoder, RaggedRow};
 pub use layout::{Layout, Settings};
 pub use print::{print_header, print_row};
-pub use scan::{Dialect, Marks, RowEnds};
+pub use scan::{Dialect, Marks};

@@ -82,29 +82,21 @@ fn parity_so_far(mut bits: u64) -> u64 {
     bits
 }
 
-/// The first and the last line end that ends a row in some text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct RowEnds {
-    /// The offset of the first.
-    pub first: usize,
-    /// The offset of the last.
-    pub last: usize,
-}
-
 impl Dialect {
-    /// Where rows end in `text`, which follows a line end that is or is not inside quotes.
-    pub fn row_ends(self, text: &[u8], is_inside: bool) -> Option<RowEnds> {
+    /// Where the last row of `text` starts, if any row ends in it. `text` follows a line end, which is or is not inside
+    /// quotes.
+    pub fn last_row_start(self, text: &[u8], is_inside: bool) -> Option<usize> {
+        if memchr::memchr(QUOTE, text).is_none() {
+            return if is_inside { None } else { memchr::memrchr2(b'\n', b'\r', text).map(|end| end + 1) };
+        }
         let mut scanner = Scanner::new(self, is_inside);
-        let mut found: Option<RowEnds> = None;
+        let mut last = None;
         for base in (0..text.len()).step_by(WINDOW) {
-            let rows = scanner.next_window(text, base).rows;
-            if rows != 0 {
-                let last = base + rows.ilog2() as usize;
-                let first = found.map_or(base + rows.trailing_zeros() as usize, |found| found.first);
-                found = Some(RowEnds { first, last });
+            if let Some(bit) = scanner.next_window(text, base).rows.checked_ilog2() {
+                last = Some(base + bit as usize + 1);
             }
         }
-        found
+        last
     }
 
     /// The text of a field without its quotes, and whether it had any. `scratch` holds it if it must be changed.
@@ -149,8 +141,8 @@ pub struct Marks {
 }
 
 impl Marks {
-    /// Finds the whole rows of `text`, which starts with a row. Returns whether it ends inside quotes.
-    pub fn scan(&mut self, dialect: Dialect, text: &[u8]) -> bool {
+    /// Finds the whole rows of `text`, which starts with a row.
+    pub fn scan(&mut self, dialect: Dialect, text: &[u8]) {
         let mut scanner = Scanner::new(dialect, false);
         self.rows.clear();
         self.rows.push(0);
@@ -160,7 +152,6 @@ impl Marks {
             let ends = scanner.next_window(text, base);
             self.add(base as u32, ends);
         }
-        scanner.inside != 0
     }
 
     #[inline(always)]
@@ -191,6 +182,11 @@ impl Marks {
     #[inline(always)]
     pub fn row_start(&self, row: usize) -> usize {
         self.starts[self.rows[row] as usize] as usize
+    }
+
+    /// How many of the whole rows start before `offset`.
+    pub fn rows_before(&self, offset: usize) -> usize {
+        self.rows[..self.row_count()].partition_point(|&first| (self.starts[first as usize] as usize) < offset)
     }
 
     /// The indices of a row's fields.
