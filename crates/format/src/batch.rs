@@ -1,10 +1,9 @@
-//! Some records, as ranges in one buffer or as columns.
-
-use std::any::Any;
-use std::fmt::Debug;
+//! Some records, as ranges in one buffer or as the rows of a table.
 
 use howdah_core::Result;
 use howdah_core::wire::Type;
+
+use crate::table::TableBatch;
 
 /// How many bytes are read at a time: little enough to be still in the second-level cache when they are mapped.
 pub(super) const BATCH_SIZE: usize = 256 << 10;
@@ -25,23 +24,7 @@ impl Span {
     }
 }
 
-/// Rows that a format has decoded column by column. A caller that knows the format's type for them downcasts to it.
-pub trait Columns: Any + Debug + Send + Sync {
-    /// How many rows there are.
-    fn rows(&self) -> usize;
-
-    /// [Pushes](OwnedBatch::push) each row as a key and a value, for a caller that does not take columns.
-    fn push_records(&self, batch: &mut OwnedBatch) -> Result;
-}
-
-impl dyn Columns {
-    /// The columns as the format's own type, if that is `T`.
-    pub fn downcast_ref<T: Columns>(&self) -> Option<&T> {
-        (self as &dyn Any).downcast_ref()
-    }
-}
-
-/// Records that follow each other in one file. There is at least one.
+/// Records that follow each other in one file. There is at least one, unless the file is a table.
 #[derive(Clone, Copy, Debug)]
 pub struct Batch<'a> {
     /// What the spans point into.
@@ -56,15 +39,33 @@ pub struct Batch<'a> {
     pub lines: bool,
     /// The types of the keys and the values.
     pub types: (Type, Type),
-    /// The records as columns, in place of `bytes` and `spans`. Only a reader that
-    /// [keeps columns](crate::Reader::keeping_columns) gives them.
-    pub columns: Option<&'a dyn Columns>,
+    /// The [extent](Self::extent) of the range's earlier batches.
+    pub before: u64,
+    /// The rows, if the file is a table. A job that [takes rows](crate::InputFormat::for_rows) gets no `spans`; any
+    /// other also gets each row as a line.
+    pub table: Option<&'a TableBatch>,
 }
 
 impl<'a> Batch<'a> {
-    /// How many records there are, as spans or as rows of columns.
+    /// How many records there are.
+    #[inline]
     pub fn record_count(&self) -> usize {
-        self.columns.map_or(self.spans.len(), Columns::rows)
+        self.table.map_or(self.spans.len(), |table| table.rows.len())
+    }
+
+    /// How many of the file's lines or records it covers. In a table that counts a header, and empty and bad rows.
+    pub fn extent(&self) -> u64 {
+        self.table.map_or(self.spans.len() as u64, |table| table.extent)
+    }
+
+    /// How much of its extent comes before the record with this index.
+    pub fn place_of(&self, index: usize) -> u64 {
+        self.table.map_or(index as u64, |table| table.place_of(index))
+    }
+
+    /// About how many bytes it takes.
+    pub fn size(&self) -> usize {
+        self.bytes.len() + size_of_val(self.spans) + self.table.map_or(0, TableBatch::size)
     }
 
     /// The payload of a record's value.
@@ -95,7 +96,10 @@ pub struct OwnedBatch {
     pub(super) plain: bool,
     pub(super) lines: bool,
     pub(super) types: (Type, Type),
-    columns: Option<Box<dyn Columns>>,
+    pub(super) before: u64,
+    /// Kept for its buffers even while `is_table` is false.
+    table: Option<Box<TableBatch>>,
+    is_table: bool,
 }
 
 impl Default for OwnedBatch {
@@ -109,7 +113,9 @@ impl Default for OwnedBatch {
             plain: false,
             lines: true,
             types,
-            columns: None,
+            before: 0,
+            table: None,
+            is_table: false,
         }
     }
 }
@@ -118,8 +124,9 @@ impl OwnedBatch {
     /// The records.
     #[inline]
     pub fn batch(&self) -> Batch<'_> {
-        let &Self { offset, plain, lines, types, .. } = self;
-        Batch { bytes: self.bytes(), spans: &self.spans, offset, plain, lines, types, columns: self.columns.as_deref() }
+        let &Self { offset, plain, lines, types, before, .. } = self;
+        let table = self.table.as_deref().filter(|_| self.is_table);
+        Batch { bytes: self.bytes(), spans: &self.spans, offset, plain, lines, types, before, table }
     }
 
     pub(super) fn bytes(&self) -> &[u8] {
@@ -134,7 +141,7 @@ impl OwnedBatch {
             self.buffer = Vec::new();
         }
         self.spans.clear();
-        self.columns = None;
+        self.is_table = false;
         self.len = 0;
         self.offset = offset;
         self.plain = false;
@@ -155,16 +162,21 @@ impl OwnedBatch {
         Ok(())
     }
 
-    /// Fills a batch that has just been [reset](Self::reset) with columns, in place of keys and values.
-    pub fn set_columns(&mut self, columns: impl Columns) {
-        self.columns = Some(Box::new(columns));
+    /// Empties the batch for the rows of a table.
+    pub(super) fn reset_table(&mut self, offset: u64, types: (Type, Type)) -> &mut TableBatch {
+        self.reset(offset, types);
+        self.is_table = true;
+        self.table.get_or_insert_default()
     }
 
-    pub(super) fn turn_columns_into_records(&mut self) -> Result {
-        match self.columns.take() {
-            Some(columns) => columns.push_records(self),
-            None => Ok(()),
-        }
+    /// Gives each row of a table as a line too.
+    pub(super) fn print_rows(&mut self) -> Result {
+        let Some(table) = self.table.as_ref().filter(|_| self.is_table) else { return Ok(()) };
+        self.buffer.clear();
+        table.print(&mut self.buffer, &mut self.spans)?;
+        self.len = self.buffer.len();
+        self.plain = true;
+        Ok(())
     }
 
     /// The next `len` bytes of the buffer, which are not yet in use.

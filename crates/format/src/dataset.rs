@@ -106,7 +106,7 @@ impl FileWriter for IndexWriter {
 }
 
 impl FileInputFormat for DatasetFormat {
-    fn open(&self, file: &mut InputFile, range: Range<u64>, _: Option<&[String]>) -> Result<Box<dyn RecordReader>> {
+    fn open(&self, file: &mut InputFile, range: Range<u64>) -> Result<Box<dyn RecordReader>> {
         let left = first_block_from(file, range.start)?..first_block_from(file, range.end)?;
         Ok(Box::new(BlockReader { stream: Box::new(file.stream(left.clone())), left, lengths: Vec::new() }))
     }

@@ -170,7 +170,7 @@ impl<T: ?Sized> fmt::Debug for Configured<T> {
 }
 
 /// Whether the file's name ends in one of `suffixes`, in any letter case. A codec's suffix may follow, as in `a.csv.gz`.
-fn has_suffix(path: &std::path::Path, suffixes: &[&str]) -> bool {
+pub(crate) fn has_suffix(path: &std::path::Path, suffixes: &[&str]) -> bool {
     let name = if Codec::of(path).is_some() { path.file_stem() } else { path.file_name() };
     let name = name.unwrap_or_default().as_encoded_bytes().to_ascii_lowercase();
     suffixes.iter().any(|suffix| name.ends_with(suffix.as_bytes()))

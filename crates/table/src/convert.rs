@@ -3,7 +3,7 @@
 use howdah_core::{Error, Result};
 
 use crate::column::Layout;
-use crate::{Column, DataType, Date, Decimal, Field, excerpt, find_name, in_column, json, list_names, missing_value};
+use crate::{Column, DataType, Date, Decimal, DecimalMark, Field, excerpt, find_name, in_column, json, list_names, missing_value};
 
 /// A value that the job cannot be given.
 #[derive(Debug)]
@@ -28,6 +28,8 @@ pub fn check_readable(stored: &DataType, wanted: &DataType) -> Result {
         }
         (Struct(stored), Struct(wanted)) => return check_fields(stored, wanted),
         (Null, _) | (Boolean, Boolean) | (Date, Date) | (Date | Timestamp { .. }, Timestamp { .. }) => true,
+        (_, Bytes) => !stored.is_nested(),
+        (Float | Double, Decimal(_)) => true,
         (Integer { .. }, _) => wanted.is_number(),
         (Decimal(digits), Integer { .. }) => digits.is_none_or(|digits| digits.scale == 0),
         (Decimal(_), Decimal(_) | Double) | (Float, Float | Double) | (Double, Double) => true,
@@ -64,7 +66,9 @@ pub fn convert(column: Column, wanted: &Field, faults: &mut Vec<Fault>) -> Colum
         (Layout::Lists, _) => convert_lists(column, target, faults),
         (Layout::Structs, _) => convert_structs(column, target.fields(), faults),
         _ if keeps_values(&own_type, target) => column,
-        _ => convert_values(&column, target, faults),
+        (Layout::Integers, DataType::Decimal(None)) => whole_decimals(column),
+        (_, DataType::Bytes) | (Layout::Floats, _) => through_text(&column, target, faults),
+        _ => convert_each(&column, target, faults, push_converted),
     };
     converted.data_type = target.clone();
     if matches!(target, DataType::String | DataType::Json) && !converted.is_utf8() {
@@ -84,16 +88,34 @@ fn keeps_values(from: &DataType, to: &DataType) -> bool {
         (Integer { bits: narrow, signed: false }, Integer { bits: wide, signed: true }) => narrow < wide,
         (Integer { bits: narrow, signed: one }, Integer { bits: wide, signed: other }) => narrow <= wide && one == other,
         (Float, Double) | (Decimal(_), Decimal(None)) | (Timestamp { .. }, Timestamp { .. }) => true,
-        _ => from == to || to.is_text(),
+        (String | Bytes | Binary | Json, _) => true,
+        _ => from == to,
     }
 }
 
-fn convert_values(column: &Column, target: &DataType, faults: &mut Vec<Fault>) -> Column {
+fn whole_decimals(column: Column) -> Column {
+    let units = (0..column.len()).map(|row| column.wide_integer(row)).collect();
+    Column { units, scales: vec![0; column.len()], nulls: column.nulls, ..Column::new(&DataType::Decimal(None)) }
+}
+
+/// A float becomes the decimal with the fewest digits that gives the same float back.
+fn through_text(column: &Column, target: &DataType, faults: &mut Vec<Fault>) -> Column {
+    let mut scratch = Vec::new();
+    convert_each(column, target, faults, |from, row, to| to.push_text(from.text(row, &mut scratch)?, DecimalMark::Point))
+}
+
+#[inline(always)]
+fn convert_each(
+    column: &Column,
+    target: &DataType,
+    faults: &mut Vec<Fault>,
+    mut push: impl FnMut(&Column, usize, &mut Column) -> Result,
+) -> Column {
     let mut converted = Column::new(target);
     for row in 0..column.len() {
         if column.is_null(row) {
             converted.push_null();
-        } else if let Err(error) = push_converted(column, row, &mut converted) {
+        } else if let Err(error) = push(column, row, &mut converted) {
             faults.push(Fault { row, error });
             converted.push_null();
         }

@@ -30,7 +30,7 @@ pub enum DataType {
     Decimal(Option<Digits>),
     /// UTF-8 text.
     String,
-    /// Text whose encoding is not checked until it is written.
+    /// Text whose encoding is not checked until it is written. Any single value can be read as such text.
     Bytes,
     /// Bytes that are no text, and that text formats hold in Base64.
     Binary,
@@ -46,17 +46,35 @@ pub enum DataType {
     /// Any JSON value, as its text.
     Json,
     /// Any number of items.
-    List(Arc<Field>),
+    List(#[serde(with = "shared")] Arc<Field>),
     /// Any number of entries, each a struct of a key and a value.
-    Map(Arc<Field>),
+    Map(#[serde(with = "shared")] Arc<Field>),
     /// A value for each field.
-    Struct(Arc<[Field]>),
+    Struct(#[serde(with = "shared")] Arc<[Field]>),
     /// Nothing but nulls.
     Null,
     /// What a job asks for to get whichever type the file has.
     Any,
     /// A type that a file has, and that howdah cannot read. The text describes it.
     Unsupported(String),
+}
+
+/// Stores what an `Arc` holds.
+mod shared {
+    use std::sync::Arc;
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<T: Serialize + ?Sized, S: Serializer>(value: &Arc<T>, to: S) -> Result<S::Ok, S::Error> {
+        T::serialize(value, to)
+    }
+
+    pub fn deserialize<'de, T: ?Sized, D: Deserializer<'de>>(from: D) -> Result<Arc<T>, D::Error>
+    where
+        Box<T>: Deserialize<'de>,
+    {
+        Box::deserialize(from).map(Arc::from)
+    }
 }
 
 /// The size of a decimal type.
@@ -106,7 +124,7 @@ const fn unsigned(bits: u8) -> DataType {
 }
 
 /// The types that are one word. A type's first name is the one that is printed.
-const NAMES: [(&str, DataType); 28] = [
+static NAMES: [(&str, DataType); 28] = [
     ("boolean", DataType::Boolean),
     ("byte", signed(8)),
     ("short", signed(16)),

@@ -37,11 +37,11 @@ const MAGIC: &[(usize, &[u8], &str, &str)] = &[
     (0, b"LZIP\x01", "compressed with lzip", DECOMPRESS),
     (0, b"\x5d\0\0", "compressed with LZMA", DECOMPRESS),
     (0, b"\x02\x21\x4c\x18", "in the legacy format of LZ4", DECOMPRESS),
-    (0, b"PAR1", "a Parquet file", EXPORT),
+    (0, b"PAR1", "a Parquet file", "to read its rows, name the input format parquet"),
     (0, b"PARE", "an encrypted Parquet file", EXPORT),
-    (0, b"ORC", "an ORC file", EXPORT),
+    (0, b"ORC", "an ORC file", "to read its rows, name the input format orc"),
     (0, b"RCF\x01", "an RCFile", EXPORT),
-    (0, b"Obj\x01", "an Avro file", EXPORT),
+    (0, b"Obj\x01", "an Avro file", "to read its rows, name the input format avro"),
     (0, b"ARROW1\0\0", "an Arrow file", EXPORT),
     (0, b"\xff\xff\xff\xff", "an Arrow stream", EXPORT),
     (0, b"FEA1", "a Feather file", EXPORT),
@@ -90,11 +90,16 @@ pub fn refuse_binary(sample: &Sample) -> Result {
     }
 }
 
+/// Whether it has bytes that text does not have, or the frame of a table.
+pub fn is_binary(sample: &Sample) -> bool {
+    has_binary_bytes(sample.head) || has_table_frame(sample)
+}
+
 /// Why the file is not text, and the remedy.
 fn identify(sample: &Sample) -> Option<(String, String)> {
     let head = sample.head;
     let is_a = |what: &str, remedy: &str| Some((format!("is {what}, not lines of UTF-8 text"), remedy.to_owned()));
-    if !has_binary_bytes(head) && !has_table_frame(sample) {
+    if !is_binary(sample) {
         return None;
     }
     if let Some(codec) = Codec::sniff(head).or(is_zlib_stream(head).then_some(Codec::Deflate)) {

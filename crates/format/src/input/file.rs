@@ -1,5 +1,6 @@
 //! The bytes of an input file: counted, decompressed, and in UTF-8.
 
+use std::any::Any;
 use std::io::{self, BufReader, Cursor, Read};
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use parking_lot::Mutex;
 use crate::codec::binary::{self, HEAD_SIZE, Sample, TAIL_SIZE};
 use crate::codec::{self, Bzip2Range, Codec};
 use crate::split::FileRange;
+use crate::table::TableKind;
 
 /// An open input file. It stays open from one of its ranges to the next, and a clone shares it.
 #[derive(Clone)]
@@ -23,11 +25,15 @@ pub struct InputFile {
     file: Arc<dyn ReadFile>,
     /// How many stored bytes have been read for the current range, which is the task's progress.
     bytes_read: Arc<AtomicU64>,
-    /// Whether the text is in UTF-16. It is known once the start of the text has been seen.
-    utf16: Option<bool>,
+    /// Whether the text must be decoded, as UTF-16 must. It is known once the start of the text has been seen.
+    is_recoded: Option<bool>,
     /// Whether the user has said that it is text, whatever it seems to be.
     as_text: bool,
+    /// The encoding that the user has said its text has, if that is not UTF-8.
+    encoding: Option<&'static Encoding>,
     early: Arc<Mutex<EarlyStreams>>,
+    /// What its format has read of its header or footer, which serves all its ranges.
+    remembered: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 /// The windows that a reader of one range will ask for first, which are already on their way.
@@ -102,7 +108,7 @@ impl Read for WindowedStream {
 
 impl InputFile {
     /// Opens the file that holds `range`.
-    pub(super) fn open(files: &Files, range: &FileRange, as_text: bool) -> Result<Self> {
+    pub(crate) fn open(files: &Files, range: &FileRange, as_text: bool) -> Result<Self> {
         let (path, file) = (&range.path, range.open(files).map_err(unreadable)?);
         let codec = Codec::of(path.as_std());
         let mut input = Self {
@@ -110,9 +116,11 @@ impl InputFile {
             codec,
             file,
             bytes_read: Arc::default(),
-            utf16: None,
+            is_recoded: None,
             as_text,
+            encoding: None,
             early: Arc::default(),
+            remembered: None,
         };
         if as_text && codec.is_some() && !input.is_stored_as_binary().context(|| path)? {
             // It is plain text that only has the suffix of a codec.
@@ -125,8 +133,62 @@ impl InputFile {
         *self.early.lock() = streams;
     }
 
-    pub(super) fn is_stored_as_binary(&self) -> Result<bool> {
+    pub(crate) fn is_stored_as_binary(&self) -> Result<bool> {
         Ok(binary::has_binary_bytes(&self.read(0..HEAD_SIZE as u64)?))
+    }
+
+    /// The binary format of tables that its first bytes show, if any. Text may start with the same letters.
+    pub(crate) fn binary_table_kind(&self) -> Result<Option<TableKind>> {
+        let head = self.read(0..HEAD_SIZE as u64)?;
+        let Some(kind) = TableKind::of_magic(&head) else { return Ok(None) };
+        let tail = self.read(self.len().saturating_sub(TAIL_SIZE as u64)..self.len())?;
+        Ok(binary::is_binary(&Sample { name: b"", head: &head, tail: &tail }).then_some(kind))
+    }
+
+    pub(crate) fn set_encoding(&mut self, encoding: Option<&'static Encoding>) {
+        self.encoding = encoding;
+    }
+
+    pub(crate) fn remember(&mut self, value: Arc<dyn Any + Send + Sync>) {
+        self.remembered = Some(value);
+    }
+
+    pub(crate) fn remembered<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
+        self.remembered.clone()?.downcast().ok()
+    }
+
+    /// The same file, for a value that it may [remember](Self::remember).
+    #[cfg(any(feature = "orc", feature = "parquet"))]
+    pub(crate) fn without_memory(&self) -> Self {
+        Self { remembered: None, ..self.clone() }
+    }
+
+    /// A stream of `range` that the store starts to fetch now, if it gains by that.
+    #[cfg(feature = "parquet")]
+    pub(crate) fn fetch_early(&self, range: Range<u64>) -> Option<Box<dyn Read + Send>> {
+        let stream = self.file.clone().stream_early(range.clone())?;
+        self.bytes_read.fetch_add(range.end - range.start, Ordering::Relaxed);
+        Some(stream)
+    }
+
+    /// Finds the first `mark` that starts in `range`. Returns its offset and the bytes from there on, which are none if
+    /// there is no such mark.
+    pub(crate) fn find_mark(&self, mark: &[u8], range: Range<u64>) -> io::Result<(u64, Box<dyn Read + Send>)> {
+        const STEP: usize = 64 << 10;
+        let mut input = self.stream(range.clone()).take((range.end - range.start).saturating_add(mark.len() as u64 - 1));
+        let mut window = Vec::with_capacity(STEP + mark.len());
+        let mut base = range.start;
+        while input.by_ref().take(STEP as u64).read_to_end(&mut window)? > 0 {
+            if let Some(found) = memchr::memmem::find(&window, mark) {
+                // The same stream goes on, because a server may have sent much of it already.
+                return Ok((base + found as u64, Box::new(Cursor::new(window.split_off(found)).chain(input.into_inner()))));
+            }
+            // A mark may start in these bytes and end in the next ones, so their end is kept.
+            let searched = window.len().saturating_sub(mark.len());
+            window.drain(..searched);
+            base += searched as u64;
+        }
+        Ok((self.len(), Box::new(io::empty())))
     }
 
     /// The file's path.
@@ -144,15 +206,15 @@ impl InputFile {
         self.len() == 0
     }
 
-    pub(super) fn is_compressed(&self) -> bool {
+    pub(crate) fn is_compressed(&self) -> bool {
         self.codec.is_some()
     }
 
-    pub(super) fn restart_count(&self) {
+    pub(crate) fn restart_count(&self) {
         self.bytes_read.store(0, Ordering::Relaxed);
     }
 
-    pub(super) fn bytes_read(&self) -> u64 {
+    pub(crate) fn bytes_read(&self) -> u64 {
         self.bytes_read.load(Ordering::Relaxed)
     }
 
@@ -180,18 +242,18 @@ impl InputFile {
     }
 
     /// Whether the text can be read from the middle of the file.
-    pub(super) fn is_seekable(&mut self) -> Result<bool> {
+    pub(crate) fn is_seekable(&mut self) -> Result<bool> {
         if self.codec.is_some_and(|codec| !codec.splittable()) {
             return Ok(false);
         }
-        if self.utf16.is_none() {
+        if self.is_recoded.is_none() {
             self.text_from_start(0, &mut Vec::new())?;
         }
-        Ok(self.utf16 == Some(false))
+        Ok(self.is_recoded == Some(false))
     }
 
     /// The text of a [seekable](Self::is_seekable) file from the start of `range`.
-    pub(super) fn text(&self, range: Range<u64>) -> Result<TextStream> {
+    pub(crate) fn text(&self, range: Range<u64>) -> Result<TextStream> {
         let raw = self.stream(range.clone());
         let stream = match self.codec {
             None => Decoder::Other(Box::new(raw)),
@@ -210,19 +272,19 @@ impl InputFile {
     }
 
     /// The text for the range `0..end`, whose first bytes are put in `head`. Binary files are refused.
-    pub(super) fn text_from_start(&mut self, end: u64, head: &mut Vec<u8>) -> Result<TextStream> {
+    pub(crate) fn text_from_start(&mut self, end: u64, head: &mut Vec<u8>) -> Result<TextStream> {
         let mut text = self.text(0..end)?;
         head.resize(HEAD_SIZE, 0);
         let read = text.read(head)?;
         head.truncate(read);
-        if !self.as_text {
+        if !self.as_text && self.encoding.is_none() {
             self.refuse_binary(head)?;
         }
-        let utf16 = is_utf16(head);
-        self.utf16 = Some(utf16);
-        if utf16 {
+        let is_recoded = is_utf16(head) || self.encoding.is_some();
+        self.is_recoded = Some(is_recoded);
+        if is_recoded {
             let encoded = Cursor::new(std::mem::take(head)).chain(text.stream);
-            let stream = Decoder::Other(Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(encoded)));
+            let stream = Decoder::Other(Box::new(DecodeReaderBytesBuilder::new().encoding(self.encoding).bom_override(true).strip_bom(true).build(encoded)));
             text = TextStream::of_unknown_size(stream, 0);
         }
         Ok(text)
@@ -260,7 +322,7 @@ impl Read for Decoder {
 }
 
 /// The text of a file, from the start of a range to the end of the file. Offsets count on from the range's start.
-pub(super) struct TextStream {
+pub(crate) struct TextStream {
     stream: Decoder,
     start: u64,
     position: u64,
@@ -276,7 +338,7 @@ impl TextStream {
     }
 
     /// Fills `out`, unless the text ends first.
-    pub(super) fn read(&mut self, out: &mut [u8]) -> Result<usize> {
+    pub(crate) fn read(&mut self, out: &mut [u8]) -> Result<usize> {
         let mut filled = 0;
         while filled < out.len() && !self.is_exhausted() {
             let read = self.stream.read(&mut out[filled..])?;
@@ -289,21 +351,21 @@ impl TextStream {
         Ok(filled)
     }
 
-    pub(super) fn position(&self) -> u64 {
+    pub(crate) fn position(&self) -> u64 {
         self.position
     }
 
     /// How many bytes are left at most.
-    pub(super) fn left(&self) -> u64 {
+    pub(crate) fn left(&self) -> u64 {
         self.size.saturating_sub(self.position)
     }
 
-    pub(super) fn is_exhausted(&self) -> bool {
+    pub(crate) fn is_exhausted(&self) -> bool {
         self.left() == 0
     }
 
     /// Where the range ends. It may be `u64::MAX` until reading has gone past that place.
-    pub(super) fn range_end(&self) -> u64 {
+    pub(crate) fn range_end(&self) -> u64 {
         match &self.stream {
             Decoder::Bzip2(blocks) => blocks.own_len().map_or(u64::MAX, |len| self.start + len),
             Decoder::Other(_) => self.end,

@@ -46,7 +46,7 @@ pub(super) enum Shape {
 
 /// The settings of the formats that read text.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct LineFormat {
+pub(crate) struct LineFormat {
     cutter: Cutter,
     shape: Shape,
     /// A record is dropped if it is this long with its terminator.
@@ -59,6 +59,11 @@ impl LineFormat {
     /// A format that drops no record for its length.
     pub(super) fn new(cutter: Cutter, shape: Shape, record_limit: usize) -> Self {
         Self { cutter, shape, max_length: usize::MAX, record_limit }
+    }
+
+    /// Lines, whatever the settings for text say.
+    pub(crate) fn plain(record_limit: usize) -> Self {
+        Self::new(Cutter::LineEnds, Shape::Line, record_limit)
     }
 
     /// Records that end at line ends, or at the delimiter that `conf` sets.
@@ -78,7 +83,7 @@ impl LineFormat {
         }
     }
 
-    pub(super) fn open(&self, file: &mut InputFile, range: Range<u64>) -> Result<Box<dyn RecordReader>> {
+    pub(crate) fn open(&self, file: &mut InputFile, range: Range<u64>) -> Result<Box<dyn RecordReader>> {
         let start = range.start;
         let lines = Lines::open(self, file, range)?;
         Ok(Box::new(LineReader { format: self.clone(), lines, start }))

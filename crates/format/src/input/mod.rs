@@ -8,16 +8,19 @@ mod lines;
 mod reader;
 mod traits;
 
+use std::any::Any;
 use std::sync::Arc;
 
 use howdah_core::conf::Configuration;
-use howdah_core::{Error, Result};
+use howdah_core::{Context, Error, Result};
 use howdah_store::{FileStatus, Files, Path};
+use howdah_table::Field;
 use serde::{Deserialize, Deserializer, Serialize};
 
 pub use self::ahead::ReadAhead;
 pub use self::file::InputFile;
-pub(crate) use self::file::is_utf16;
+pub(crate) use self::file::{TextStream, is_utf16};
+pub(crate) use self::lines::LineFormat;
 pub(crate) use self::formats::n_line::LINES_PER_MAP;
 use self::formats::text::TextInput;
 use self::formats::xml::XmlInput;
@@ -27,8 +30,10 @@ use crate::codec::binary::AS_TEXT;
 use crate::dataset::DatasetFormat;
 use crate::registry::{Configured, Entry, Format, Registry, configured_class, without_package};
 use crate::split::{Api, FileRange, Planner, SplitPlan, SplitSettings, Splitting};
+use crate::table::TableKind;
+use crate::table::read::{TableInput, asks_for_rows};
 
-const CLASS: [&str; 2] = ["mapred.input.format.class", "mapreduce.job.inputformat.class"];
+pub(crate) const CLASS: [&str; 2] = ["mapred.input.format.class", "mapreduce.job.inputformat.class"];
 const RECORD_READER: &str = "stream.recordreader.class";
 
 static REGISTRY: Registry<dyn FileInputFormat> = Registry::new("input", formats::BUILT_IN);
@@ -50,8 +55,8 @@ pub struct InputFormat {
     format: Configured<dyn FileInputFormat>,
     /// The formats that a file's suffix selects. There are none if the job names its format.
     by_suffix: Vec<Configured<dyn FileInputFormat>>,
-    /// The wanted columns, or `None` for all.
-    columns: Option<Vec<String>>,
+    /// Whether the job takes the rows of tables as columns, and not as lines.
+    gives_rows: bool,
     /// Whether the user has said that the files are text, whatever they seem to be.
     as_text: bool,
     splits: SplitSettings,
@@ -77,6 +82,13 @@ impl InputFormat {
             Some(class) => return Err(Error::usage(format!("the record reader {class} is not built in"))),
             None => configured_class(conf, CLASS)?,
         };
+        let name = match (name, asks_for_rows(conf)) {
+            (None, Some(_)) => Some(TableInput::NAME.to_owned()),
+            (Some(name), Some(key)) if TableKind::named(&name).is_none() => {
+                return Err(Error::usage(format!("{key} is for tables, but the input format is {name}")));
+            }
+            (name, _) => name,
+        };
         let format = REGISTRY.find(name.as_deref().unwrap_or(TextInput::NAME))?.configure(conf)?;
         let mut by_suffix = Vec::new();
         if name.is_none() {
@@ -87,7 +99,7 @@ impl InputFormat {
         Ok(Self {
             format,
             by_suffix,
-            columns: None,
+            gives_rows: false,
             as_text: conf.get_bool(AS_TEXT, false)?,
             splits: SplitSettings::from_conf(conf)?,
         })
@@ -99,7 +111,7 @@ impl InputFormat {
         Self {
             format: Configured::built_in(DatasetFormat {}, |format| Arc::new(format)),
             by_suffix: Vec::new(),
-            columns: None,
+            gives_rows: false,
             as_text: false,
             splits: self.splits.clone(),
         }
@@ -110,9 +122,23 @@ impl InputFormat {
         self.splits.inputs_had_variables = true;
     }
 
-    /// Reads only these columns, in this order. Planning or reading a file whose format has no columns then fails.
-    pub fn with_columns(self, columns: Vec<String>) -> Self {
-        Self { columns: Some(columns), ..self }
+    /// Reads every file as a table, and gives these `columns` of its [rows](crate::Batch::table). `conf` has the job's
+    /// settings, of which a named format counts only if it is one for tables.
+    pub fn for_rows(self, conf: &Configuration, columns: Vec<Field>) -> Result<Self> {
+        let table = TableInput::from_conf(conf)?.with_columns(columns)?;
+        let format = Configured::built_in(table, |format| Arc::new(format));
+        Ok(Self { format, by_suffix: Vec::new(), gives_rows: true, ..self })
+    }
+
+    /// The columns of the table in `file`, with those that its directories give.
+    pub fn columns_of(files: &Files, conf: &Configuration, file: &FileStatus) -> Result<Vec<Field>> {
+        let mut input = InputFile::open(files, &FileRange::of(file, 0, file.len), false)?;
+        TableInput::from_conf(conf)?.describe(&mut input).context(|| &file.path)
+    }
+
+    /// The files of the tables behind `inputs`, in order. It logs nothing.
+    pub fn table_files(files: &Files, conf: &Configuration, inputs: &[Path]) -> Result<Vec<FileStatus>> {
+        SplitSettings::from_conf(conf)?.list_quietly(files, inputs, &|_| true)
     }
 
     /// Whether a Streaming program gets only the values by default, as it does from `TextInputFormat`.
@@ -147,7 +173,7 @@ impl InputFormat {
 
     /// The files behind `inputs`, in order. It logs Hadoop's `Total input files to process`.
     pub fn list(&self, files: &Files, inputs: &[Path], api: Api) -> Result<Vec<FileStatus>> {
-        self.splits.list(files, inputs, api)
+        self.splits.list(files, inputs, api, &|path| self.table_of(path).is_some())
     }
 
     /// [Lists](Self::list) `inputs`, and cuts the files into splits.
@@ -156,12 +182,17 @@ impl InputFormat {
         let mut planner = Planner::new(files, &self.splits, api, &listed, self.splitting())?;
         // Neighbours of one format are cut together, because a split may combine several files.
         for group in listed.chunk_by(|a, b| self.format_of(&a.path).name == self.format_of(&b.path).name) {
-            let format = self.checked_format_of(&group[0].path)?;
+            let format = self.format_of(&group[0].path);
             planner.cut(group, format.splitting(), |file, split_size| {
                 format.splits(&InputFile::open(files, &FileRange::of(file, 0, file.len), self.as_text)?, split_size)
             })?;
         }
-        Ok(planner.finish(listed))
+        let tables: Vec<_> = listed.iter().filter(|file| self.table_of(&file.path).is_some()).collect();
+        let all_columns = match tables.first().and_then(|first| self.table_of(&first.path)) {
+            Some(table) => table.check(files, &tables)?.filter(|_| tables.len() == listed.len()),
+            None => None,
+        };
+        Ok(SplitPlan { all_columns, ..planner.finish(listed) })
     }
 
     /// A reader of keys and values. It reuses its buffers, so a worker needs only one.
@@ -173,12 +204,8 @@ impl InputFormat {
         self.by_suffix.iter().find(|format| format.matches_suffix(path.as_std())).unwrap_or(&self.format)
     }
 
-    /// The format of the file at `path`, if it can give the wanted columns.
-    fn checked_format_of(&self, path: &Path) -> Result<&dyn FileInputFormat> {
-        let format = self.format_of(path);
-        if self.columns.is_some() && !format.has_columns() {
-            return Err(Error::usage(format!("{path}: the job chooses columns, but {} has none", format.name)));
-        }
-        Ok(&**format)
+    /// How the file at `path` is read, if that is as a table.
+    fn table_of(&self, path: &Path) -> Option<&TableInput> {
+        (&**self.format_of(path) as &dyn Any).downcast_ref()
     }
 }

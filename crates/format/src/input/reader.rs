@@ -24,7 +24,8 @@ pub struct Reader {
     types: (Type, Type),
     /// The buffers behind [`next_batch`](Self::next_batch).
     batch: OwnedBatch,
-    keeps_columns: bool,
+    /// The extent of the open range's batches so far.
+    extent: u64,
     range_length: u64,
     /// The length of the ranges that were finished since the last report.
     unreported_bytes: u64,
@@ -42,17 +43,11 @@ impl Reader {
             records: None,
             types: (Type::Long, Type::Text),
             batch: OwnedBatch::default(),
-            keeps_columns: false,
+            extent: 0,
             range_length: 0,
             unreported_bytes: 0,
             unreported_counters: Counters::new(),
         }
-    }
-
-    /// Hands over a format's [columns](Batch::columns) as they are. By default they are turned into keys and values,
-    /// so that a caller that knows nothing of columns still sees every record.
-    pub fn keeping_columns(self) -> Self {
-        Self { keeps_columns: true, ..self }
     }
 
     /// Uses what `read_ahead` has fetched, and keeps that going.
@@ -63,7 +58,7 @@ impl Reader {
     /// Starts on `range`, and gives up any range that is still open.
     pub fn open(&mut self, range: &FileRange) -> Result {
         self.records = None;
-        let format = self.format.checked_format_of(&range.path)?;
+        let format = self.format.format_of(&range.path);
         let file = match self.file.take() {
             Some(file) if *file.path() == range.path => file,
             _ => InputFile::open(&self.files, range, self.format.as_text)?,
@@ -79,10 +74,10 @@ impl Reader {
             file.use_early(streams);
         }
         file.restart_count();
-        let columns = self.format.columns.as_deref();
-        let records = format.open(file, range.start..range.end(), columns);
+        let records = format.open(file, range.start..range.end());
         let records = records.context(|| &range.path).map_err(|error| blame_file(error, &range.path))?;
         self.range_length = range.length;
+        self.extent = 0;
         self.types = records.types();
         self.records = Some(records);
         Ok(())
@@ -102,8 +97,12 @@ impl Reader {
     pub fn next_owned(&mut self, batch: &mut OwnedBatch) -> Result<bool> {
         let (Some(records), Some(file)) = (&mut self.records, &self.file) else { return Ok(false) };
         let mut filled = records.fill(batch, &mut self.unreported_counters);
-        if matches!(filled, Ok(true)) && !self.keeps_columns {
-            filled = batch.turn_columns_into_records().map(|()| true);
+        if matches!(filled, Ok(true)) {
+            batch.before = self.extent;
+            self.extent += batch.batch().extent();
+            if !self.format.gives_rows {
+                filled = batch.print_rows().map(|()| true);
+            }
         }
         let offset = records.offset();
         if !matches!(filled, Ok(true)) {

@@ -1,5 +1,6 @@
 //! What an input format implements.
 
+use std::any::Any;
 use std::ops::Range;
 
 use howdah_core::Result;
@@ -15,17 +16,9 @@ use crate::split::{self, FileRange, Splitting};
 /// Workers read ranges that are smaller than the planned splits wherever [`divisible`](Self::divisible) allows it.
 /// However a file is cut into ranges, each record must come from exactly one of them. A format with row groups does
 /// that by reading the groups that start in the range.
-pub trait FileInputFormat: Send + Sync {
+pub trait FileInputFormat: Any + Send + Sync {
     /// Starts to read the records that belong to `range` of `file`.
-    ///
-    /// `columns` lists the wanted columns, in order. It is `None` for all of them, and for a format that does not
-    /// [have columns](Self::has_columns).
-    fn open(
-        &self,
-        file: &mut InputFile,
-        range: Range<u64>,
-        columns: Option<&[String]>,
-    ) -> Result<Box<dyn RecordReader>>;
+    fn open(&self, file: &mut InputFile, range: Range<u64>) -> Result<Box<dyn RecordReader>>;
 
     /// How files are cut into splits.
     fn splitting(&self) -> Splitting {
@@ -41,11 +34,6 @@ pub trait FileInputFormat: Send + Sync {
     /// Whether workers gain by each reading a part of `range`.
     fn divisible(&self, range: &FileRange) -> bool {
         split::is_splittable(&range.path)
-    }
-
-    /// Whether records have named columns, of which a job can choose some.
-    fn has_columns(&self) -> bool {
-        false
     }
 
     /// Whether a Streaming program gets only the values by default.

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::codec::{Codec, Compressor};
 
-const COMPRESS: &str = "mapreduce.output.fileoutputformat.compress";
-const CODEC: &str = "mapreduce.output.fileoutputformat.compress.codec";
+pub(crate) const COMPRESS: &str = "mapreduce.output.fileoutputformat.compress";
+pub(crate) const CODEC: &str = "mapreduce.output.fileoutputformat.compress.codec";
 const ZLIB_LEVEL: &str = "zlib.compress.level";
 const ZSTD_LEVEL: &str = "io.compression.codec.zstd.level";
 
@@ -17,15 +17,15 @@ const ZLIB_LEVELS: [&str; 10] =
 
 /// The codec of a job's output, and how hard it works.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) struct OutputCodec {
-    pub(super) codec: Codec,
+pub(crate) struct OutputCodec {
+    pub(crate) codec: Codec,
     /// The codec's level, if it is not the default.
-    pub(super) level: Option<i32>,
+    pub(crate) level: Option<i32>,
 }
 
 impl OutputCodec {
     /// Returns `None` if the output is not to be compressed.
-    pub(super) fn from_conf(conf: &Configuration) -> Result<Option<Self>> {
+    pub(crate) fn from_conf(conf: &Configuration) -> Result<Option<Self>> {
         let class = conf.get(CODEC)?;
         if !conf.get_bool(COMPRESS, false)? {
             // In a site file, the codec is a default for the jobs that do compress.
@@ -46,7 +46,7 @@ impl OutputCodec {
         Ok(Some(Self { codec, level }))
     }
 
-    pub(super) fn compressor(self) -> Compressor {
+    pub(crate) fn compressor(self) -> Compressor {
         Compressor::new(self.codec, self.level)
     }
 }

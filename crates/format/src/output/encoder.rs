@@ -6,15 +6,19 @@ use std::ops::Range;
 use foldhash::HashMap;
 use howdah_core::wire::Type;
 use howdah_core::{Error, Result};
+use howdah_table::Column;
 
-use super::{ChunkEncoder, Metadata, OutputFormat};
+use super::{ChunkEncoder, Metadata, OutputFormat, named};
+use crate::table::write::RowSink;
 
 /// Encoded records. The chunks of any encoders of one format, in any order, make a valid file.
 #[derive(Debug, Default)]
 pub struct Chunk {
     pub(super) bytes: Vec<u8>,
-    /// One section; for output by key, one for each key.
+    /// One section; for output by key or by partition, one for each directory.
     pub(super) sections: Vec<Section>,
+    /// In place of those, one for each output if there are several.
+    pub(super) named: Vec<Chunk>,
 }
 
 /// The part of a chunk that goes to one file.
@@ -30,12 +34,12 @@ pub(super) struct Section {
 impl Chunk {
     /// The size in bytes.
     pub fn len(&self) -> usize {
-        self.bytes.len()
+        self.bytes.len() + self.named.iter().map(Self::len).sum::<usize>()
     }
 
     /// Whether there is nothing to write.
     pub fn is_empty(&self) -> bool {
-        self.sections.is_empty()
+        self.sections.is_empty() && self.named.iter().all(Self::is_empty)
     }
 
     /// Makes a section of the bytes from `start` on, unless the format has produced nothing.
@@ -112,6 +116,12 @@ pub struct Encoder {
     writables: Option<(Type, Type)>,
     format: Box<dyn ChunkEncoder>,
     by_key: bool,
+    /// The rows, if the output is a table. Records are parsed into them when they are sealed.
+    table: Option<Box<RowSink>>,
+    /// An encoder for each output, if there are several.
+    named: Vec<(String, Encoder)>,
+    /// How many bytes it should gather before it is sealed, if that is more than usual.
+    gathers: usize,
 }
 
 impl Encoder {
@@ -120,12 +130,39 @@ impl Encoder {
         Self {
             buffer: Vec::new(),
             // Output by key groups the records of a chunk, so it needs their positions.
-            line_separator: if output.by_key { None } else { format.line_separator() },
+            line_separator: if output.by_key || !output.named.is_empty() { None } else { format.line_separator() },
             positions: Vec::new(),
             writables: if format.takes_text() { None } else { Some(output.types) },
             format: format.encoder(output.types),
             by_key: output.by_key,
+            table: output.rows.as_ref().map(|layout| Box::new(RowSink::new(layout))),
+            named: output.named.iter().map(|(name, output)| (name.clone(), Self::new(output))).collect(),
+            gathers: 0,
         }
+    }
+
+    /// Lets it gather so many `bytes`, if it divides them among partitions. Each then gets more rows at a time.
+    pub fn with_memory(self, bytes: usize) -> Self {
+        let is_partitioned = |encoder: &Self| encoder.table.as_ref().is_some_and(|table| table.is_partitioned());
+        let gains = is_partitioned(&self) || self.named.iter().any(|(_, encoder)| is_partitioned(encoder));
+        Self { gathers: if gains { bytes } else { 0 }, ..self }
+    }
+
+    /// Whether its records should be sealed. Most formats want that at the caller's `usual` size.
+    #[inline]
+    pub fn is_full(&self, usual: usize) -> bool {
+        self.len() >= usual && self.len() >= self.gathers
+    }
+
+    /// The rows of an output that was made [for them](OutputFormat::for_rows), to add to.
+    #[inline]
+    pub fn rows(&mut self) -> Option<&mut Column> {
+        self.table.as_mut().map(|table| &mut table.rows)
+    }
+
+    /// As [`is_full`](Self::is_full), for those rows. It is slower.
+    pub fn has_enough_rows(&self, usual: usize) -> bool {
+        self.table.as_ref().is_some_and(|table| table.rows.size() >= usual.max(self.gathers))
     }
 
     /// Whether keys and values are to be given as text. If not, they are the payloads of the output's Writables.
@@ -142,7 +179,7 @@ impl Encoder {
 
     /// Whether there is nothing to seal.
     pub fn is_empty(&self) -> bool {
-        self.len() == 0
+        self.len() == 0 && self.table.as_ref().is_none_or(|table| table.rows.is_empty())
     }
 
     /// Adds a record. `None` stands for `NullWritable`, which in text has no separator beside it.
@@ -215,8 +252,22 @@ impl Encoder {
     }
 
     fn encode(&mut self, into: &mut Chunk) -> Result {
+        if !self.named.is_empty() {
+            return self.encode_named(into);
+        }
         if self.is_empty() {
             return Ok(());
+        }
+        if let Some(table) = &mut self.table {
+            for (key, value) in (Records { buffer: &self.buffer, positions: &self.positions }).iter() {
+                table.push_line(key, value)?;
+            }
+            return table.drain(|directory, rows| {
+                let start = into.bytes.len();
+                self.format.encode_rows(rows, &mut into.bytes)?;
+                into.end_section(start, directory, None);
+                Ok(())
+            });
         }
         if self.by_key {
             return self.encode_by_key(into);
@@ -230,6 +281,26 @@ impl Encoder {
         }
         into.end_section(0, None, metadata);
         Ok(())
+    }
+
+    /// Gives each record to the output that its first field names, without that field.
+    fn encode_named(&mut self, into: &mut Chunk) -> Result {
+        let mut line = Vec::new();
+        for (key, value) in (Records { buffer: &self.buffer, positions: &self.positions }).iter() {
+            key.or(value).unwrap_or_default().clone_into(&mut line);
+            if let (Some(_), Some(value @ [_, ..])) = (key, value) {
+                line.push(b'\t');
+                line.extend_from_slice(value);
+            }
+            let mut fields = line.splitn(3, |&byte| byte == b'\t');
+            let name = fields.next().unwrap_or_default();
+            match self.named.iter_mut().find(|(known, _)| known.as_bytes() == name) {
+                Some((_, encoder)) => encoder.write(Some(fields.next().unwrap_or_default()), fields.next()),
+                None => return Err(named::unknown(name, self.named.iter().map(|(known, _)| known.as_str()))),
+            }
+        }
+        into.named.resize_with(self.named.len(), Chunk::default);
+        self.named.iter_mut().zip(&mut into.named).try_for_each(|((_, encoder), chunk)| encoder.seal(chunk))
     }
 
     fn encode_by_key(&mut self, into: &mut Chunk) -> Result {

@@ -3,20 +3,27 @@
 //! Their bytes gather in memory. When that is full, the bytes of local files are appended to the files themselves.
 //! On a server, opening a file again costs several round trips, or cannot be done at all. So those bytes go to one
 //! spill file on this machine, and each file is written in one go when the part is closed.
+//!
+//! The chunks of a format that encodes in its writer always wait in the spill file, and are encoded at that point.
 
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use howdah_core::os::Threads;
-use howdah_core::{Context, Result};
+use howdah_core::{Context, Error, Result};
 use howdah_store::{CreateOptions, FileSystem, Path, WriteFile};
+
+use super::{FileWriter, OutputFormat};
 
 /// How many files are written at once. Each spends most of its time waiting for the server.
 const WRITERS: usize = 16;
+
+/// The least memory for each file that is encoded at once.
+const ENCODER_MEMORY: usize = 8 << 20;
 
 /// The size of the writes to the spill file and to the store.
 const WRITE_SIZE: usize = 256 << 10;
@@ -46,6 +53,10 @@ pub(super) struct HeldFiles {
     /// The memory that the files' buffers take together.
     buffered: usize,
     spill: Option<Spill>,
+    /// The format whose writer the bytes have yet to go through, if any.
+    encodes_late: Option<OutputFormat>,
+    /// The bytes that have been added.
+    added: u64,
 }
 
 struct HeldFile {
@@ -58,8 +69,8 @@ struct HeldFile {
 }
 
 impl HeldFiles {
-    pub fn new(system: Arc<dyn FileSystem>) -> Self {
-        Self { system, workspace: Workspace::default(), files: Vec::new(), buffered: 0, spill: None }
+    pub fn new(system: Arc<dyn FileSystem>, encodes_late: Option<OutputFormat>) -> Self {
+        Self { system, workspace: Workspace::default(), files: Vec::new(), buffered: 0, spill: None, encodes_late, added: 0 }
     }
 
     /// Adds an empty file, and returns its number.
@@ -70,6 +81,7 @@ impl HeldFiles {
 
     /// Adds `bytes` to the end of a file.
     pub fn append(&mut self, number: usize, bytes: &[u8]) -> Result {
+        self.added += bytes.len() as u64;
         let buffer = &mut self.files[number].buffer;
         let capacity = buffer.capacity();
         buffer.extend_from_slice(bytes);
@@ -86,7 +98,7 @@ impl HeldFiles {
             if bytes.is_empty() {
                 continue;
             }
-            if file.path.is_local() {
+            if file.path.is_local() && self.encodes_late.is_none() {
                 let mut out = file.open(&*self.system)?;
                 out.write_all(&bytes)?;
                 out.close()?;
@@ -102,23 +114,42 @@ impl HeldFiles {
         Ok(())
     }
 
-    /// Writes all that is still held.
-    pub fn close(&mut self) -> Result {
+    /// Writes all that is still held, and returns how many bytes the files have.
+    pub fn close(&mut self) -> Result<u64> {
         if let Some(spill) = &mut self.spill {
             spill.flush()?;
         }
-        Threads::up_to(WRITERS).try_map(&self.files, |file| self.write(file))?;
-        Ok(())
+        let Some(format) = &self.encodes_late else {
+            Threads::up_to(WRITERS).try_map(&self.files, |file| self.write(file, |out| self.copy(file, out)))?;
+            return Ok(self.added);
+        };
+        let threads = (self.workspace.memory / ENCODER_MEMORY).clamp(1, WRITERS);
+        let encode = |file: &HeldFile| {
+            self.write(file, |out| {
+                let mut encoding = Encoding { writer: format.format.writer(format.types), out: Counted { out, len: 0 } };
+                encoding.writer.limit_memory(self.workspace.memory / threads);
+                encoding.out.write_all(&encoding.writer.header()?)?;
+                self.copy(file, &mut encoding)?;
+                encoding.out.write_all(&encoding.writer.footer()?)?;
+                Ok(encoding.out.len)
+            })
+        };
+        Ok(Threads::up_to(threads).try_map(&self.files, encode)?.into_iter().sum())
     }
 
-    fn write(&self, file: &HeldFile) -> Result {
+    fn write<T>(&self, file: &HeldFile, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
         (self.workspace.check)()?;
         let mut out = file.open(&*self.system)?;
+        let filled = fill(&mut out)?;
+        out.close()?;
+        Ok(filled)
+    }
+
+    fn copy(&self, file: &HeldFile, out: &mut dyn Write) -> Result {
         if let Some(spill) = &self.spill {
-            spill.copy(file.last_piece, &mut out)?;
+            spill.copy(file.last_piece, out)?;
         }
-        out.write_all(&file.buffer)?;
-        out.close()
+        Ok(out.write_all(&file.buffer)?)
     }
 
     /// The files that exist in the store by now.
@@ -135,6 +166,40 @@ impl HeldFile {
         let file = system.create(&self.path, CreateOptions { overwrite: true, ..CreateOptions::default() })?;
         self.is_created.store(true, Ordering::Relaxed);
         Ok(file)
+    }
+}
+
+/// Passes held chunks through their format's writer.
+struct Encoding<'a> {
+    writer: Box<dyn FileWriter>,
+    out: Counted<'a>,
+}
+
+impl Write for Encoding<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer.append(bytes, None, &mut self.out).map_err(Error::into_io)?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+struct Counted<'a> {
+    out: &'a mut dyn Write,
+    len: u64,
+}
+
+impl Write for Counted<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.out.write_all(bytes)?;
+        self.len += bytes.len() as u64;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

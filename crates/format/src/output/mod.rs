@@ -1,10 +1,11 @@
 //! Writing: the handle that a job holds, the traits behind it, and the formats that are built in.
 
-mod compression;
+pub(crate) mod compression;
 mod encoder;
 mod formats;
 mod held;
 mod key_directory;
+pub(crate) mod named;
 mod part;
 mod traits;
 
@@ -14,6 +15,7 @@ use howdah_core::conf::Configuration;
 use howdah_core::wire::Type;
 use howdah_core::{Context, Error, Result};
 use howdah_store::{Files, Path};
+use howdah_table::Field;
 use serde::{Deserialize, Deserializer, Serialize};
 
 pub use self::encoder::{Chunk, Encoder, Records};
@@ -24,6 +26,8 @@ pub use self::part::PartWriter;
 pub use self::traits::{ChunkEncoder, FileOutputFormat, FileWriter, Metadata};
 use crate::dataset::DatasetFormat;
 use crate::registry::{Configured, Entry, Format, Registry, configured_class, without_package};
+use crate::table::write::{self, ROW, RowLayout};
+use crate::table::{PARTITION_BY, SCHEMA, TableKind};
 
 const CLASS: [&str; 2] = ["mapred.output.format.class", "mapreduce.job.outputformat.class"];
 const LAZY: &str = "mapreduce.output.lazyoutputformat.outputformat";
@@ -57,6 +61,10 @@ pub struct OutputFormat {
     lazy: bool,
     /// Whether each key names the sub-directory for its records.
     by_key: bool,
+    /// The rows that it takes, if it is a table.
+    rows: Option<RowLayout>,
+    /// The outputs that records name, if there are several. This one then has no files.
+    named: Vec<(String, Self)>,
 }
 
 impl OutputFormat {
@@ -83,12 +91,55 @@ impl OutputFormat {
 
     /// The format that `conf` names, with all its settings. An unknown one is refused by name.
     ///
-    /// If `conf` names none, the suffix of the output `directory` selects it, and otherwise it is text.
+    /// If `conf` names none, the suffix of the output `directory` selects it, and otherwise it is text. The suffix of a
+    /// table counts only if `conf` gives columns, since Hadoop writes text to a directory of any name.
     pub fn from_conf(conf: &Configuration, directory: &Path) -> Result<Self> {
-        let mut name = configured_class(conf, CLASS)?;
-        let is_wrapped = name.as_deref().is_some_and(is_lazy_wrapper);
-        if is_wrapped {
-            name = conf.get(LAZY)?;
+        let named = named::from_conf(conf, directory)?;
+        if named.is_empty() {
+            return Self::single(conf, directory);
+        }
+        let text = REGISTRY.find(TextOutput::NAME)?.configure(&Configuration::empty())?;
+        Ok(Self { named, lazy: true, ..Self::new(text) })
+    }
+
+    /// The table with these `columns`, for a job whose code gives [rows](Encoder::rows). Its format is the one that
+    /// `conf` names, or else that of the suffix of `directory`, or else JSON lines.
+    pub fn for_rows(conf: &Configuration, directory: &Path, columns: Vec<Field>) -> Result<Self> {
+        match [SCHEMA, ROW].into_iter().find(|key| conf.raw(key).is_some()) {
+            Some(key) => Err(Error::usage(format!("{key} is set, but the job's code gives its rows and their columns"))),
+            None => Self::table(conf, directory, columns),
+        }
+    }
+
+    fn table(conf: &Configuration, directory: &Path, columns: Vec<Field>) -> Result<Self> {
+        let (name, is_lazy) = unwrapped_name(conf)?;
+        let kind = name.as_deref().and_then(TableKind::named);
+        // `-lazyOutput` wraps the text format if no other is named.
+        if let Some(name) = name.filter(|name| kind.is_none() && !(is_lazy && without_package(name) == TextOutput::NAME)) {
+            return Err(Error::usage(format!("the job writes a table, but its output format is {name}"))
+                .with_hint(format!("name one of {}", TableKind::NAMES.join(", "))));
+        }
+        if conf.get_bool(BY_KEY, false)? {
+            return Err(Error::usage(format!("{BY_KEY} is not for tables")).with_hint(format!("use {PARTITION_BY}")));
+        }
+        let (table, rows) = write::choose(conf, kind, directory.as_std(), columns)?;
+        let lazy = is_lazy || !rows.partition_by.is_empty();
+        Ok(Self { lazy, rows: Some(rows), ..Self::new(Configured::built_in(table, |format| Arc::new(format))) })
+    }
+
+    /// The format of one output, whether or not the job has others.
+    fn single(conf: &Configuration, directory: &Path) -> Result<Self> {
+        if let Some(columns) = write::schema(conf)? {
+            return Self::table(conf, directory, columns);
+        }
+        if let Some(key) = [PARTITION_BY, ROW].into_iter().find(|key| conf.raw(key).is_some()) {
+            return Err(Error::usage(format!("{key} is for tables, but the output has no columns"))
+                .with_hint(format!("give them in {SCHEMA}; in Rust, end the job with write_rows()")));
+        }
+        let (name, is_wrapped) = unwrapped_name(conf)?;
+        if name.is_none() && TableKind::of_suffix(directory.as_std()).is_some_and(|kind| !kind.is_text()) {
+            let message = format!("{directory} will hold text. For a table, give its columns in {SCHEMA}");
+            howdah_core::logging::log_once(log::Level::Warn, "output.FileOutputFormat", message);
         }
         let entry = match &name {
             Some(name) => REGISTRY.find(name)?,
@@ -124,11 +175,15 @@ impl OutputFormat {
     }
 
     fn new(format: Configured<dyn FileOutputFormat>) -> Self {
-        Self { format, types: (Type::Text, Type::Text), lazy: false, by_key: false }
+        Self { format, types: (Type::Text, Type::Text), lazy: false, by_key: false, rows: None, named: Vec::new() }
     }
 
     /// Sets the Writables of the keys and the values. A format that [takes text](Self::takes_text) ignores them.
-    pub fn with_types(self, key: Type, value: Type) -> Self {
+    pub fn with_types(mut self, key: Type, value: Type) -> Self {
+        if let Some(rows) = &mut self.rows {
+            rows.are_pairs = true;
+        }
+        self.named = self.named.into_iter().map(|(name, output)| (name, output.with_types(key, value))).collect();
         Self { types: (key, value), ..self }
     }
 
@@ -145,6 +200,14 @@ impl OutputFormat {
     /// Starts the part `name` in `dir`, replacing any earlier attempt's. The format may add a suffix, such as a codec's.
     pub fn part(&self, files: &Files, dir: &Path, name: &str) -> Result<PartWriter> {
         PartWriter::new(self, files.of(dir)?, dir, name)
+    }
+}
+
+/// The name of the format that `conf` names, and whether that is wrapped in `LazyOutputFormat`.
+fn unwrapped_name(conf: &Configuration) -> Result<(Option<String>, bool)> {
+    match configured_class(conf, CLASS)? {
+        Some(name) if is_lazy_wrapper(&name) => Ok((conf.get(LAZY)?, true)),
+        name => Ok((name, false)),
     }
 }
 

@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 
 use super::held::{HeldFiles, Workspace};
 use super::{BY_KEY, Chunk, FileWriter, OutputFormat, key_directory};
+use crate::table::PARTITION_BY;
 
 /// How many files a part keeps open. Those that it starts later are [held back](HeldFiles).
 const MAX_OPEN: usize = 16;
@@ -27,11 +28,14 @@ pub struct PartWriter {
     output: OutputFormat,
     dir: Path,
     name: String,
-    /// The format's writer for each file, in the order in which the files were started.
-    writers: Vec<(Box<dyn FileWriter>, Place)>,
+    /// The format's writer for each file, in the order in which the files were started. A held file has none if its
+    /// format encodes in the writer: its chunks then wait as they are.
+    writers: Vec<(Option<Box<dyn FileWriter>>, Place)>,
     /// For output by key, the index in `writers` of each directory's file.
     directories: HashMap<Vec<u8>, usize>,
     files: PartFiles,
+    /// One for each output, if there are several.
+    named: Vec<PartWriter>,
 }
 
 /// Where a file's bytes go.
@@ -43,7 +47,9 @@ enum Place {
 
 impl PartWriter {
     pub(super) fn new(output: &OutputFormat, system: Arc<dyn FileSystem>, dir: &Path, name: &str) -> Result<Self> {
-        let held = HeldFiles::new(system.clone());
+        let held = HeldFiles::new(system.clone(), output.format.encodes_in_writer().then(|| output.clone()));
+        let named = output.named.iter().map(|(subdirectory, output)| Self::new(output, system.clone(), &dir.join(subdirectory), name));
+        let named = named.collect::<Result<_>>()?;
         let mut part = Self {
             output: output.clone(),
             dir: dir.clone(),
@@ -51,6 +57,7 @@ impl PartWriter {
             writers: Vec::new(),
             directories: HashMap::default(),
             files: PartFiles { system, open: Vec::new(), opened: Vec::new(), held, written: 0, is_complete: false },
+            named,
         };
         if !output.lazy {
             part.writer_index(None)?;
@@ -60,7 +67,10 @@ impl PartWriter {
 
     /// Says where output by key may hold back its files. Without this, it takes a few megabytes and `TMPDIR`.
     pub fn with_workspace(mut self, workspace: Workspace) -> Self {
+        let share = Workspace { memory: workspace.memory / self.named.len().max(1), ..workspace.clone() };
+        self.named = self.named.into_iter().map(|part| part.with_workspace(share.clone())).collect();
         self.files.held.workspace = workspace;
+        self.share_memory();
         self
     }
 
@@ -70,17 +80,32 @@ impl PartWriter {
             let index = self.writer_index(section.directory.as_deref())?;
             let (writer, place) = &mut self.writers[index];
             let encoded = &chunk.bytes[section.range.clone()];
-            writer.append(encoded, section.metadata.as_ref(), &mut self.files.end_of(*place))?;
+            let mut end = self.files.end_of(*place);
+            match writer {
+                Some(writer) => writer.append(encoded, section.metadata.as_ref(), &mut end)?,
+                None => end.write_all(encoded)?,
+            }
         }
-        Ok(())
+        self.named.iter_mut().zip(&chunk.named).try_for_each(|(part, chunk)| part.append(chunk))
     }
 
     /// Finishes the files, and returns how many bytes they have.
     pub fn close(mut self) -> Result<u64> {
         for (writer, place) in &mut self.writers {
-            self.files.end_of(*place).write_all(&writer.footer()?)?;
+            if let Some(mut writer) = writer.take() {
+                self.files.end_of(*place).write_all(&writer.footer()?)?;
+            }
         }
-        self.files.close()
+        let in_named: u64 = self.named.into_iter().map(Self::close).sum::<Result<_>>()?;
+        Ok(in_named + self.files.close()?)
+    }
+
+    /// Divides the memory among the writers of the open files.
+    fn share_memory(&mut self) {
+        let share = self.files.held.workspace.memory / self.files.open.len().max(1);
+        for writer in self.writers.iter_mut().filter_map(|(writer, _)| writer.as_mut()) {
+            writer.limit_memory(share);
+        }
     }
 
     /// Finds the file of a key's `directory`, or without one the part's only file. It is started if it is new.
@@ -97,8 +122,8 @@ impl PartWriter {
         key_directory::check(directory)?;
         let index = self.writers.len();
         if index == MAX_DIRECTORIES {
-            return Err(Error::msg(format!("the keys of one task name more than {MAX_DIRECTORIES} directories"))
-                .with_hint(format!("with {BY_KEY}, every distinct key gets a directory")));
+            return Err(Error::user_code(format!("the keys of one task name more than {MAX_DIRECTORIES} directories"))
+                .with_hint(format!("with {BY_KEY} or {PARTITION_BY}, every distinct value gets a directory")));
         }
         self.start_file(self.dir.join(OsStr::from_bytes(directory)).join(&self.name))?;
         self.directories.insert(directory.to_vec(), index);
@@ -106,11 +131,18 @@ impl PartWriter {
     }
 
     fn start_file(&mut self, path: Path) -> Result {
-        let mut writer = self.output.format.writer(self.output.types);
-        let header = writer.header()?;
         let place = self.files.add(path)?;
-        self.writers.push((writer, place));
-        Ok(self.files.end_of(place).write_all(&header)?)
+        if matches!(place, Place::Held(_)) && self.output.format.encodes_in_writer() {
+            self.writers.push((None, place));
+            return Ok(());
+        }
+        let mut writer = self.output.format.writer(self.output.types);
+        self.files.end_of(place).write_all(&writer.header()?)?;
+        self.writers.push((Some(writer), place));
+        if matches!(place, Place::Open(_)) {
+            self.share_memory();
+        }
+        Ok(())
     }
 }
 
@@ -121,7 +153,7 @@ struct PartFiles {
     /// The paths of the files that are or were `open`.
     opened: Vec<Path>,
     held: HeldFiles,
-    /// The bytes in all files.
+    /// The bytes in the open files.
     written: u64,
     is_complete: bool,
 }
@@ -144,7 +176,7 @@ impl PartFiles {
         // Closing a file on a server is mostly waiting, so all are closed at once.
         let open: Vec<_> = self.open.drain(..).map(|file| Mutex::new(Some(file))).collect();
         Threads::up_to(MAX_OPEN).try_map(&open, |file| file.lock().take().map_or(Ok(()), WriteFile::close))?;
-        self.held.close()?;
+        self.written += self.held.close()?;
         self.is_complete = true;
         Ok(self.written)
     }
@@ -172,10 +204,12 @@ struct FileEnd<'a> {
 impl Write for FileEnd<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self.place {
-            Place::Open(index) => self.files.open[index].write_all(bytes)?,
+            Place::Open(index) => {
+                self.files.open[index].write_all(bytes)?;
+                self.files.written += bytes.len() as u64;
+            }
             Place::Held(number) => self.files.held.append(number, bytes).map_err(Error::into_io)?,
         }
-        self.files.written += bytes.len() as u64;
         Ok(bytes.len())
     }
 

@@ -6,8 +6,9 @@
 use std::any::Any;
 use std::io::Write;
 
-use howdah_core::Result;
 use howdah_core::wire::Type;
+use howdah_core::{Error, Result};
+use howdah_table::Column;
 
 use super::Records;
 
@@ -36,6 +37,12 @@ pub trait FileOutputFormat: Send + Sync {
         None
     }
 
+    /// Whether the writer does the encoding, and so takes much memory. Its chunks can then wait for it as they are, and
+    /// be given to it in pieces of any size.
+    fn encodes_in_writer(&self) -> bool {
+        false
+    }
+
     /// Whether there are any files. A format that discards its records has none.
     fn writes_files(&self) -> bool {
         true
@@ -46,8 +53,15 @@ pub trait FileOutputFormat: Send + Sync {
 ///
 /// The chunks of any encoders of one format, in any order, must make a valid file.
 pub trait ChunkEncoder: Send {
-    /// Appends the encoded form of `records`, of which there is at least one, to `out`.
-    fn encode(&mut self, records: Records<'_>, out: &mut Vec<u8>) -> Result<Option<Metadata>>;
+    /// Appends the encoded form of some records, of which there is at least one.
+    fn encode(&mut self, _records: Records<'_>, _out: &mut Vec<u8>) -> Result<Option<Metadata>> {
+        Err(Error::msg("this format takes only rows"))
+    }
+
+    /// The same for the rows of a table, which take the place of records in a format for tables.
+    fn encode_rows(&mut self, _rows: &Column, _out: &mut Vec<u8>) -> Result {
+        Err(Error::msg("this format takes no rows"))
+    }
 
     /// For a format with a [line separator](FileOutputFormat::line_separator), moves finished lines to `out`, which
     /// is empty.
@@ -68,6 +82,9 @@ pub trait FileWriter: Send {
     fn append(&mut self, encoded: &[u8], _metadata: Option<&Metadata>, out: &mut dyn Write) -> Result {
         Ok(out.write_all(encoded)?)
     }
+
+    /// Says how many bytes it may hold back from now on.
+    fn limit_memory(&mut self, _bytes: usize) {}
 
     /// What the file ends with, after anything that was held back. It is not asked for if the attempt fails.
     fn footer(&mut self) -> Result<Vec<u8>> {

@@ -7,7 +7,6 @@ use std::ops::Range;
 use howdah_core::counters::Counters;
 use howdah_core::wire::{Type, append_exact, read_int, read_vlong, take_vlong};
 use howdah_core::{Error, Result};
-use memchr::memmem;
 
 use super::header::Header;
 use super::{Compression, SYNC_ESCAPE, SyncMark};
@@ -277,21 +276,8 @@ impl BlockPart<'_> {
 /// The bytes from the first sync mark that starts in `range`, or none if there is no such mark.
 fn from_first_sync(file: &InputFile, sync: &SyncMark, range: Range<u64>) -> io::Result<StoredBytes> {
     let mark = [&SYNC_ESCAPE.to_be_bytes()[..], sync].concat();
-    let mut input = file.stream(range.clone()).take(range.end - range.start + mark.len() as u64 - 1);
-    let mut window = Vec::with_capacity(BUFFER_SIZE + mark.len());
-    let mut base = range.start;
-    while input.by_ref().take(BUFFER_SIZE as u64).read_to_end(&mut window)? > 0 {
-        if let Some(found) = memmem::find(&window, &mark) {
-            // The same stream goes on, because a server may have sent much of it already.
-            let rest = io::Cursor::new(window.split_off(found)).chain(input.into_inner());
-            return Ok(StoredBytes::from_stream(file, base + found as u64, Box::new(rest), BUFFER_SIZE));
-        }
-        // A mark may start in these bytes and end in the next ones, so their end is kept.
-        let searched = window.len().saturating_sub(mark.len());
-        window.drain(..searched);
-        base += searched as u64;
-    }
-    Ok(StoredBytes::from_stream(file, file.len(), Box::new(io::empty()), BUFFER_SIZE))
+    let (start, stream) = file.find_mark(&mark, range)?;
+    Ok(StoredBytes::from_stream(file, start, stream, BUFFER_SIZE))
 }
 
 #[inline]

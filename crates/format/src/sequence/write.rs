@@ -11,7 +11,7 @@ use crate::codec::Compressor;
 
 /// One mark for the whole process, so that any encoder's output fits any file. It is random because a value may hold
 /// a whole SequenceFile, whose marks must not pass for those of the file around it.
-static SYNC: LazyLock<SyncMark> = LazyLock::new(|| {
+pub(crate) static SYNC: LazyLock<SyncMark> = LazyLock::new(|| {
     let mut sync = SyncMark::default();
     getrandom::fill(&mut sync).expect("the system gives random bytes");
     sync

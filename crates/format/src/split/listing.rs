@@ -8,24 +8,33 @@ use howdah_store::{FileStatus, FileSystem, Files, LISTERS, Node, Path};
 
 use super::settings::{IGNORE_SUBDIRS, RECURSIVE};
 use super::{Api, SplitSettings};
+use crate::table::is_partition;
 
 /// How many paths one log line names.
 const NAMED: usize = 5;
 
-struct Listing {
+/// Says whether the file at a path is read as a table.
+pub(crate) type IsTable<'a> = &'a dyn Fn(&Path) -> bool;
+
+/// The directories in which Delta Lake and Hudi record which of a table's files and rows still count.
+const TABLE_LOGS: [&str; 2] = ["_delta_log", ".hoodie"];
+
+pub(super) struct Listing<'a> {
+    is_table: IsTable<'a>,
     logger: &'static str,
     recursive: bool,
     ignore_subdirs: bool,
-    found: Vec<FileStatus>,
+    pub found: Vec<FileStatus>,
     hidden: Vec<Path>,
 }
 
 /// The input files, in the order of `inputs` and then by name.
-pub(super) fn list(files: &Files, settings: &SplitSettings, inputs: &[Path], api: Api) -> Result<Vec<FileStatus>> {
+pub(super) fn list<'a>(files: &Files, settings: &SplitSettings, inputs: &[Path], api: Api, is_table: IsTable<'a>) -> Result<Listing<'a>> {
     if inputs.is_empty() {
         return Err(Error::usage("No input paths specified in job"));
     }
     let mut listing = Listing {
+        is_table,
         logger: api.logger(),
         recursive: settings.recursive,
         ignore_subdirs: settings.ignore_subdirs,
@@ -41,8 +50,7 @@ pub(super) fn list(files: &Files, settings: &SplitSettings, inputs: &[Path], api
         }
     }
     let Some(first_missing) = first_missing else {
-        listing.log();
-        return Ok(listing.found);
+        return listing.refuse_table_logs().map(|()| listing);
     };
 
     // As in Hadoop, `${…}` is always a variable and a comma always separates inputs, whichever files exist. The hints
@@ -64,7 +72,7 @@ pub(super) fn list(files: &Files, settings: &SplitSettings, inputs: &[Path], api
     Err(if hints.is_empty() { error } else { error.with_hint(hints.join("; ")) })
 }
 
-impl Listing {
+impl Listing<'_> {
     /// Adds the files of one input, or returns why it has none.
     fn add_input(&mut self, files: &Files, input: &Path) -> Result<Option<Error>> {
         let fs = files.of(input)?;
@@ -87,27 +95,47 @@ impl Listing {
     }
 
     /// Adds `entries` in their order. If `enters`, the directories among them are listed, all at once, and added too.
+    /// So are those of a table's partitions in any case.
     fn add_all(&mut self, fs: &dyn FileSystem, entries: Vec<FileStatus>, enters: bool) -> Result {
-        let dirs: Vec<_> = entries.iter().filter(|entry| enters && entry.is_dir && !entry.path.is_hidden()).collect();
+        // Hadoop's formats skip a partition too, if they are told to skip sub-directories.
+        let skips_partitions = self.ignore_subdirs && !(self.is_table)(&Path::root());
+        let is_entered = |entry: &FileStatus| {
+            entry.is_dir && !entry.path.is_hidden() && (enters || is_partition(&entry.path) && !skips_partitions)
+        };
+        let dirs: Vec<_> = entries.iter().filter(|entry| is_entered(entry)).collect();
         let mut listings = Threads::up_to(LISTERS).try_map(&dirs, |dir| fs.list_located(&dir.path))?.into_iter();
         for entry in entries {
             if entry.path.is_hidden() {
                 self.skip(entry);
             } else if !entry.is_dir {
                 self.add_file(entry)?;
-            } else if let Some(listing) = listings.next() {
-                if self.recursive {
-                    for child in listing.iter().filter(|child| child.is_dir && !child.path.is_hidden()) {
+            } else if is_entered(&entry) && let Some(listing) = listings.next() {
+                for child in listing.iter().filter(|child| child.is_dir && !child.path.is_hidden()) {
+                    if self.recursive || is_partition(&child.path) {
                         child.refuse_loop()?;
                     }
                 }
+                let first = self.found.len();
                 self.add_all(fs, listing, self.recursive)?;
+                // Lines of text would lose the column that the directory's name gives.
+                if !enters && !self.found[first..].iter().all(|file| (self.is_table)(&file.path)) {
+                    return Err(not_a_file(&entry));
+                }
             } else if !self.ignore_subdirs {
-                return Err(Error::new(ErrorKind::Misconfigured, format!("Not a file: {}", entry.path)).with_hint(
-                    format!(
-                        "read sub-directories with -D {RECURSIVE}=true, or skip them with -D {IGNORE_SUBDIRS}=true"
-                    ),
-                ));
+                return Err(not_a_file(&entry));
+            }
+        }
+        Ok(())
+    }
+
+    /// Such a table's directory also holds rows that have been deleted or replaced.
+    fn refuse_table_logs(&self) -> Result {
+        let is_log = |path: &&Path| TABLE_LOGS.iter().any(|name| path.name() == *name);
+        for log in self.hidden.iter().filter(is_log) {
+            let Some(table) = log.parent() else { continue };
+            if self.found.iter().any(|file| file.path.starts_with(&table) && (self.is_table)(&file.path)) {
+                return Err(Error::bad_data(format!("{table} is a table of Delta Lake or Hudi, whose log howdah cannot read"))
+                    .with_hint("its files may hold rows that have been deleted, so export the table to plain Parquet"));
             }
         }
         Ok(())
@@ -137,7 +165,7 @@ impl Listing {
         }
     }
 
-    fn log(&self) {
+    pub fn log(&self) {
         if !self.hidden.is_empty() {
             log::info!(target: self.logger, "Skipping names that start with _ or . : {}", first_few(self.hidden.iter()));
         }
@@ -150,6 +178,11 @@ impl Listing {
             log::warn!(target: self.logger, "The input holds no files, so the job has nothing to read");
         }
     }
+}
+
+fn not_a_file(dir: &FileStatus) -> Error {
+    Error::bad_data(format!("Not a file: {}", dir.path))
+        .with_hint(format!("read sub-directories with -D {RECURSIVE}=true, or skip them with -D {IGNORE_SUBDIRS}=true"))
 }
 
 fn first_few<'a>(paths: impl ExactSizeIterator<Item = &'a Path>) -> String {

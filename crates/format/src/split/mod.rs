@@ -128,6 +128,8 @@ pub struct SplitPlan {
     pub files: Vec<FileStatus>,
     /// Why each split has its size, in the order of `splits`.
     pub reasons: Vec<Arc<str>>,
+    /// For a job that reads all columns of tables whose columns differ: those of all the files together.
+    pub all_columns: Option<Vec<howdah_table::Field>>,
 }
 
 /// Whether the file is not compressed, or has a codec that can start in the middle.

@@ -106,6 +106,6 @@ impl<'a> Planner<'a> {
     pub(crate) fn finish(mut self, listed: Vec<FileStatus>) -> SplitPlan {
         self.splits.sort_by_key(|(split, _)| Reverse(split.length()));
         let (splits, reasons) = self.splits.into_iter().unzip();
-        SplitPlan { splits, files: listed, reasons }
+        SplitPlan { splits, files: listed, reasons, all_columns: None }
     }
 }

@@ -5,7 +5,8 @@ use howdah_core::{Error, Result};
 use howdah_store::{FileStatus, Files, Path};
 use serde::{Deserialize, Serialize};
 
-use super::{Api, INPUT, listing};
+use super::listing::{self, IsTable};
+use super::{Api, INPUT};
 
 pub(super) const MIN_SIZE: &str = "mapreduce.input.fileinputformat.split.minsize";
 pub(super) const MAX_SIZE: &str = "mapreduce.input.fileinputformat.split.maxsize";
@@ -73,9 +74,14 @@ impl SplitSettings {
     }
 
     /// The files behind `inputs`. It logs Hadoop's `Total input files to process`.
-    pub(crate) fn list(&self, files: &Files, inputs: &[Path], api: Api) -> Result<Vec<FileStatus>> {
-        let listed = listing::list(files, self, inputs, api)?;
-        log::info!(target: api.logger(), "Total input files to process : {}", listed.len());
-        Ok(listed)
+    pub(crate) fn list(&self, files: &Files, inputs: &[Path], api: Api, is_table: IsTable) -> Result<Vec<FileStatus>> {
+        let listing = listing::list(files, self, inputs, api, is_table)?;
+        listing.log();
+        log::info!(target: api.logger(), "Total input files to process : {}", listing.found.len());
+        Ok(listing.found)
+    }
+
+    pub(crate) fn list_quietly(&self, files: &Files, inputs: &[Path], is_table: IsTable) -> Result<Vec<FileStatus>> {
+        Ok(listing::list(files, self, inputs, Api::New, is_table)?.found)
     }
 }

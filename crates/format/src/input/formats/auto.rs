@@ -28,12 +28,12 @@ impl Format for AutoInput {
 }
 
 impl FileInputFormat for AutoInput {
-    fn open(&self, file: &mut InputFile, range: Range<u64>, _: Option<&[String]>) -> Result<Box<dyn RecordReader>> {
+    fn open(&self, file: &mut InputFile, range: Range<u64>) -> Result<Box<dyn RecordReader>> {
         // Text may start with "SEQ" too, so the first bytes alone do not decide.
         if is_sequence_file(&file.read(0..4)?) && file.is_stored_as_binary()? {
-            self.sequence_file.open(file, range, None)
+            self.sequence_file.open(file, range)
         } else {
-            self.text.open(file, range, None)
+            self.text.open(file, range)
         }
     }
 

@@ -24,7 +24,7 @@ impl Format for CombineTextInput {
 }
 
 impl FileInputFormat for CombineTextInput {
-    fn open(&self, file: &mut InputFile, range: Range<u64>, _: Option<&[String]>) -> Result<Box<dyn RecordReader>> {
+    fn open(&self, file: &mut InputFile, range: Range<u64>) -> Result<Box<dyn RecordReader>> {
         self.0.open(file, range)
     }
 
@@ -49,8 +49,8 @@ impl Format for CombineSequenceFileInput {
 }
 
 impl FileInputFormat for CombineSequenceFileInput {
-    fn open(&self, file: &mut InputFile, range: Range<u64>, _: Option<&[String]>) -> Result<Box<dyn RecordReader>> {
-        self.0.open(file, range, None)
+    fn open(&self, file: &mut InputFile, range: Range<u64>) -> Result<Box<dyn RecordReader>> {
+        self.0.open(file, range)
     }
 
     fn splitting(&self) -> Splitting {

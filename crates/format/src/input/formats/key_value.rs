@@ -28,7 +28,7 @@ impl Format for KeyValueInput {
 }
 
 impl FileInputFormat for KeyValueInput {
-    fn open(&self, file: &mut InputFile, range: Range<u64>, _: Option<&[String]>) -> Result<Box<dyn RecordReader>> {
+    fn open(&self, file: &mut InputFile, range: Range<u64>) -> Result<Box<dyn RecordReader>> {
         self.0.open(file, range)
     }
 

@@ -22,6 +22,7 @@ pub(super) const BUILT_IN: &[Entry<dyn FileInputFormat>] = &[
     entry::<sequence_file::SequenceFileAsBinaryInput>(),
     entry::<sequence_file::SequenceFileAsTextInput>(),
     entry::<sequence_file::SequenceFileInput>(),
+    entry::<crate::table::read::TableInput>(),
     entry::<text::TextInput>(),
     entry::<xml::XmlInput>(),
 ];

@@ -34,7 +34,7 @@ impl Format for NLineInput {
 }
 
 impl FileInputFormat for NLineInput {
-    fn open(&self, file: &mut InputFile, range: Range<u64>, _: Option<&[String]>) -> Result<Box<dyn RecordReader>> {
+    fn open(&self, file: &mut InputFile, range: Range<u64>) -> Result<Box<dyn RecordReader>> {
         self.lines.open(file, range)
     }
 

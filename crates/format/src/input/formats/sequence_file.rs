@@ -25,7 +25,7 @@ impl Format for SequenceFileInput {
 }
 
 impl FileInputFormat for SequenceFileInput {
-    fn open(&self, file: &mut InputFile, range: Range<u64>, _: Option<&[String]>) -> Result<Box<dyn RecordReader>> {
+    fn open(&self, file: &mut InputFile, range: Range<u64>) -> Result<Box<dyn RecordReader>> {
         Ok(Box::new(SequenceReader::open(file, range, View::Typed, self.record_limit)?))
     }
 }
@@ -45,7 +45,7 @@ impl Format for SequenceFileAsTextInput {
 }
 
 impl FileInputFormat for SequenceFileAsTextInput {
-    fn open(&self, file: &mut InputFile, range: Range<u64>, _: Option<&[String]>) -> Result<Box<dyn RecordReader>> {
+    fn open(&self, file: &mut InputFile, range: Range<u64>) -> Result<Box<dyn RecordReader>> {
         Ok(Box::new(SequenceReader::open(file, range, View::Text, self.record_limit)?))
     }
 }
@@ -65,7 +65,7 @@ impl Format for SequenceFileAsBinaryInput {
 }
 
 impl FileInputFormat for SequenceFileAsBinaryInput {
-    fn open(&self, file: &mut InputFile, range: Range<u64>, _: Option<&[String]>) -> Result<Box<dyn RecordReader>> {
+    fn open(&self, file: &mut InputFile, range: Range<u64>) -> Result<Box<dyn RecordReader>> {
         Ok(Box::new(SequenceReader::open(file, range, View::Binary, self.record_limit)?))
     }
 }

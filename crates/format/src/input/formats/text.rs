@@ -23,7 +23,7 @@ impl Format for TextInput {
 }
 
 impl FileInputFormat for TextInput {
-    fn open(&self, file: &mut InputFile, range: Range<u64>, _: Option<&[String]>) -> Result<Box<dyn RecordReader>> {
+    fn open(&self, file: &mut InputFile, range: Range<u64>) -> Result<Box<dyn RecordReader>> {
         self.0.open(file, range)
     }
 

@@ -47,7 +47,7 @@ impl Format for XmlInput {
 }
 
 impl FileInputFormat for XmlInput {
-    fn open(&self, file: &mut InputFile, range: Range<u64>, _: Option<&[String]>) -> Result<Box<dyn RecordReader>> {
+    fn open(&self, file: &mut InputFile, range: Range<u64>) -> Result<Box<dyn RecordReader>> {
         self.0.open(file, range)
     }
 

@@ -11,5 +11,6 @@ pub(super) const BUILT_IN: &[Entry<dyn FileOutputFormat>] = &[
     entry::<crate::dataset::DatasetFormat>(),
     entry::<null::NullOutput>(),
     entry::<sequence_file::SequenceFileOutput>(),
+    entry::<crate::table::write::TableOutput>(),
     entry::<text::TextOutput>(),
 ];

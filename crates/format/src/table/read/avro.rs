@@ -93,7 +93,10 @@ impl TableFile for AvroFile {
 
     fn read(self: Box<Self>, file: &mut InputFile, range: Range<u64>, wanted: Vec<(usize, Field)>) -> Result<Box<dyn Rows>> {
         let start = range.start.max(self.header.first_mark);
-        let (mark, input) = file.after_mark(&self.header.sync, start..range.end.max(start))?;
+        let (mark, mut input) = file.find_mark(&self.header.sync, start..range.end.max(start))?;
+        if mark < file.len() {
+            input.read_exact(&mut SyncMark::default())?;
+        }
         Ok(Box::new(AvroRows {
             header: self.header,
             wanted: wanted.into_iter().map(|(place, _)| place).collect(),

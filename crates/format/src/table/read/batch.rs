@@ -68,6 +68,10 @@ impl TableBatch {
         *self = Self { text: std::mem::take(&mut self.text), spans: std::mem::take(&mut self.spans), ..Self::default() };
     }
 
+    pub(crate) fn size(&self) -> usize {
+        self.rows.size() + self.text.len() + self.bad_rows.iter().map(|bad| bad.record.len()).sum::<usize>()
+    }
+
     /// How many of the batch's lines or rows come before one of the good `rows`.
     pub fn place_of(&self, row: usize) -> u64 {
         match (self.spans.get(row), self.line_end) {

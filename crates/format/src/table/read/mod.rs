@@ -9,7 +9,7 @@ mod jsonl;
 #[cfg(any(feature = "orc", feature = "parquet"))]
 mod library;
 #[cfg(feature = "orc")]
-mod orc;
+pub(super) mod orc;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod reader;
@@ -157,10 +157,6 @@ impl FileInputFormat for TableInput {
 
     fn omits_keys(&self) -> bool {
         true
-    }
-
-    fn as_table(&self) -> Option<&TableInput> {
-        Some(self)
     }
 }
 

@@ -163,7 +163,7 @@ fn check_footer(source: Source) -> Result<Source> {
 }
 
 /// A compressed footer is a series of blocks, each after three bytes that give its size.
-fn plain_footer(mut stored: &[u8], codec: CompressionKind) -> io::Result<Vec<u8>> {
+pub(in crate::table) fn plain_footer(mut stored: &[u8], codec: CompressionKind) -> io::Result<Vec<u8>> {
     if codec == CompressionKind::None {
         return Ok(stored.to_vec());
     }
