@@ -126,7 +126,7 @@ impl InputFormat {
     /// settings, of which a named format counts only if it is one for tables.
     pub fn for_rows(self, conf: &Configuration, columns: Vec<Field>) -> Result<Self> {
         let table = TableInput::from_conf(conf)?.with_columns(columns)?;
-        let format = Configured::built_in(table, |format| Arc::new(format));
+        let format: Configured<dyn FileInputFormat> = Configured::built_in(table, |format| Arc::new(format));
         Ok(Self { format, by_suffix: Vec::new(), gives_rows: true, ..self })
     }
 

@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 use crate::codec::Codec;
 pub(super) use header::is_sequence_file;
 pub(super) use read::{SequenceReader, View};
+#[cfg(feature = "avro")]
+pub(super) use write::SYNC;
 pub(super) use write::{SequenceWriter, new_header};
 
 /// Stands in place of a record's length before the bytes of a sync mark.

@@ -98,9 +98,9 @@ impl Listing<'_> {
     /// So are those of a table's partitions in any case.
     fn add_all(&mut self, fs: &dyn FileSystem, entries: Vec<FileStatus>, enters: bool) -> Result {
         // Hadoop's formats skip a partition too, if they are told to skip sub-directories.
-        let skips_partitions = self.ignore_subdirs && !(self.is_table)(&Path::root());
+        let enters_partition = |dir: &Path| is_partition(dir) && (!self.ignore_subdirs || (self.is_table)(dir));
         let is_entered = |entry: &FileStatus| {
-            entry.is_dir && !entry.path.is_hidden() && (enters || is_partition(&entry.path) && !skips_partitions)
+            entry.is_dir && !entry.path.is_hidden() && (enters || enters_partition(&entry.path))
         };
         let dirs: Vec<_> = entries.iter().filter(|entry| is_entered(entry)).collect();
         let mut listings = Threads::up_to(LISTERS).try_map(&dirs, |dir| fs.list_located(&dir.path))?.into_iter();

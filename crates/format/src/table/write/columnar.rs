@@ -92,16 +92,19 @@ impl<G: Groups> ColumnarWriter<G> {
 }
 
 impl<G: Groups> FileWriter for ColumnarWriter<G> {
-    fn append(&mut self, mut encoded: &[u8], _: Option<&Metadata>, out: &mut dyn Write) -> Result {
-        let mut joined = std::mem::take(&mut self.partial);
-        let is_continued = !joined.is_empty();
-        if is_continued {
-            joined.extend_from_slice(encoded);
-            encoded = &joined;
+    fn append(&mut self, encoded: &[u8], _: Option<&Metadata>, out: &mut dyn Write) -> Result {
+        if self.partial.is_empty() {
+            let mut rest = encoded;
+            self.load(&mut rest, out)?;
+            self.partial = rest.to_vec();
+            return Ok(());
         }
-        self.load(&mut encoded, out)?;
+        let mut joined = std::mem::take(&mut self.partial);
+        joined.extend_from_slice(encoded);
+        let mut rest = &joined[..];
+        self.load(&mut rest, out)?;
         // A long image is not copied again for each of its pieces.
-        self.partial = if is_continued && encoded.len() == joined.len() { joined } else { encoded.to_vec() };
+        self.partial = if rest.len() == joined.len() { joined } else { rest.to_vec() };
         Ok(())
     }
 
