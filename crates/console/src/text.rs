@@ -2,7 +2,9 @@
 
 use std::io::{self, Cursor, Read};
 
+use howdah_core::conf::Configuration;
 use howdah_core::{Context, Error, Result};
+use howdah_format::InputFormat;
 use howdah_store::{FileStatus, FileSystem};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -85,6 +87,25 @@ pub struct Page {
     /// Whether offsets are those of the file itself, so that any can be reached at once.
     seekable: bool,
     binary: bool,
+    /// On the first page of a table.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    columns: Option<Vec<TableColumn>>,
+}
+
+#[derive(Serialize)]
+struct TableColumn {
+    name: String,
+    r#type: String,
+}
+
+/// `None` unless the file is a table. A malformed one can still be shown as text.
+fn columns_of(console: &Console, file: &FileStatus) -> Option<Vec<TableColumn>> {
+    let files = &console.access.files;
+    InputFormat::kind_of_table(files, file).ok()??;
+    let fields = InputFormat::columns_of(files, &Configuration::empty(), file).ok()?;
+    Some(
+        fields.into_iter().map(|field| TableColumn { name: field.name, r#type: field.data_type.to_string() }).collect(),
+    )
 }
 
 /// Reads one page.
@@ -93,6 +114,7 @@ pub fn page(console: &Console, query: &PageQuery) -> Result<Page> {
     if file.is_dir {
         return Err(Error::usage(format!("{} is a directory", file.path)));
     }
+    let columns = if query.offset == 0 { columns_of(console, &file) } else { None };
     let mut position = match console.cursors.take(&file, query.offset) {
         Some(position) => position,
         None => Position::open(console, &*system, file, query.offset)?,
@@ -117,7 +139,7 @@ pub fn page(console: &Console, query: &PageQuery) -> Result<Page> {
         position.offset = next;
         console.cursors.keep(position);
     }
-    Ok(Page { binary: text.contains('\0'), text, offset, next: has_more.then_some(next), seekable })
+    Ok(Page { binary: text.contains('\0'), text, offset, next: has_more.then_some(next), seekable, columns })
 }
 
 fn skip(mut stream: Stream, bytes: u64) -> Result<Stream> {

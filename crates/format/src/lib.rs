@@ -24,10 +24,10 @@ use howdah_core::{Error, Result};
 
 pub use batch::{Batch, OwnedBatch, Span};
 pub use input::{FileInputFormat, InputFile, InputFormat, ReadAhead, Reader, RecordReader};
+pub use output::named::{OUTPUTS, check_name as check_output_name};
 pub use output::{
     Chunk, ChunkEncoder, Encoder, FileOutputFormat, FileWriter, Metadata, OutputFormat, PartWriter, Records, Workspace,
 };
-pub use output::named::{OUTPUTS, check_name as check_output_name};
 pub use registry::Format;
 
 const RECORD_LIMIT: &str = "howdah.record.max-size";

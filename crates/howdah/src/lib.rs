@@ -53,22 +53,24 @@
 //! | Inputs, counters, side files, submitting from an application | [`Job`] |
 //! | Mapping | [`Source`](job::Source) |
 //! | Joins, secondary sort, partitioning, reducing, map-only jobs | [`Mapped`](job::Mapped) |
+//! | Tables: CSV, JSON lines, Parquet, Avro and ORC | [`Row`] |
 //! | Your own key and value types | [`Datum`] |
 
 pub mod fs;
 pub mod job;
 
 pub use howdah_core::{Context, Error, ErrorKind, Result, counters, error};
-pub use howdah_derive::Datum;
+pub use howdah_derive::{Datum, Row};
 
-pub use self::job::{Datum, Job, fields, key_value, main, parse, serve_tasks, split, test, words};
+pub use self::job::{Datum, Job, Row, fields, key_value, main, parse, serve_tasks, split, test, words};
 
 /// All that a job's definition needs.
 pub mod prelude {
     pub use crate::job::{
-        Dataset, Desc, Emit, Job, Keyed, Max, Min, Plan, Sum, Text, Until, fields, key_value, parse, split, words,
+        Dataset, Date, Decimal, Desc, Emit, Job, Keyed, List, Map, Max, Min, Plan, Sum, Text, Timestamp, Until, fields,
+        key_value, parse, split, words,
     };
-    pub use crate::{Datum, Error, Result};
+    pub use crate::{Datum, Error, Result, Row};
 }
 
 /// Hadoop's configuration.
@@ -85,6 +87,12 @@ pub mod launch {
 /// What can be known of a submitted job.
 pub mod task {
     pub use howdah_runtime::task::{JobId, JobState, JobStatus};
+}
+
+/// The formats and types of tables, and their columns in memory, for a [`Cell`](job::Cell) of your own.
+pub mod table {
+    pub use howdah_format::table::TableKind;
+    pub use howdah_table::{Column, DataType, Field, print_fields};
 }
 
 /// Hadoop's Writables, for a [`Datum`] of your own.

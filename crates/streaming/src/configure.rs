@@ -8,6 +8,7 @@ use howdah_core::conf::{self, Configuration};
 use howdah_core::key::KeyOrder;
 use howdah_core::partition::Partitioner;
 use howdah_core::{Context, Error, Result};
+use howdah_format::table::TableKind;
 use howdah_format::{InputFormat, OutputFormat};
 use howdah_runtime::spec;
 
@@ -133,8 +134,11 @@ fn apply_settings(conf: &mut Configuration, options: &StreamingOptions) -> Resul
     if let Some(class) = options.first("inputformat") {
         const SHORT: [&str; 4] =
             ["TextInputFormat", "KeyValueTextInputFormat", "SequenceFileInputFormat", "SequenceFileAsTextInputFormat"];
-        let class =
-            in_package(class, if SHORT.contains(&class) { "org.apache.hadoop.mapred" } else { STREAMING_PACKAGE });
+        let class = match TableKind::named(class) {
+            Some(kind) => kind.to_string(),
+            None if SHORT.contains(&class) => in_package(class, "org.apache.hadoop.mapred"),
+            None => in_package(class, STREAMING_PACKAGE),
+        };
         // A record reader takes the place of these two formats' own.
         let yields = class.ends_with(".KeyValueTextInputFormat") || class.ends_with(".SequenceFileInputFormat");
         if !(yields && options.has("inputreader")) {

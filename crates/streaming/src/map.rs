@@ -4,8 +4,8 @@ use howdah_core::Result;
 use howdah_core::counters::{self, Counters};
 use howdah_core::wire::Type;
 use howdah_format::{Batch, Reader};
-use howdah_runtime::executor::{Attempt, MapInput, MapPhase, Worker};
-use howdah_runtime::task::{IoCounts, MapTask, TaskContext, TaskKind};
+use howdah_runtime::executor::{Attempt, BatchInFile, MapInput, MapPhase, Progress, Worker};
+use howdah_runtime::task::{IoCounts, MapTask, TaskKind};
 
 use super::child::Child;
 use super::collect::Collector;
@@ -143,7 +143,7 @@ impl Mapper<'_> {
                 let layout = &plan.map_input;
                 let mut child = Child::start(task, Role::Map, &plan.map_output)?;
                 let mut rejecter = Rejecter::new(task.attempt(), &input.split.ranges, !layout.ignore_key);
-                let read = each_batch(task.ctx(), reader, input, |batch| {
+                let read = each_batch(task.attempt(), reader, input, |batch| {
                     rejecter.add(child.take_rejections())?;
                     // Under `keyonlytext` Hadoop gives a mapper the offsets of the lines, and so loses all the data.
                     let is_line_for_key = layout.framing == Framing::KeyOnlyText && batch.lines && layout.ignore_key;
@@ -166,9 +166,11 @@ impl Mapper<'_> {
             Processor::BuiltIn(BuiltIn::Fields(selection)) => {
                 let mut selection = selection.clone();
                 let keyed = !task.ctx().spec().input_format.is_text();
-                each_batch(task.ctx(), reader, input, |batch| select(&mut selection, keyed, batch, sink).map(|()| true))
+                each_batch(task.attempt(), reader, input, |batch| {
+                    select(&mut selection, keyed, batch, sink).map(|()| true)
+                })
             }
-            Processor::BuiltIn(_) => each_batch(task.ctx(), reader, input, |batch| {
+            Processor::BuiltIn(_) => each_batch(task.attempt(), reader, input, |batch| {
                 retype(sink, batch.types)?;
                 each_record(batch, |key, value| sink.record(key, value)).map(|()| true)
             }),
@@ -178,17 +180,20 @@ impl Mapper<'_> {
 
 /// Reads a split for as long as `take` wants more, and returns how many records that was.
 fn each_batch(
-    ctx: &TaskContext,
+    attempt: &Attempt,
     reader: &mut Reader,
     input: &MapTask,
     mut take: impl FnMut(&Batch<'_>) -> Result<bool>,
 ) -> Result<u64> {
+    let ctx = attempt.ctx();
+    let (format, progress) = (&ctx.spec().input_format, &Progress::default());
     let mut records = 0;
     for range in &input.split.ranges {
         reader.open(range)?;
         let mut reported = 0;
         while let Some(batch) = reader.next_batch()? {
             ctx.check()?;
+            BatchInFile { attempt, format, range, batch, progress }.reject_bad_rows()?;
             records += batch.spans.len() as u64;
             if !take(&batch)? {
                 return Ok(records);

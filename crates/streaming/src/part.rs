@@ -21,7 +21,7 @@ pub struct Chunker {
 
 impl Chunker {
     pub fn new(ctx: &TaskContext, types: Types) -> Self {
-        Self { types, records: 0, encoder: ctx.spec().output_format.encoder(), chunk: Chunk::default() }
+        Self { types, records: 0, encoder: ctx.encoder(), chunk: Chunk::default() }
     }
 
     #[inline(always)]
@@ -31,7 +31,7 @@ impl Chunker {
             types => self.encoder.write_typed(types, key, value)?,
         }
         self.records += 1;
-        if self.encoder.len() >= PIECE { self.flush(flush) } else { Ok(()) }
+        if self.encoder.is_full(PIECE) { self.flush(flush) } else { Ok(()) }
     }
 
     /// Passes on the records in hand, if there are any.

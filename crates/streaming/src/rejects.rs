@@ -5,11 +5,10 @@
 
 use std::collections::BTreeMap;
 
-use howdah_core::error::{Position, RecordLocation};
 use howdah_core::{Error, ErrorKind, Result};
 use howdah_format::split::FileRange;
-use howdah_format::{OwnedBatch, Reader, Span};
-use howdah_runtime::executor::{Attempt, Progress};
+use howdah_format::{OwnedBatch, Reader};
+use howdah_runtime::executor::{Attempt, BatchInFile, Progress};
 
 /// The causes that a mapper has given, by the number of each record in its input, from 1.
 pub type Rejections = BTreeMap<u64, String>;
@@ -53,7 +52,7 @@ impl<'a> Rejecter<'a> {
 
     fn set_aside(&mut self, number: u64, cause: String) -> Result {
         let finder = self.finder.get_or_insert_with(|| Finder::new(self.attempt, self.ranges));
-        let (range, span) = finder.find(number)?;
+        let (range, index) = finder.find(number)?;
         let (word, bit) = ((number / 64) as usize, 1 << (number % 64));
         self.done.resize(self.done.len().max(word + 1), 0);
         if self.done[word] & bit != 0 {
@@ -61,17 +60,9 @@ impl<'a> Rejecter<'a> {
         }
         self.done[word] |= bit;
 
-        let batch = finder.batch.batch();
-        let mut record = Vec::new();
-        if self.has_keys && !batch.lines {
-            batch.types.0.print(batch.key(&span, &mut [0; 8]), &mut record)?;
-            record.push(b'\t');
-        }
-        batch.types.1.print(batch.value(&span), &mut record)?;
-
-        let location = RecordLocation { file: range.path.to_string(), position: finder.position(range, &span, number) };
-        let error = Error::bad_data(cause).at_record(location);
-        self.attempt.reject(error.with_hint("to set such records aside, add -D howdah.bad-records.max=N"), &record)
+        let (attempt, batch) = (self.attempt, finder.batch.batch());
+        let (format, progress) = (&attempt.ctx().spec().input_format, &Progress::default());
+        BatchInFile { attempt, format, range, batch, progress }.reject(Error::bad_data(cause), index, self.has_keys)
     }
 }
 
@@ -82,34 +73,25 @@ struct Finder<'a> {
     range: Option<&'a FileRange>,
     later_ranges: &'a [FileRange],
     batch: OwnedBatch,
-    /// How many records of the split come before the batch, and before its range.
+    /// How many records of the split come before the batch.
     before_batch: u64,
-    before_range: u64,
 }
 
 impl<'a> Finder<'a> {
     fn new(attempt: &'a Attempt, later_ranges: &'a [FileRange]) -> Self {
         let spec = attempt.ctx().spec();
         let reader = spec.input_format.reader(&spec.files);
-        Self {
-            attempt,
-            reader,
-            range: None,
-            later_ranges,
-            batch: OwnedBatch::default(),
-            before_batch: 0,
-            before_range: 0,
-        }
+        Self { attempt, reader, range: None, later_ranges, batch: OwnedBatch::default(), before_batch: 0 }
     }
 
-    /// Reads on until the batch holds the record with this number.
-    fn find(&mut self, number: u64) -> Result<(&'a FileRange, Span)> {
+    /// Reads on until the batch holds the record with this number, and returns its index there.
+    fn find(&mut self, number: u64) -> Result<(&'a FileRange, usize)> {
         loop {
-            let spans = self.batch.batch().spans;
-            if let (Some(range), Some(&span)) = (self.range, spans.get((number - self.before_batch - 1) as usize)) {
-                return Ok((range, span));
+            let (index, count) = (number - self.before_batch - 1, self.batch.batch().record_count() as u64);
+            if let Some(range) = self.range.filter(|_| index < count) {
+                return Ok((range, index as usize));
             }
-            self.before_batch += spans.len() as u64;
+            self.before_batch += count;
             self.attempt.ctx().check()?;
             while !self.reader.next_owned(&mut self.batch)? {
                 self.range = self.later_ranges.split_off_first();
@@ -118,20 +100,7 @@ impl<'a> Finder<'a> {
                     return Err(Error::new(ErrorKind::UserCode, cause));
                 };
                 self.reader.open(range)?;
-                self.before_range = self.before_batch;
             }
-        }
-    }
-
-    /// Where in its file the record is that has just been found.
-    fn position(&self, range: &FileRange, span: &Span, number: u64) -> Position {
-        let (ctx, batch) = (self.attempt.ctx(), self.batch.batch());
-        let earlier = ctx.records_before(&ctx.spec().input_format, range, &Progress::default());
-        match earlier.map(|earlier| earlier + number - self.before_range) {
-            Some(in_file) if batch.lines => Position::Line(in_file),
-            Some(in_file) => Position::Record(in_file),
-            None if batch.lines => Position::Byte(batch.offset + u64::from(span.key.0)),
-            None => Position::Byte(batch.offset),
         }
     }
 }

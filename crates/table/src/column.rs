@@ -377,7 +377,8 @@ impl Column {
     /// Whether every value is UTF-8. It is one pass over all their bytes, and a look at where each starts.
     pub(crate) fn is_utf8(&mut self) -> bool {
         if self.checked < self.len() {
-            let starts_character = |&offset: &u32| self.bytes.get(offset as usize).is_none_or(|&byte| byte & 0xc0 != 0x80);
+            let starts_character =
+                |&offset: &u32| self.bytes.get(offset as usize).is_none_or(|&byte| byte & 0xc0 != 0x80);
             let is_valid = self.bytes.is_ascii()
                 || simdutf8::basic::from_utf8(&self.bytes).is_ok() && self.offsets.iter().all(starts_character);
             if is_valid {

@@ -3,7 +3,9 @@
 use howdah_core::{Error, Result};
 
 use crate::column::Layout;
-use crate::{Column, DataType, Date, Decimal, DecimalMark, Field, excerpt, find_name, in_column, json, list_names, missing_value};
+use crate::{
+    Column, DataType, Date, Decimal, DecimalMark, Field, excerpt, find_name, in_column, json, list_names, missing_value,
+};
 
 /// A value that the job cannot be given.
 #[derive(Debug)]
@@ -36,7 +38,11 @@ pub fn check_readable(stored: &DataType, wanted: &DataType) -> Result {
         (String | Bytes | Binary | Json, _) => wanted.is_text(),
         _ => false,
     };
-    if is_readable { Ok(()) } else { Err(Error::bad_data(format!("it has the type {stored}, and the job asks for {wanted}"))) }
+    if is_readable {
+        Ok(())
+    } else {
+        Err(Error::bad_data(format!("it has the type {stored}, and the job asks for {wanted}")))
+    }
 }
 
 fn check_fields(stored: &[Field], wanted: &[Field]) -> Result {
@@ -44,7 +50,8 @@ fn check_fields(stored: &[Field], wanted: &[Field]) -> Result {
     for field in wanted {
         match find_name(names.clone(), &field.name)? {
             Some(place) => {
-                check_readable(&stored[place].data_type, &field.data_type).map_err(|error| in_column(error, &field.name))?;
+                check_readable(&stored[place].data_type, &field.data_type)
+                    .map_err(|error| in_column(error, &field.name))?;
             }
             None if field.nullable => {}
             None => {
@@ -86,7 +93,9 @@ fn keeps_values(from: &DataType, to: &DataType) -> bool {
     use DataType::*;
     match (from, to) {
         (Integer { bits: narrow, signed: false }, Integer { bits: wide, signed: true }) => narrow < wide,
-        (Integer { bits: narrow, signed: one }, Integer { bits: wide, signed: other }) => narrow <= wide && one == other,
+        (Integer { bits: narrow, signed: one }, Integer { bits: wide, signed: other }) => {
+            narrow <= wide && one == other
+        }
         (Float, Double) | (Decimal(_), Decimal(None)) | (Timestamp { .. }, Timestamp { .. }) => true,
         (String | Bytes | Binary | Json, _) => true,
         _ => from == to,
@@ -101,7 +110,9 @@ fn whole_decimals(column: Column) -> Column {
 /// A float becomes the decimal with the fewest digits that gives the same float back.
 fn through_text(column: &Column, target: &DataType, faults: &mut Vec<Fault>) -> Column {
     let mut scratch = Vec::new();
-    convert_each(column, target, faults, |from, row, to| to.push_text(from.text(row, &mut scratch)?, DecimalMark::Point))
+    convert_each(column, target, faults, |from, row, to| {
+        to.push_text(from.text(row, &mut scratch)?, DecimalMark::Point)
+    })
 }
 
 #[inline(always)]

@@ -226,7 +226,9 @@ mod tests {
 
     #[test]
     fn keeps_the_places_that_were_written() {
-        for (text, printed) in [("039", "39"), ("-0.050", "-0.050"), ("+.25", "0.25"), ("1.0E-4", "0.00010"), ("5.", "5")] {
+        for (text, printed) in
+            [("039", "39"), ("-0.050", "-0.050"), ("+.25", "0.25"), ("1.0E-4", "0.00010"), ("5.", "5")]
+        {
             assert_eq!(decimal(text).to_string(), printed);
         }
         assert_eq!(decimal("1e20").to_string(), "100000000000000000000");

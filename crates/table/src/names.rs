@@ -7,7 +7,9 @@ const LISTED: usize = 60;
 
 /// The letters that count in a name: `Order ID`, `order_id` and `orderId` have the same.
 fn letters(name: &str) -> impl Iterator<Item = char> {
-    name.chars().filter(|&letter| !letter.is_whitespace() && letter != '_' && letter != '-').flat_map(char::to_lowercase)
+    name.chars()
+        .filter(|&letter| !letter.is_whitespace() && letter != '_' && letter != '-')
+        .flat_map(char::to_lowercase)
 }
 
 pub(crate) fn are_alike(one: &str, other: &str) -> bool {

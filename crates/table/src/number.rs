@@ -45,13 +45,17 @@ impl DecimalMark {
         match (self, with_point, with_comma) {
             (Self::Point, None, Some(_)) | (Self::Comma, Some(_), None) => {
                 let mark = if self == Self::Point { "point" } else { "comma" };
-                Err(Error::bad_data(format!("{} is not a number with a decimal {mark}, as the file's others are", excerpt(text))))
+                Err(Error::bad_data(format!(
+                    "{} is not a number with a decimal {mark}, as the file's others are",
+                    excerpt(text)
+                )))
             }
             (Self::Point, plain, _) | (Self::Comma, _, plain) | (_, plain, None) | (_, None, plain) => Ok(plain),
             (Self::LikelyPoint, plain, _) if !number.contains(',') => Ok(plain),
             (_, Some(one), Some(other)) if one.text() == other.text() => Ok(Some(one)),
             (_, Some(one), Some(other)) => {
-                Err(Error::bad_data(format!("{} could be {} or {}", excerpt(text), one.text(), other.text())).with_hint(hint))
+                Err(Error::bad_data(format!("{} could be {} or {}", excerpt(text), one.text(), other.text()))
+                    .with_hint(hint))
             }
         }
     }

@@ -296,7 +296,8 @@ impl<'a> Parser<'a> {
             return self.digits();
         }
         if !matches!(word.as_str(), "array" | "list" | "map" | "struct") {
-            let known = NAMES.iter().find(|(name, known)| *name == word && !matches!(known, DataType::Null | DataType::Any));
+            let known =
+                NAMES.iter().find(|(name, known)| *name == word && !matches!(known, DataType::Null | DataType::Any));
             return known.map(|(_, data_type)| data_type.clone()).ok_or_else(|| {
                 Error::usage(format!("{word:?} is not a type")).with_hint(
                     "use string, long, int, double, boolean, decimal(P,S), date, timestamp, binary, array<T>, map<K,V> \

@@ -69,13 +69,16 @@ impl Column {
     fn push_other_text(&mut self, text: &[u8]) -> Result {
         let trimmed = text.trim_ascii();
         match self.data_type {
-            DataType::Boolean => self.push_integer(parse_boolean(trimmed).ok_or_else(|| not_a("true or false", text))?.into()),
+            DataType::Boolean => {
+                self.push_integer(parse_boolean(trimmed).ok_or_else(|| not_a("true or false", text))?.into())
+            }
             DataType::Date => {
                 let date = Date::parse(trimmed).ok_or_else(|| not_a("a date such as 2024-01-31", text))?;
                 self.push_integer(date.days().into());
             }
             DataType::Timestamp { .. } => {
-                let time = Timestamp::parse(trimmed).ok_or_else(|| not_a("a time such as 2024-01-31T09:30:00Z", text))?;
+                let time =
+                    Timestamp::parse(trimmed).ok_or_else(|| not_a("a time such as 2024-01-31T09:30:00Z", text))?;
                 self.push_timestamp(time);
             }
             DataType::Binary => {
@@ -164,7 +167,11 @@ fn parse_float<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
 
 fn parse_boolean(text: &[u8]) -> Option<bool> {
     let is_one_of = |words: [&str; 4]| words.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes()));
-    if is_one_of(["true", "t", "yes", "1"]) { Some(true) } else { is_one_of(["false", "f", "no", "0"]).then_some(false) }
+    if is_one_of(["true", "t", "yes", "1"]) {
+        Some(true)
+    } else {
+        is_one_of(["false", "f", "no", "0"]).then_some(false)
+    }
 }
 
 fn print_base64(bytes: &[u8], out: &mut Vec<u8>) {

@@ -1,6 +1,5 @@
 //! `howdah example`: jobs that are written on the public library alone.
 
-mod decimal;
 mod grep;
 mod pi;
 mod sort;
@@ -41,7 +40,7 @@ pub const EXAMPLES: [Example; 5] = [
     Example {
         name: "sum",
         usage: sum::USAGE,
-        about: "Sums field VALUE by field KEY, counted from 1",
+        about: "Sums VALUE by KEY: a table's columns by name, or fields of lines counted from 1",
         define: sum::define,
     },
     Example {

@@ -82,7 +82,7 @@ pub(super) const ALL: &[Command] = &[
     native("stat", "[format] <path> ...", "Print %n name, %b bytes, %F type, %a %A permissions, %u owner, %g group, %o block size, %r replicas, %x %X access time, %y %Y time of change", list::stat),
     native("tail", "[-f] [-s <sleep interval>] <file>", "Print the last 1,024 bytes; -f follows, looking every -s milliseconds", read::tail),
     native("test", "-[defswrz] <path>", "Exit with 0 if the path: -d is a directory, -e exists, -f is a file, -s has bytes, -z has none, -r is readable, -w is writable", list::test),
-    native("text", "[-ignoreCrc] <src> ...", "Print files, decoding compressed ones and SequenceFiles", read::text),
+    native("text", "[-ignoreCrc] [-schema] <src> ...", "Print files, decoding compressed ones, SequenceFiles and tables; with -schema, a table's columns", read::text),
     native("touch", "[-a] [-m] [-t TIMESTAMP (yyyyMMdd:HHmmss) ] [-c] <path> ...", "Set times; missing files are created, unless -c", create::touch),
     native("touchz", "<path> ...", "Create empty files", create::touchz),
     native("truncate", "[-w] <length> <path> ...", "Cut files to a length; -w waits until they can be used", create::truncate),

@@ -4,8 +4,10 @@ use std::ffi::OsString;
 use std::io::Read;
 use std::time::Duration;
 
-use howdah_core::Result;
-use howdah_store::{Item, copy_stream};
+use howdah_core::{Error, Result};
+use howdah_format::InputFormat;
+use howdah_format::table::print_fields;
+use howdah_store::{Item, Pattern, copy_stream};
 
 use super::args::{Args, MANY, number};
 use super::shell::Shell;
@@ -31,7 +33,10 @@ pub(super) fn cat(shell: &mut Shell, words: Vec<OsString>) -> Result {
 }
 
 pub(super) fn text(shell: &mut Shell, words: Vec<OsString>) -> Result {
-    let args = Args::parse(words, "ignoreCrc", 1..=MANY)?;
+    let args = Args::parse(words, "ignoreCrc schema", 1..=MANY)?;
+    if args.has("schema") {
+        return shell.each(&args.operands, print_schema);
+    }
     shell.each(&args.operands, |shell, item| {
         let raw = item.open(!args.has("ignoreCrc"))?.into_read();
         warn_if_hidden(item);
@@ -40,6 +45,19 @@ pub(super) fn text(shell: &mut Shell, words: Vec<OsString>) -> Result {
         // A decoder does not know which file it is reading.
         poured.map_err(|error| if text.is_decoded { error.context(format!("`{item}'")) } else { error })
     })
+}
+
+/// Prints a table's columns as `howdah.output.schema` takes them. A directory's are those of its first file.
+fn print_schema(shell: &mut Shell, item: &Item) -> Result {
+    let mut file = item.status()?.clone();
+    if file.is_dir {
+        let dir = file.path.with_path(Pattern::escape(file.path.as_std().as_os_str()));
+        let first = InputFormat::table_files(&shell.files, &shell.conf, &[dir])?.into_iter().next();
+        file = first.ok_or_else(|| Error::msg(format!("`{item}': It holds no table")))?;
+    }
+    let columns = InputFormat::columns_of(&shell.files, &shell.conf, &file)?;
+    shell.out.text(&format!("{}\n", print_fields(&columns)));
+    Ok(())
 }
 
 pub(super) fn head(shell: &mut Shell, words: Vec<OsString>) -> Result {

@@ -1,4 +1,4 @@
-//! A file as text: decompressed, or the records of a SequenceFile as lines.
+//! A file as text: decompressed, or the records of a SequenceFile or the rows of a binary table as lines.
 
 use std::io::{self, Cursor, Read};
 
@@ -6,6 +6,7 @@ use howdah_core::conf::Configuration;
 use howdah_core::{Context, Error, Result};
 use howdah_format::codec::{Codec, decompress};
 use howdah_format::split::FileRange;
+use howdah_format::table::TableKind;
 use howdah_format::{InputFormat, Reader};
 use howdah_store::{FileStatus, Files};
 
@@ -26,10 +27,13 @@ impl Text {
         let mut head = Vec::new();
         raw.by_ref().take(HEAD).read_to_end(&mut head)?;
         let codec = Codec::sniff(&head).or_else(|| Codec::of(file.path.as_std())).filter(|_| !head.is_empty());
+        let table = if TableKind::of_magic(&head).is_some() { InputFormat::kind_of_table(files, file)? } else { None };
+        if let Some(kind) = table.filter(|kind| !kind.is_text()) {
+            return Ok(Self { stream: Box::new(Records::open(files, file, &kind.to_string())?), is_decoded: true });
+        }
         let stream: Box<dyn Read + Send> = match (&head[..], codec) {
-            ([b'S', b'E', b'Q', 1..=6, ..], _) => Box::new(Records::open(files, file)?),
-            ([b'O', b'b', b'j', 1, ..], _) => {
-                return Err(Error::msg("howdah cannot print Avro files").context(&file.path));
+            ([b'S', b'E', b'Q', 1..=6, ..], _) => {
+                Box::new(Records::open(files, file, "SequenceFileAsTextInputFormat")?)
             }
             (_, Some(codec)) => decompress(codec, Cursor::new(head).chain(raw)).context(|| &file.path)?,
             (_, None) => return Ok(Self { stream: Box::new(Cursor::new(head).chain(raw)), is_decoded: false }),
@@ -38,15 +42,15 @@ impl Text {
     }
 }
 
-/// `KEY<tab>VALUE` lines.
+/// `KEY<tab>VALUE` lines, or a line of JSON for each row.
 struct Records {
     reader: Reader,
     lines: Cursor<Vec<u8>>,
 }
 
 impl Records {
-    fn open(files: &Files, file: &FileStatus) -> Result<Self> {
-        let conf = Configuration::from_pairs([("mapred.input.format.class", "SequenceFileAsTextInputFormat")]);
+    fn open(files: &Files, file: &FileStatus, format: &str) -> Result<Self> {
+        let conf = Configuration::from_pairs([("mapred.input.format.class", format)]);
         let mut reader = InputFormat::from_conf(&conf)?.reader(files);
         reader.open(&FileRange::of(file, 0, file.len))?;
         Ok(Self { reader, lines: Cursor::default() })
@@ -61,9 +65,14 @@ impl Read for Records {
             self.lines.set_position(0);
             let lines = self.lines.get_mut();
             lines.clear();
+            if let Some(bad) = batch.table.and_then(|table| table.bad_rows.first()) {
+                return Err(bad.error.clone().context(format!("row {}", batch.before + bad.place + 1)).into_io());
+            }
             for span in batch.spans {
-                lines.extend_from_slice(batch.key(span, &mut [0; 8]));
-                lines.push(b'\t');
+                if batch.table.is_none() {
+                    lines.extend_from_slice(batch.key(span, &mut [0; 8]));
+                    lines.push(b'\t');
+                }
                 lines.extend_from_slice(batch.value(span));
                 lines.push(b'\n');
             }

@@ -5,7 +5,7 @@ import { call, download, get } from "./api.js";
 import { breadcrumbs, directory, pageLink, places } from "./directory.js";
 import { fill, h } from "./dom.js";
 import { bytes, child, count, time } from "./format.js";
-import { button, dialog, field, fileChooser, newest, nothing, problem, textInput, uploadAll } from "./widgets.js";
+import { button, columns, dialog, field, fileChooser, newest, nothing, problem, textInput, uploadAll } from "./widgets.js";
 
 /**
  * Asks for a name in a dialog, and acts on it.
@@ -67,8 +67,10 @@ async function filePage(file) {
     move();
     return load();
   };
+  const schema = h("div");
   /** @param {TextPage} page */
   const show = (page) => {
+    if (page.columns) fill(schema, columns(page.columns));
     const previous = button(
       "Previous",
       go(() => trail.pop()),
@@ -104,6 +106,7 @@ async function filePage(file) {
       about,
       button("Download", () => download(file.path), "primary"),
     ),
+    schema,
     body,
   ];
 }

@@ -359,3 +359,7 @@ components:
         next: { type: [integer, "null"], description: The offset of the next page }
         seekable: { type: boolean, description: Whether offsets are those of the file and not of its decoded text }
         binary: { type: boolean }
+        columns:
+          type: array
+          description: On the first page of a table
+          items: { type: object, properties: { name: *text, type: *text } }

@@ -4,7 +4,7 @@
 import { download, get } from "./api.js";
 import { fill, h } from "./dom.js";
 import { bytes, count, filesLink, jobResource } from "./format.js";
-import { button, nothing, table, textInput } from "./widgets.js";
+import { button, columns, nothing, table, textInput } from "./widgets.js";
 
 const FIRST_RECORDS = 12;
 
@@ -32,6 +32,7 @@ export async function output(job) {
       h("a", { href: filesLink(listing.path), className: "button" }, "Browse"),
       button("Download", () => download(whole), "primary"),
     ),
+    page?.columns && columns(page.columns),
     page && !page.binary && h("pre", "records", page.text.split("\n", FIRST_RECORDS).join("\n")),
   );
 }

@@ -120,6 +120,7 @@ export interface TextPage {
   next: number | null;
   seekable: boolean;
   binary: boolean;
+  columns?: { name: string; type: string }[];
 }
 
 /** What a view is given. Its signal fires when the user leaves it. */

@@ -229,3 +229,13 @@ export async function poll(signal, interval, step) {
     if (!document.hidden) more = await step();
   }
 }
+
+/**
+ * A table's schema.
+ * @param {{ name: string, type: string }[]} list
+ */
+export function columns(list) {
+  const rows = list.map((column) => [column.name, column.type]);
+  const summary = h("summary", {}, list.length === 1 ? "1 column" : `${list.length} columns`);
+  return h("details", { className: "schema", open: list.length <= 12 }, summary, table(["Column:", "Type:"], rows));
+}

@@ -21,6 +21,7 @@ const HOWDAH_KEYS: &[&str] = &[
     "howdah.csv.header",
     "howdah.csv.max-row-size",
     "howdah.csv.null",
+    "howdah.csv.quotes",
     "howdah.csv.separator",
     "howdah.csv.skip-lines",
     "howdah.executable",

@@ -175,13 +175,17 @@ impl InputFile {
     /// there is no such mark.
     pub(crate) fn find_mark(&self, mark: &[u8], range: Range<u64>) -> io::Result<(u64, Box<dyn Read + Send>)> {
         const STEP: usize = 64 << 10;
-        let mut input = self.stream(range.clone()).take((range.end - range.start).saturating_add(mark.len() as u64 - 1));
+        let mut input =
+            self.stream(range.clone()).take((range.end - range.start).saturating_add(mark.len() as u64 - 1));
         let mut window = Vec::with_capacity(STEP + mark.len());
         let mut base = range.start;
         while input.by_ref().take(STEP as u64).read_to_end(&mut window)? > 0 {
             if let Some(found) = memchr::memmem::find(&window, mark) {
                 // The same stream goes on, because a server may have sent much of it already.
-                return Ok((base + found as u64, Box::new(Cursor::new(window.split_off(found)).chain(input.into_inner()))));
+                return Ok((
+                    base + found as u64,
+                    Box::new(Cursor::new(window.split_off(found)).chain(input.into_inner())),
+                ));
             }
             // A mark may start in these bytes and end in the next ones, so their end is kept.
             let searched = window.len().saturating_sub(mark.len());
@@ -284,7 +288,13 @@ impl InputFile {
         self.is_recoded = Some(is_recoded);
         if is_recoded {
             let encoded = Cursor::new(std::mem::take(head)).chain(text.stream);
-            let stream = Decoder::Other(Box::new(DecodeReaderBytesBuilder::new().encoding(self.encoding).bom_override(true).strip_bom(true).build(encoded)));
+            let stream = Decoder::Other(Box::new(
+                DecodeReaderBytesBuilder::new()
+                    .encoding(self.encoding)
+                    .bom_override(true)
+                    .strip_bom(true)
+                    .build(encoded),
+            ));
             text = TextStream::of_unknown_size(stream, 0);
         }
         Ok(text)

@@ -20,10 +20,10 @@ use serde::{Deserialize, Deserializer, Serialize};
 pub use self::ahead::ReadAhead;
 pub use self::file::InputFile;
 pub(crate) use self::file::{TextStream, is_utf16};
-pub(crate) use self::lines::LineFormat;
 pub(crate) use self::formats::n_line::LINES_PER_MAP;
 use self::formats::text::TextInput;
 use self::formats::xml::XmlInput;
+pub(crate) use self::lines::LineFormat;
 pub use self::reader::Reader;
 pub use self::traits::{FileInputFormat, RecordReader};
 use crate::codec::binary::AS_TEXT;
@@ -130,6 +130,12 @@ impl InputFormat {
         Ok(Self { format, by_suffix: Vec::new(), gives_rows: true, ..self })
     }
 
+    /// The kind of table that `file` is, by its first bytes or else by its suffix.
+    pub fn kind_of_table(files: &Files, file: &FileStatus) -> Result<Option<TableKind>> {
+        let input = InputFile::open(files, &FileRange::of(file, 0, file.len), false)?;
+        Ok(input.binary_table_kind()?.or_else(|| TableKind::of_suffix(file.path.as_std())))
+    }
+
     /// The columns of the table in `file`, with those that its directories give.
     pub fn columns_of(files: &Files, conf: &Configuration, file: &FileStatus) -> Result<Vec<Field>> {
         let mut input = InputFile::open(files, &FileRange::of(file, 0, file.len), false)?;
@@ -187,12 +193,23 @@ impl InputFormat {
                 format.splits(&InputFile::open(files, &FileRange::of(file, 0, file.len), self.as_text)?, split_size)
             })?;
         }
-        let tables: Vec<_> = listed.iter().filter(|file| self.table_of(&file.path).is_some()).collect();
-        let all_columns = match tables.first().and_then(|first| self.table_of(&first.path)) {
-            Some(table) => table.check(files, &tables)?.filter(|_| tables.len() == listed.len()),
-            None => None,
-        };
+        let all_columns = self.survey(files, &listed)?;
         Ok(SplitPlan { all_columns, ..planner.finish(listed) })
+    }
+
+    /// Fails, as a [plan](Self::plan) would, if the tables behind `inputs` cannot give the wanted columns.
+    pub fn check_tables(&self, files: &Files, inputs: &[Path]) -> Result {
+        self.survey(files, &self.splits.list_quietly(files, inputs, &|_| true)?)?;
+        Ok(())
+    }
+
+    /// Checks the tables among `listed`, and returns what [`SplitPlan::all_columns`] holds.
+    fn survey(&self, files: &Files, listed: &[FileStatus]) -> Result<Option<Vec<Field>>> {
+        let tables: Vec<_> = listed.iter().filter(|file| self.table_of(&file.path).is_some()).collect();
+        match tables.first().and_then(|first| self.table_of(&first.path)) {
+            Some(table) => Ok(table.check(files, &tables)?.filter(|_| tables.len() == listed.len())),
+            None => Ok(None),
+        }
     }
 
     /// A reader of keys and values. It reuses its buffers, so a worker needs only one.

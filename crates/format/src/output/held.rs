@@ -70,7 +70,15 @@ struct HeldFile {
 
 impl HeldFiles {
     pub fn new(system: Arc<dyn FileSystem>, encodes_late: Option<OutputFormat>) -> Self {
-        Self { system, workspace: Workspace::default(), files: Vec::new(), buffered: 0, spill: None, encodes_late, added: 0 }
+        Self {
+            system,
+            workspace: Workspace::default(),
+            files: Vec::new(),
+            buffered: 0,
+            spill: None,
+            encodes_late,
+            added: 0,
+        }
     }
 
     /// Adds an empty file, and returns its number.
@@ -126,7 +134,8 @@ impl HeldFiles {
         let threads = (self.workspace.memory / ENCODER_MEMORY).clamp(1, WRITERS);
         let encode = |file: &HeldFile| {
             self.write(file, |out| {
-                let mut encoding = Encoding { writer: format.format.writer(format.types), out: Counted { out, len: 0 } };
+                let mut encoding =
+                    Encoding { writer: format.format.writer(format.types), out: Counted { out, len: 0 } };
                 encoding.writer.limit_memory(self.workspace.memory / threads);
                 encoding.out.write_all(&encoding.writer.header()?)?;
                 self.copy(file, &mut encoding)?;

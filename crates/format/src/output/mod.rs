@@ -106,7 +106,9 @@ impl OutputFormat {
     /// `conf` names, or else that of the suffix of `directory`, or else JSON lines.
     pub fn for_rows(conf: &Configuration, directory: &Path, columns: Vec<Field>) -> Result<Self> {
         match [SCHEMA, ROW].into_iter().find(|key| conf.raw(key).is_some()) {
-            Some(key) => Err(Error::usage(format!("{key} is set, but the job's code gives its rows and their columns"))),
+            Some(key) => {
+                Err(Error::usage(format!("{key} is set, but the job's code gives its rows and their columns")))
+            }
             None => Self::table(conf, directory, columns),
         }
     }
@@ -115,7 +117,9 @@ impl OutputFormat {
         let (name, is_lazy) = unwrapped_name(conf)?;
         let kind = name.as_deref().and_then(TableKind::named);
         // `-lazyOutput` wraps the text format if no other is named.
-        if let Some(name) = name.filter(|name| kind.is_none() && !(is_lazy && without_package(name) == TextOutput::NAME)) {
+        if let Some(name) =
+            name.filter(|name| kind.is_none() && !(is_lazy && without_package(name) == TextOutput::NAME))
+        {
             return Err(Error::usage(format!("the job writes a table, but its output format is {name}"))
                 .with_hint(format!("name one of {}", TableKind::NAMES.join(", "))));
         }

@@ -64,6 +64,11 @@ pub fn check_name(name: &str) -> Result {
 
 #[cold]
 pub(super) fn unknown<'a>(name: &[u8], known: impl Iterator<Item = &'a str>) -> Error {
-    let cause = format!("a line starts with {}, which is none of the outputs {}", excerpt(name), howdah_table::list_names(known));
-    Error::new(ErrorKind::UserCode, cause).with_hint(format!("with {OUTPUTS}, print an output's name and a tab before each record"))
+    let cause = format!(
+        "a line starts with {}, which is none of the outputs {}",
+        excerpt(name),
+        howdah_table::list_names(known)
+    );
+    Error::new(ErrorKind::UserCode, cause)
+        .with_hint(format!("with {OUTPUTS}, print an output's name and a tab before each record"))
 }

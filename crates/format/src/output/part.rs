@@ -48,7 +48,10 @@ enum Place {
 impl PartWriter {
     pub(super) fn new(output: &OutputFormat, system: Arc<dyn FileSystem>, dir: &Path, name: &str) -> Result<Self> {
         let held = HeldFiles::new(system.clone(), output.format.encodes_in_writer().then(|| output.clone()));
-        let named = output.named.iter().map(|(subdirectory, output)| Self::new(output, system.clone(), &dir.join(subdirectory), name));
+        let named = output
+            .named
+            .iter()
+            .map(|(subdirectory, output)| Self::new(output, system.clone(), &dir.join(subdirectory), name));
         let named = named.collect::<Result<_>>()?;
         let mut part = Self {
             output: output.clone(),

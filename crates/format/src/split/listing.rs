@@ -29,7 +29,13 @@ pub(super) struct Listing<'a> {
 }
 
 /// The input files, in the order of `inputs` and then by name.
-pub(super) fn list<'a>(files: &Files, settings: &SplitSettings, inputs: &[Path], api: Api, is_table: IsTable<'a>) -> Result<Listing<'a>> {
+pub(super) fn list<'a>(
+    files: &Files,
+    settings: &SplitSettings,
+    inputs: &[Path],
+    api: Api,
+    is_table: IsTable<'a>,
+) -> Result<Listing<'a>> {
     if inputs.is_empty() {
         return Err(Error::usage("No input paths specified in job"));
     }
@@ -98,10 +104,10 @@ impl Listing<'_> {
     /// So are those of a table's partitions in any case.
     fn add_all(&mut self, fs: &dyn FileSystem, entries: Vec<FileStatus>, enters: bool) -> Result {
         // Hadoop's formats skip a partition too, if they are told to skip sub-directories.
-        let enters_partition = |dir: &Path| is_partition(dir) && (!self.ignore_subdirs || (self.is_table)(dir));
-        let is_entered = |entry: &FileStatus| {
-            entry.is_dir && !entry.path.is_hidden() && (enters || enters_partition(&entry.path))
-        };
+        let (ignore_subdirs, is_table) = (self.ignore_subdirs, self.is_table);
+        let enters_partition = |dir: &Path| is_partition(dir) && (!ignore_subdirs || is_table(dir));
+        let is_entered =
+            |entry: &FileStatus| entry.is_dir && !entry.path.is_hidden() && (enters || enters_partition(&entry.path));
         let dirs: Vec<_> = entries.iter().filter(|entry| is_entered(entry)).collect();
         let mut listings = Threads::up_to(LISTERS).try_map(&dirs, |dir| fs.list_located(&dir.path))?.into_iter();
         for entry in entries {
@@ -109,7 +115,9 @@ impl Listing<'_> {
                 self.skip(entry);
             } else if !entry.is_dir {
                 self.add_file(entry)?;
-            } else if is_entered(&entry) && let Some(listing) = listings.next() {
+            } else if is_entered(&entry)
+                && let Some(listing) = listings.next()
+            {
                 for child in listing.iter().filter(|child| child.is_dir && !child.path.is_hidden()) {
                     if self.recursive || is_partition(&child.path) {
                         child.refuse_loop()?;
@@ -134,8 +142,10 @@ impl Listing<'_> {
         for log in self.hidden.iter().filter(is_log) {
             let Some(table) = log.parent() else { continue };
             if self.found.iter().any(|file| file.path.starts_with(&table) && (self.is_table)(&file.path)) {
-                return Err(Error::bad_data(format!("{table} is a table of Delta Lake or Hudi, whose log howdah cannot read"))
-                    .with_hint("its files may hold rows that have been deleted, so export the table to plain Parquet"));
+                return Err(Error::bad_data(format!(
+                    "{table} is a table of Delta Lake or Hudi, whose log howdah cannot read"
+                ))
+                .with_hint("its files may hold rows that have been deleted, so export the table to plain Parquet"));
             }
         }
         Ok(())

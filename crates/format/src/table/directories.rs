@@ -30,13 +30,22 @@ pub(super) fn partitions_of(file: &Path) -> Vec<Partition> {
         let Some((name, value)) = split(directory.as_encoded_bytes()) else { continue };
         let name = percent_encoding::percent_decode(name).decode_utf8_lossy().into_owned();
         partitions.retain(|outer| outer.name != name);
-        partitions.push(Partition { name, value: (value != NULL).then(|| percent_encoding::percent_decode(value).collect()) });
+        partitions.push(Partition {
+            name,
+            value: (value != NULL).then(|| percent_encoding::percent_decode(value).collect()),
+        });
     }
     partitions
 }
 
 /// Appends the name of the directory for one value of the column `name`. `scratch` is a buffer to reuse.
-pub(super) fn print_directory(name: &str, column: &Column, row: usize, scratch: &mut Vec<u8>, out: &mut Vec<u8>) -> Result {
+pub(super) fn print_directory(
+    name: &str,
+    column: &Column,
+    row: usize,
+    scratch: &mut Vec<u8>,
+    out: &mut Vec<u8>,
+) -> Result {
     escape(name.as_bytes(), out);
     out.push(b'=');
     if column.is_null(row) {

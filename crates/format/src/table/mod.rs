@@ -11,6 +11,7 @@ mod tests;
 pub(crate) mod write;
 
 pub(crate) use directories::is_partition;
+pub use howdah_table::{Field, print_fields};
 pub use kind::TableKind;
 pub use read::{BadRow, COLUMNS, TableBatch};
 pub use write::{PARTITION_BY, SCHEMA};

@@ -13,7 +13,7 @@ use howdah_runtime::task::{Cancel, catch_panic};
 use super::lookup::DatasetReader;
 use super::plan::Plan;
 use super::schedule::{Action, Condition};
-use super::stage::{DatasetId, InputOrigin};
+use super::stage::{DatasetId, FileInput, InputOrigin};
 
 pub(super) const LOGGER: &str = "mapreduce.Job";
 
@@ -67,6 +67,7 @@ impl Chain {
             whole_job.inputs.push(job.input_of(&plan.inputs(), job.input_format.clone())?);
             last.check_output([&whole_job])?;
         }
+        check_later_tables(&plan, &specs)?;
         if specs.len() > 1 && job.dry_run_dir.is_some() {
             log::info!(target: LOGGER, "Only step 1 of {} is staged: the next is planned from its output", specs.len());
         }
@@ -113,7 +114,7 @@ impl Chain {
         }
         for origin in &stage.origins {
             spec.inputs.push(match origin {
-                InputOrigin::Files(files) => spec.input_of(&files.paths, files.format(&spec.input_format)?)?,
+                InputOrigin::Files(files) => spec.input_of(&files.paths, files.format(&spec)?)?,
                 InputOrigin::Dataset(id) => spec.input_of_dataset(self.datasets[id].files.dir()),
                 InputOrigin::Generated(count) => StepInput::Generated(*count),
             });
@@ -257,4 +258,18 @@ impl Chain {
             !is_of_earlier_round && later.any(|action| action.reads(&self.plan.stages).contains(id))
         });
     }
+}
+
+/// A column that a later step misses is found before the first has run.
+fn check_later_tables(plan: &Plan, specs: &[StepSpec]) -> Result {
+    for (stage, spec) in plan.stages.iter().zip(specs).skip(1) {
+        for origin in &stage.origins {
+            if let InputOrigin::Files(files @ FileInput { adapter: Some(_), .. }) = origin
+                && let StepInput::Files { paths, format, .. } = spec.input_of(&files.paths, files.format(spec)?)?
+            {
+                format.check_tables(&spec.files, &paths)?;
+            }
+        }
+    }
+    Ok(())
 }

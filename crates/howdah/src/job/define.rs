@@ -291,7 +291,7 @@ impl Job {
         Source::new(self.draft.clone(), origin)
     }
 
-    fn refuse(&self, error: Error) {
+    pub(super) fn refuse(&self, error: Error) {
         self.draft.borrow_mut().refuse(error);
     }
 }

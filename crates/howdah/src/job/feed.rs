@@ -1,24 +1,20 @@
 //! One worker's supply of input batches, and where in the input it stands.
 
 use std::collections::VecDeque;
+use std::sync::Weak;
 
 use howdah_core::counters::Counters;
-use howdah_core::error::{Position, RecordLocation};
 use howdah_core::{Error, ErrorKind, Result};
-use howdah_format::codec::Codec;
 use howdah_format::split::FileRange;
 use howdah_format::{InputFormat, OwnedBatch, Reader};
-use howdah_runtime::executor::{MapInput, Progress, RangeReader, SharedRange};
+use howdah_runtime::executor::{Attempt, BatchInFile, MapInput, Progress, RangeReader, SharedRange};
 use howdah_runtime::task::TaskContext;
-
-/// To name a line, the file is read again up to it. Further in than this, an error names only the byte.
-const COUNT_LINES_WITHIN: u64 = 4 << 30;
-/// The same for a compressed file, which takes far longer to read.
-const COUNT_COMPRESSED_WITHIN: u64 = 16 << 20;
 
 /// Gives a mapper its records, a batch at a time.
 pub(super) struct Feed<'a> {
     ctx: &'a TaskContext,
+    /// The attempt that the ranges belong to.
+    attempt: Weak<Attempt>,
     /// The format of each of the step's inputs.
     formats: &'a [InputFormat],
     /// A reader for each of those, once it has been needed.
@@ -37,8 +33,6 @@ pub(super) struct Feed<'a> {
     pub batch: OwnedBatch,
     /// Its count of records read is how many records of the batch have gone to the mapper.
     pub progress: Progress,
-    /// The records of the range before the batch.
-    records_before_batch: u64,
     /// The records of earlier batches since the last report.
     pub records: u64,
 }
@@ -47,6 +41,7 @@ impl<'a> Feed<'a> {
     pub fn new(ctx: &'a TaskContext, formats: &'a [InputFormat], progress: Progress) -> Self {
         Self {
             ctx,
+            attempt: Weak::new(),
             formats,
             readers: formats.iter().map(|_| None).collect(),
             input: 0,
@@ -58,13 +53,13 @@ impl<'a> Feed<'a> {
             spare_batches: Vec::new(),
             batch: OwnedBatch::default(),
             progress,
-            records_before_batch: 0,
             records: 0,
         }
     }
 
     /// Starts on some ranges of a task.
-    pub fn start(&mut self, input: MapInput<'a>) {
+    pub fn start(&mut self, attempt: &Attempt, input: MapInput<'a>) {
+        self.attempt = attempt.handle();
         self.input = input.task.split.input as usize;
         self.rank = input.task.split.rank;
         self.range = None;
@@ -81,18 +76,25 @@ impl<'a> Feed<'a> {
             return Ok(None);
         };
         self.range = Some(range);
-        self.records_before_batch = turn.records_before;
         self.turn_batches = Some(turn.batches.into());
         self.turn_counters = turn.counters;
         Ok(Some(turn.number))
     }
 
-    /// Moves to the next batch, if there is one.
+    /// Moves to the next batch that has records, if there is one.
     pub fn refill(&mut self) -> Result<bool> {
-        let taken = self.progress.take_read();
-        self.records_before_batch += taken;
-        self.records += taken;
+        self.records += self.progress.take_read();
+        while self.read_batch()? {
+            self.with_batch(|batch| batch.reject_bad_rows())?;
+            if self.batch.batch().record_count() > 0 {
+                return Ok(true);
+            }
+            self.progress.report();
+        }
+        Ok(false)
+    }
 
+    fn read_batch(&mut self) -> Result<bool> {
         if let Some(batches) = &mut self.turn_batches {
             let Some(next) = batches.pop_front() else { return Ok(false) };
             self.spare_batches.push(std::mem::replace(&mut self.batch, next));
@@ -102,7 +104,6 @@ impl<'a> Feed<'a> {
         let reader = self.readers[self.input].get_or_insert_with(|| RangeReader::new(self.ctx, format));
         while self.range.is_none() || !reader.read(self.ctx, &mut self.batch)? {
             self.range = self.later_ranges.split_off_first();
-            self.records_before_batch = 0;
             let Some(range) = self.range else { return Ok(false) };
             reader.open(range)?;
             self.progress.report();
@@ -117,7 +118,7 @@ impl<'a> Feed<'a> {
 
     /// Whether the batch holds the first records of its file.
     pub fn is_at_start_of_file(&self) -> bool {
-        self.records_before_batch == 0 && self.range.is_some_and(|range| range.start == 0)
+        self.batch.batch().before == 0 && self.range.is_some_and(|range| range.start == 0)
     }
 
     /// A reader of its own for the first `length` bytes of the file that `range` is in.
@@ -146,36 +147,25 @@ impl<'a> Feed<'a> {
 
     /// Adds to an error of the mapper's the record that it was given.
     pub fn locate(&self, error: Error) -> Error {
-        let taken = self.progress.read();
+        let taken = self.progress.read() as usize;
         // A reader's errors have their kind already.
-        let Some(range) = self.range else { return error.or_kind(ErrorKind::UserCode) };
-        if taken == 0 || error.kind() == ErrorKind::Cancelled {
+        if self.range.is_none() || taken == 0 || error.kind() == ErrorKind::Cancelled || error.record().is_some() {
             return error.or_kind(ErrorKind::UserCode);
         }
-        let batch = self.batch.batch();
-        let number = self.records_before_range(range).map(|earlier| earlier + self.records_before_batch + taken);
-        let position = match number {
-            Some(number) if batch.lines => Position::Line(number),
-            Some(number) => Position::Record(number),
-            None if batch.lines => Position::Byte(batch.offset + u64::from(batch.spans[taken as usize - 1].key.0)),
-            None => Position::Byte(batch.offset),
-        };
-        error.or_kind(ErrorKind::BadData).at_record(RecordLocation { file: range.path.to_string(), position })
+        self.with_batch(|batch| batch.locate(error, taken - 1))
     }
 
-    /// Counts them by reading the file again, unless that would take too long or fails.
-    fn records_before_range(&self, range: &FileRange) -> Option<u64> {
-        let is_compressed = Codec::of(range.path.as_std()).is_some();
-        let limit = if is_compressed { COUNT_COMPRESSED_WITHIN } else { COUNT_LINES_WITHIN };
-        if range.start > limit {
-            return None;
+    /// Sets aside the record that the mapper was last given, or fails by `error` if the job does not allow that.
+    pub fn reject(&self, error: Error) -> Result {
+        match (self.progress.read() as usize).checked_sub(1) {
+            Some(index) => self.with_batch(|batch| batch.reject(error, index, true)),
+            None => Err(error),
         }
-        let mut reader = self.read_from_start(range, range.start).ok()?;
-        let mut count = 0;
-        while let Some(batch) = reader.next_batch().ok()? {
-            self.check().ok()?;
-            count += batch.spans.len() as u64;
-        }
-        Some(count)
+    }
+
+    fn with_batch<T>(&self, work: impl FnOnce(BatchInFile) -> T) -> T {
+        let attempt = self.attempt.upgrade().expect("a feed is read during its attempt");
+        let (format, range) = (&self.formats[self.input], self.range.expect("a batch comes from a range"));
+        work(BatchInFile { attempt: &attempt, format, range, batch: self.batch.batch(), progress: &self.progress })
     }
 }

@@ -491,11 +491,15 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
         }
     }
 
-    /// Ends a map-only step.
-    pub(super) fn close(self) -> (SharedDraft, Stage) {
+    pub(super) fn refuse_calls_for_shuffle(&self) {
         if let Some(call) = self.call_for_shuffle() {
             self.refuse(format!("the job calls {call}, which needs a shuffle: call shuffle() before write()"));
         }
+    }
+
+    /// Ends a map-only step.
+    pub(super) fn close(self) -> (SharedDraft, Stage) {
+        self.refuse_calls_for_shuffle();
         Self { reducers: Some(0), ..self }.into_stage()
     }
 

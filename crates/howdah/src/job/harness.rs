@@ -11,6 +11,7 @@ use howdah_core::wire::Type;
 use howdah_format::InputFormat;
 use howdah_format::codec::{self, Codec};
 use howdah_format::split::FileRange;
+use howdah_format::table::TableKind;
 use howdah_runtime::launch;
 use howdah_runtime::spec::{self, StepSpec};
 use howdah_store::commit::REJECTS;
@@ -28,7 +29,15 @@ use super::side_files;
 /// that the job names by a relative path goes into the temporary directory too.
 pub fn test<D: FnOnce(&mut Job) -> Result<Plan>>(define: D) -> Test<D> {
     let conf = Configuration::empty();
-    Test { define, conf, inputs: Vec::new(), side_files: Vec::new(), offers_output: true, args: Vec::new() }
+    Test {
+        define,
+        conf,
+        inputs: Vec::new(),
+        suffix: String::new(),
+        side_files: Vec::new(),
+        offers_output: true,
+        args: Vec::new(),
+    }
 }
 
 /// A [`test()`] that is being set up.
@@ -36,8 +45,10 @@ pub fn test<D: FnOnce(&mut Job) -> Result<Plan>>(define: D) -> Test<D> {
 pub struct Test<D> {
     define: D,
     conf: Configuration,
-    inputs: Vec<Vec<u8>>,
+    /// The suffix and the contents of each.
+    inputs: Vec<(String, Vec<u8>)>,
     side_files: Vec<(String, Vec<u8>)>,
+    suffix: String,
     offers_output: bool,
     args: Vec<String>,
 }
@@ -57,8 +68,14 @@ impl<D: FnOnce(&mut Job) -> Result<Plan>> Test<D> {
 
     /// Adds an input before the one that [`run`](Self::run) takes.
     pub fn input(mut self, contents: impl AsRef<[u8]>) -> Self {
-        self.inputs.push(contents.as_ref().to_vec());
+        self.inputs.push((self.suffix.clone(), contents.as_ref().to_vec()));
         self
+    }
+
+    /// Gives the names of the inputs that follow a suffix, such as `.jsonl`. Without one, rows are read as CSV, unless
+    /// their bytes are Parquet, Avro or ORC.
+    pub fn input_suffix(self, suffix: &str) -> Self {
+        Self { suffix: suffix.to_owned(), ..self }
     }
 
     /// Adds an operand after the output directory.
@@ -74,13 +91,13 @@ impl<D: FnOnce(&mut Job) -> Result<Plan>> Test<D> {
 
     /// Runs the job on `input`. A failure of the job is the error.
     pub fn run(self, input: impl AsRef<[u8]>) -> Result<TestOutput> {
-        let Self { define, conf, inputs, side_files, offers_output, args } = self.input(input);
+        let Self { define, conf, inputs, side_files, offers_output, args, .. } = self.input(input);
         let dir = tempfile::Builder::new().prefix("howdah-test-").tempdir()?;
         let path = |name: &str| dir.path().join(name).display().to_string();
         let write = |name: String, contents: &[u8]| fs::write(path(&name), contents).map(|()| path(&name));
         let mut operands = Vec::new();
-        for (index, contents) in inputs.iter().enumerate() {
-            operands.push(write(format!("input-{}", index + 1), contents)?);
+        for (index, (suffix, contents)) in inputs.iter().enumerate() {
+            operands.push(write(format!("input-{}{suffix}", index + 1), contents)?);
         }
         operands.extend(offers_output.then(|| path("output")));
         operands.extend(args);
@@ -121,8 +138,11 @@ fn read_output(chain: &Chain, job: &StepSpec) -> Result<TestOutput> {
         }
         for part in list_parts(step, &job.output)? {
             let bytes = fs.read(&part.path)?;
-            let is_text = step.output_format.takes_text();
-            let text = if is_text { decompressed(&part, &bytes)? } else { printed_pairs(step, &part)? };
+            let text = match TableKind::of_suffix(part.path.as_std()) {
+                Some(kind) if !kind.is_text() => printed(step, &part, &kind.to_string())?,
+                _ if step.output_format.takes_text() => decompressed(&part, &bytes)?,
+                _ => printed(step, &part, "SequenceFileInputFormat")?,
+            };
             let name = part.path.as_std().strip_prefix(job.output.as_std())?.display().to_string();
             parts.insert(name, (bytes, String::from_utf8_lossy(&text).into_owned()));
         }
@@ -160,9 +180,9 @@ fn decompressed(part: &FileStatus, bytes: &[u8]) -> Result<Vec<u8>> {
     Ok(text)
 }
 
-/// The pairs of a SequenceFile, as text output would have them.
-fn printed_pairs(step: &StepSpec, part: &FileStatus) -> Result<Vec<u8>> {
-    let settings = [(spec::INPUT_FORMAT[0], "SequenceFileInputFormat"), ("howdah.record.max-size", "1g")];
+/// The pairs of a SequenceFile as text output would have them, or the rows of a table as JSON lines.
+fn printed(step: &StepSpec, part: &FileStatus, format: &str) -> Result<Vec<u8>> {
+    let settings = [(spec::INPUT_FORMAT[0], format), ("howdah.record.max-size", "1g")];
     let mut reader = InputFormat::from_conf(&Configuration::from_pairs(settings))?.reader(&step.files);
     reader.open(&FileRange::of(part, 0, part.len))?;
     let mut text = Vec::new();
@@ -190,7 +210,7 @@ pub struct TestOutput {
     /// All parts, joined.
     pub text: String,
     /// Each part's text, in the order of [`files`](Self::files). A compressed part is decompressed, and a SequenceFile
-    /// has a line for each pair, with a tab between key and value.
+    /// has a line for each pair, with a tab between key and value. Parquet, Avro and ORC have a line of JSON for each row.
     pub parts: Vec<String>,
     /// Each part's exact bytes, by its path inside the output directory, such as `2024/part-r-00000.gz`.
     pub files: BTreeMap<String, Vec<u8>>,

@@ -68,8 +68,8 @@ impl<H> Headers<H> {
 
 fn search<I: Input, H>(batch: Batch, header: &mut impl FnMut(I::Ref<'_>) -> Option<H>) -> Result<Option<Arc<H>>> {
     let mut spare = Default::default();
-    for span in batch.spans {
-        if let Some(found) = header(I::read(batch, span, &mut spare)?) {
+    for index in 0..I::count(batch) {
+        if let Some(found) = header(I::read(batch, index, &mut spare)?) {
             return Ok(Some(Arc::new(found)));
         }
     }

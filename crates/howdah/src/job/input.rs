@@ -1,9 +1,10 @@
 //! What mappers read.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
-use howdah_core::Result;
 use howdah_core::wire::Type;
+use howdah_core::{Error, Result};
 use howdah_format::{Batch, Span};
 use howdah_store::Path;
 
@@ -11,14 +12,25 @@ use super::datum::{self, Datum};
 use super::emit::Emit;
 use super::feed::Feed;
 
-/// A kind of record that a mapper is given: [`Lines`], [`Pairs`] or [`Stored`].
+/// A kind of record that a mapper is given: [`Lines`], [`Pairs`], [`Rows`](super::Rows) or [`Stored`].
 pub trait Input: 'static {
     /// One record.
     type Ref<'a>;
 
+    /// Whether a mapper's error may be the fault of a record that the job was given.
+    #[doc(hidden)]
+    const IS_FROM_FILES: bool = true;
+
+    /// How many records a batch has.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn count(batch: Batch) -> usize {
+        batch.spans.len()
+    }
+
     /// Lends a record of a batch.
     #[doc(hidden)]
-    fn read<'a>(batch: Batch<'a>, span: &Span, spare: &'a mut [Vec<u8>; 2]) -> Result<Self::Ref<'a>>;
+    fn read<'a>(batch: Batch<'a>, index: usize, spare: &'a mut [Vec<u8>; 2]) -> Result<Self::Ref<'a>>;
 }
 
 #[inline(always)]
@@ -44,8 +56,8 @@ impl Input for Lines {
     type Ref<'a> = &'a [u8];
 
     #[inline(always)]
-    fn read<'a>(batch: Batch<'a>, span: &Span, [spare, _]: &'a mut [Vec<u8>; 2]) -> Result<&'a [u8]> {
-        as_text(batch.types.1, batch.value(span), spare)
+    fn read<'a>(batch: Batch<'a>, index: usize, [spare, _]: &'a mut [Vec<u8>; 2]) -> Result<&'a [u8]> {
+        as_text(batch.types.1, batch.value(&batch.spans[index]), spare)
     }
 }
 
@@ -56,7 +68,8 @@ impl Input for Pairs {
     type Ref<'a> = (&'a [u8], &'a [u8]);
 
     #[inline(always)]
-    fn read<'a>(batch: Batch<'a>, span: &Span, [key, value]: &'a mut [Vec<u8>; 2]) -> Result<Self::Ref<'a>> {
+    fn read<'a>(batch: Batch<'a>, index: usize, [key, value]: &'a mut [Vec<u8>; 2]) -> Result<Self::Ref<'a>> {
+        let span = &batch.spans[index];
         let key = if batch.lines {
             printed(Type::Long, batch.key(span, &mut [0; 8]), key)?
         } else {
@@ -71,9 +84,11 @@ pub struct Stored<K, V>(PhantomData<(K, V)>);
 
 impl<K: Datum, V: Datum> Input for Stored<K, V> {
     type Ref<'a> = (K::Ref<'a>, V::Ref<'a>);
+    const IS_FROM_FILES: bool = false;
 
     #[inline(always)]
-    fn read<'a>(batch: Batch<'a>, span: &Span, [key, value]: &'a mut [Vec<u8>; 2]) -> Result<Self::Ref<'a>> {
+    fn read<'a>(batch: Batch<'a>, index: usize, [key, value]: &'a mut [Vec<u8>; 2]) -> Result<Self::Ref<'a>> {
+        let span = &batch.spans[index];
         Ok((datum::decode::<K>(stored_key(batch, span), true, key), datum::decode::<V>(batch.value(span), true, value)))
     }
 }
@@ -101,7 +116,7 @@ impl<'a, 'f, I: Input> Records<'a, 'f, I> {
     pub fn next(&mut self) -> Result<Option<I::Ref<'_>>> {
         loop {
             if self.feed.progress.read() as usize == self.len {
-                self.len = if self.feed.refill()? { self.feed.batch.batch().spans.len() } else { 0 };
+                self.len = if self.feed.refill()? { I::count(self.feed.batch.batch()) } else { 0 };
             }
             if self.len == 0 {
                 return Ok(None);
@@ -118,8 +133,13 @@ impl<'a, 'f, I: Input> Records<'a, 'f, I> {
 
     #[inline(always)]
     fn current(&mut self) -> Result<I::Ref<'_>> {
-        let batch = self.feed.batch.batch();
-        I::read(batch, &batch.spans[self.feed.progress.read() as usize - 1], &mut self.spare)
+        I::read(self.feed.batch.batch(), self.feed.progress.read() as usize - 1, &mut self.spare)
+    }
+
+    /// Sets the latest record aside in `_rejects`, for the cause that `error` gives. This returns the error instead if
+    /// `howdah.bad-records.max` allows no more, or if the record is an earlier step's.
+    pub fn reject(&self, error: Error) -> Result {
+        if I::IS_FROM_FILES { self.feed.reject(error) } else { Err(error) }
     }
 
     /// The file that is being read.
@@ -155,19 +175,46 @@ impl<'a, 'f, I: Input> Records<'a, 'f, I> {
         self.feed.refill()
     }
 
-    /// Calls `visit` for each record of the batch, in a loop that keeps the batch in registers.
+    /// Calls `visit` for each record of the batch. One for which it fails is set aside, if the job allows that.
     #[inline(always)]
     pub(super) fn for_each_in_batch<K: Datum, V: Datum>(
         &mut self,
         out: &mut Emit<K, V>,
         visit: &mut impl FnMut(I::Ref<'_>, &mut Emit<K, V>) -> Result,
     ) -> Result {
+        let count = I::count(self.feed.batch.batch());
+        if !I::IS_FROM_FILES || !out.ctx().sets_records_aside() {
+            return self.visit(0..count, out, visit);
+        }
+        out.holding_back(|held| {
+            for index in 0..count {
+                match self.visit(index..index + 1, held, visit) {
+                    Ok(()) => held.pass_on()?,
+                    Err(error) if held.has_failed() => return Err(error),
+                    Err(error) => {
+                        held.drop_held();
+                        self.feed.reject(error)?;
+                    }
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// The mapper's loop, which keeps the batch in registers. It is compiled once, so that `visit` is inlined into it.
+    #[inline(never)]
+    pub(super) fn visit<K: Datum, V: Datum>(
+        &mut self,
+        indices: Range<usize>,
+        out: &mut Emit<K, V>,
+        visit: &mut impl FnMut(I::Ref<'_>, &mut Emit<K, V>) -> Result,
+    ) -> Result {
         let batch = self.feed.batch.batch();
         // A local copy keeps the count's address in a register too.
         let progress = self.feed.progress.clone();
-        for (taken, span) in (1..).zip(batch.spans) {
-            progress.set_read(taken);
-            let record = I::read(batch, span, &mut self.spare)?;
+        for index in indices {
+            progress.set_read(index as u64 + 1);
+            let record = I::read(batch, index, &mut self.spare)?;
             if self.filter.is_none_or(|keep| keep(&record)) {
                 visit(record, out)?;
             }

@@ -165,7 +165,7 @@ impl<'a, K: Datum, V: Datum> ShuffleWorker<'a, K, V> {
 impl<'a, K: Datum, V: Datum> Worker<MapInput<'a>> for ShuffleWorker<'a, K, V> {
     fn run(&mut self, attempt: &Attempt, input: MapInput<'a>) -> Result {
         let _watch = attempt.watch(&self.driver.progress);
-        self.driver.feed.start(input);
+        self.driver.feed.start(attempt, input);
         let Some(shared) = input.shared else {
             self.begin_source(source(input.rank, 0))?;
             return self.driver.map(attempt, input, &mut self.out);
@@ -202,7 +202,7 @@ impl<'a, K: Datum, V: Datum> Worker<MapInput<'a>> for RetryWorker<'a, K, V> {
         let mut out = self.driver.emit_to_shuffle(self.shuffle, &self.shuffle.folds(1))?;
         out.begin_source(source(input.rank, 0))?;
         let watch = attempt.watch(&self.driver.progress);
-        self.driver.feed.start(input);
+        self.driver.feed.start(attempt, input);
         self.driver.map(attempt, input, &mut out)?;
         // Emptying a large table takes time, which is no fault of the mapper's.
         drop(watch);
@@ -231,7 +231,7 @@ impl<'a, K: Datum, V: Datum> Worker<MapInput<'a>> for PartWorker<'a, K, V> {
         self.buffer.write_part(attempt, |sink| {
             let _watch = attempt.watch(&driver.progress);
             let mut out = Emit::to_part(driver.ctx, driver.stage, &driver.progress, sink);
-            driver.feed.start(input);
+            driver.feed.start(attempt, input);
             driver.map(attempt, input, &mut out)?;
             out.finish()?;
             Ok(())

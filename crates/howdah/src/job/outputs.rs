@@ -43,12 +43,8 @@ pub struct Output {
 
 impl Output {
     pub(super) fn new((draft, stage): (SharedDraft, Stage), name: &str) -> Self {
-        // Readers skip names that start with _ or a dot, and take one with = for a partition.
-        if name.is_empty() || name.starts_with(['_', '.']) || name.contains(['/', '=', '\0']) {
-            let error = Error::usage(format!("{name:?} cannot be the name of an output"));
-            draft
-                .borrow_mut()
-                .refuse(error.with_hint("give a directory's name, without / or =, or _ or . at its start"));
+        if let Err(error) = howdah_format::check_output_name(name) {
+            draft.borrow_mut().refuse(error);
         }
         let index = draft.borrow_mut().add_output(stage, name);
         Self { draft, index, settings: Vec::new() }

@@ -4,10 +4,8 @@ use std::str::FromStr;
 
 use howdah_core::scan::{self, WINDOW};
 use howdah_core::{Error, Result};
+use howdah_table::excerpt;
 use wide::u8x16;
-
-/// How much of a bad value an error shows.
-const EXCERPT: usize = 60;
 
 /// The words of `text`: what lies between spaces, tabs, line ends and form feeds, as for Java's `StringTokenizer`.
 ///
@@ -135,12 +133,6 @@ pub fn parse<T: FromStr<Err: std::fmt::Display>>(field: &[u8]) -> Result<T> {
 #[cold]
 fn unreadable<T>(field: &[u8], why: &dyn std::fmt::Display) -> Error {
     Error::msg(format!("cannot read {} as {}: {why}", excerpt(field), std::any::type_name::<T>()))
-}
-
-/// The start of `text` in quotes, for an error message.
-pub fn excerpt(text: &[u8]) -> String {
-    let more = if text.len() > EXCERPT { "…" } else { "" };
-    format!("{:?}{more}", String::from_utf8_lossy(&text[..text.len().min(EXCERPT)]))
 }
 
 #[cfg(test)]

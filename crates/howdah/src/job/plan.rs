@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use howdah_core::conf::{Configuration, protect};
 use howdah_core::{Context, Result};
-use howdah_format::OutputFormat;
+use howdah_format::{OUTPUTS, OutputFormat};
 use howdah_runtime::spec::{self, ProgramKind, StepSpec};
 use howdah_store::Path;
 
@@ -16,8 +16,6 @@ use super::stage::{Declared, InputOrigin, Stage};
 /// Stands in for the output of a job that has none, and is never made. On a cluster the files between steps go beside
 /// it, and so into the user's home directory.
 const NO_OUTPUT: &str = "collected";
-
-const OUTPUTS: &str = "howdah.outputs";
 
 /// A whole job, defined: what a definition returns.
 #[must_use]

@@ -17,7 +17,7 @@ use super::reduce::Reducer;
 use super::side_files::{self, Declaration};
 
 /// Turns the input format that the settings name into the one that an input needs.
-pub(super) type InputAdapter = Arc<dyn Fn(InputFormat) -> Result<InputFormat> + Send + Sync>;
+pub(super) type InputAdapter = Arc<dyn Fn(InputFormat, &Configuration) -> Result<InputFormat> + Send + Sync>;
 
 /// Gives an output's format from its settings and its directory, in place of [`OutputFormat::from_conf`].
 pub(super) type OutputChooser = Arc<dyn Fn(&Configuration, &Path) -> Result<OutputFormat> + Send + Sync>;
@@ -51,11 +51,11 @@ pub(super) struct FileInput {
 }
 
 impl FileInput {
-    /// How they are read, given the format that the settings name.
-    pub fn format(&self, named: &InputFormat) -> Result<InputFormat> {
+    /// How they are read, given the settings of a step.
+    pub fn format(&self, spec: &StepSpec) -> Result<InputFormat> {
         match &self.adapter {
-            Some(adapt) => adapt(named.clone()),
-            None => Ok(named.clone()),
+            Some(adapt) => adapt(spec.input_format.clone(), &spec.conf),
+            None => Ok(spec.input_format.clone()),
         }
     }
 }
@@ -161,7 +161,7 @@ impl Stage {
         let mut formats = Vec::new();
         for (index, origin) in self.origins.iter().enumerate() {
             formats.push(match origin {
-                InputOrigin::Files(files) => files.format(&spec.input_format)?,
+                InputOrigin::Files(files) => files.format(spec)?,
                 _ => spec.format_of_input(index).clone(),
             });
         }
@@ -178,6 +178,16 @@ impl Stage {
 }
 
 impl Program for Stage {
+    fn output_format(&self, spec: &StepSpec) -> Result<OutputFormat> {
+        if self.is_stored {
+            return Ok(OutputFormat::between_steps());
+        }
+        // The record of a job with several outputs lists them all, and this step writes one.
+        let mut conf = spec.conf.clone();
+        conf.forget(howdah_format::OUTPUTS);
+        Ok(self.format_of_output(&conf, &spec.output)?.with_types(self.types[0], self.types[1]))
+    }
+
     fn sorts_values(&self) -> bool {
         self.sorts_values
     }

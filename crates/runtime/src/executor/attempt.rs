@@ -1,7 +1,7 @@
 //! One try at one task, as it runs.
 
 use std::fs::File;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use howdah_core::counters::{self, Counters};
@@ -27,6 +27,7 @@ const MAX_HELD_OUTPUT: usize = 32 << 20;
 /// A running attempt, which several threads may work on. The executor begins and ends it. Its files join the job's
 /// output only if it succeeds.
 pub struct Attempt {
+    this: Weak<Self>,
     ctx: TaskContext,
     id: AttemptId,
     input: TaskInput,
@@ -80,7 +81,8 @@ impl Attempt {
             io.input_bytes = ranges.iter().map(|range| range.length).sum();
         }
         let state = Mutex::new(State { report, status_sent: 0, io, held_counters: Counters::new() });
-        let attempt = Arc::new(Self {
+        let attempt = Arc::new_cyclic(|this| Self {
+            this: this.clone(),
             ctx: ctx.clone(),
             id,
             input,
@@ -91,6 +93,11 @@ impl Attempt {
         });
         ctx.running().add(&attempt);
         attempt
+    }
+
+    /// A handle for a worker's state, which outlasts the attempt.
+    pub fn handle(&self) -> Weak<Self> {
+        self.this.clone()
     }
 
     /// Its id.

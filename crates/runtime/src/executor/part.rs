@@ -23,7 +23,7 @@ pub struct PartBuffer {
 impl PartBuffer {
     /// Empty buffers for the job's output format.
     pub fn new(ctx: &TaskContext) -> Self {
-        Self { encoder: ctx.spec().output_format.encoder(), chunk: Chunk::default() }
+        Self { encoder: ctx.encoder(), chunk: Chunk::default() }
     }
 
     /// Makes the whole part of `attempt` from what `write` puts into the sink.

@@ -12,19 +12,17 @@ use crate::task::{TaskContext, TaskKind};
 pub struct RangeReader {
     reader: Reader,
     bytes_reported: u64,
-    records_read: u64,
 }
 
 impl RangeReader {
     /// A reader with no range open.
     pub fn new(ctx: &TaskContext, format: &InputFormat) -> Self {
-        Self { reader: ctx.reader(format), bytes_reported: 0, records_read: 0 }
+        Self { reader: ctx.reader(format), bytes_reported: 0 }
     }
 
     /// Starts on `range`.
     pub fn open(&mut self, range: &FileRange) -> Result {
         self.bytes_reported = 0;
-        self.records_read = 0;
         self.reader.open(range)
     }
 
@@ -35,9 +33,6 @@ impl RangeReader {
         let bytes_read = self.reader.bytes_read();
         ctx.advance(TaskKind::Map, bytes_read.saturating_sub(self.bytes_reported));
         self.bytes_reported = bytes_read;
-        if is_filled {
-            self.records_read += batch.batch().spans.len() as u64;
-        }
         Ok(is_filled)
     }
 
@@ -62,8 +57,6 @@ struct SharedState {
 pub struct Turn {
     /// Its place among the range's turns, from 1.
     pub number: u32,
-    /// How many records earlier turns have read.
-    pub records_before: u64,
     /// Its records, in order.
     pub batches: Vec<OwnedBatch>,
     /// The format's own counts.
@@ -92,7 +85,6 @@ impl SharedRange {
             reader.open(range)?;
         }
 
-        let records_before = reader.records_read;
         let mut batches = Vec::new();
         let mut filled = 0;
         let mut has_more = true;
@@ -100,7 +92,7 @@ impl SharedRange {
             let mut batch = spare.pop().unwrap_or_default();
             has_more = reader.read(ctx, &mut batch)?;
             if has_more {
-                filled += batch.batch().bytes.len() + size_of_val(batch.batch().spans);
+                filled += batch.batch().size();
                 batches.push(batch);
             }
         }
@@ -109,6 +101,6 @@ impl SharedRange {
         if has_more {
             state.reader = Some(reader);
         }
-        Ok(Some(Turn { number: state.turns_taken, records_before, batches, counters }))
+        Ok(Some(Turn { number: state.turns_taken, batches, counters }))
     }
 }

@@ -51,7 +51,7 @@ impl RecordNumbers {
             while let Some(batch) = reader.next_batch().ok()? {
                 progress.report();
                 ctx.check().ok()?;
-                count += batch.record_count() as u64;
+                count += batch.extent();
             }
             counts.insert(range.start, count);
         }

@@ -74,21 +74,30 @@ fn announce_and_prepare(step: Step) -> Result<Submission> {
     Ok(submission)
 }
 
-fn prepare(step: Step) -> Result<Submission> {
+fn prepare(mut step: Step) -> Result<Submission> {
     let spec = &step.spec;
     spec.check_settings()?;
     step.program.check(spec)?;
     spec.check_output([&**spec])?;
     check_side_files(spec)?;
-    Ok(Submission { tasks: spec.links.number_maps(plan_splits(spec)?), step })
+    let splits = plan_splits(&mut step.spec)?;
+    Ok(Submission { tasks: step.spec.links.number_maps(splits), step })
 }
 
 /// The splits of all inputs. Each knows its input, and its place in that input's order.
-fn plan_splits(spec: &StepSpec) -> Result<Vec<Split>> {
+///
+/// A program that takes all columns of files that differ gets, in every row, those of all the files.
+fn plan_splits(spec: &mut Arc<StepSpec>) -> Result<Vec<Split>> {
     let mut all = Vec::new();
-    for (index, input) in spec.inputs.iter().enumerate() {
-        let mut splits = match input {
-            StepInput::Files { paths, format, .. } => format.plan(&spec.files, paths, spec.api)?.splits,
+    for index in 0..spec.inputs.len() {
+        let mut splits = match &spec.inputs[index] {
+            StepInput::Files { paths, format, .. } => {
+                let plan = format.plan(&spec.files, paths, spec.api)?;
+                if let Some(columns) = plan.all_columns.filter(|_| spec.inputs.len() == 1) {
+                    Arc::make_mut(spec).read_columns(&columns)?;
+                }
+                plan.splits
+            }
             StepInput::Generated(count) => vec![Split::default(); *count as usize],
         };
         splits.sort_by_key(|split| split.rank);

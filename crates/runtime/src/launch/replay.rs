@@ -82,7 +82,10 @@ pub(super) fn serve(attempt: &str, arguments: impl Iterator<Item = OsString>, re
         Api::New => ProgramKind::Compiled,
         Api::Old => ProgramKind::Commands,
     };
-    let submission = Submission { step: Step::rebuild(StepSpec::from_conf(conf, kind)?, rebuild)?, tasks };
+    let mut spec = StepSpec::from_conf(conf, kind)?;
+    let program = rebuild(&spec)?;
+    spec.output_format = program.output_format(&spec)?;
+    let submission = Submission { step: Step::new(spec, program), tasks };
     let map_groups = match notes {
         Some(ReplayNotes { map_groups, .. }) => map_groups,
         None if record.job.backend == Runner::Yarn => backend::of(Framework::Yarn)?.map_groups(&submission)?,

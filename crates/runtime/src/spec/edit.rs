@@ -1,8 +1,9 @@
 //! The changes that a job's code makes to what the settings say.
 
 use howdah_core::Result;
-use howdah_core::conf::Configuration;
+use howdah_core::conf::{Configuration, protect};
 use howdah_core::wire::Type;
+use howdah_format::table::{self, Field};
 use howdah_format::{InputFormat, OutputFormat};
 use howdah_store::commit::Mode;
 use howdah_store::{Path, Pattern};
@@ -28,6 +29,16 @@ impl StepSpec {
     pub fn set_output_types(&mut self, [key, value]: [Type; 2]) {
         self.output_types = Some([key, value]);
         self.output_format = self.output_format.clone().with_types(key, value);
+    }
+
+    /// Has its only input read as a table with these columns.
+    pub(crate) fn read_columns(&mut self, columns: &[Field]) -> Result {
+        self.conf.set(table::COLUMNS, protect(table::print_fields(columns)));
+        self.input_format = InputFormat::from_conf(&self.conf)?;
+        if let [StepInput::Files { format, .. }] = &mut self.inputs[..] {
+            *format = self.input_format.clone();
+        }
+        Ok(())
     }
 
     /// A step of this job that has the settings `conf`, and writes to `dir` in `format`.

@@ -16,10 +16,15 @@ const DEFAULT_TIMEOUT_MILLIS: i64 = 600_000;
 
 impl StepSpec {
     /// Reads a whole step from keys: those of a Streaming command line, or those that a job's record holds.
+    ///
+    /// A compiled program's code has a say in its [output format](crate::task::Program::output_format), so that is left open.
     pub fn from_conf(conf: Configuration, kind: ProgramKind) -> Result<Self> {
         let output = conf.get(keys::OUTPUT)?.ok_or_else(|| Error::usage("Output directory not set."))?;
         let output = Path::parse(&output).context(|| "the output directory")?;
-        let mut spec = Self::new(conf, kind, &output)?;
+        let mut spec = match kind {
+            ProgramKind::Compiled => Self::with_format(conf, kind, &output, OutputFormat::between_steps())?,
+            ProgramKind::Commands => Self::new(conf, kind, &output)?,
+        };
         if let Some(list) = spec.conf.get(keys::INPUT)? {
             spec.inputs.push(StepInput::Files {
                 paths: split::parse_inputs(&list)?,

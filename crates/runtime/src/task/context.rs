@@ -10,12 +10,16 @@ use std::time::Duration;
 use howdah_core::counters::Counters;
 use howdah_core::{Error, ErrorKind, Result};
 use howdah_format::split::{Api, FileRange};
-use howdah_format::{InputFormat, ReadAhead, Reader};
+use howdah_format::{Encoder, InputFormat, ReadAhead, Reader};
 use howdah_store::commit::Committer;
 
 use super::{AttemptId, AttemptReport, Cancel, CancelHook, JobId, LargeKey, SideFiles, TaskKind};
 use crate::executor::{Progress, RecordNumbers, RunningAttempts, Scope};
 use crate::spec::{Resources, StepSpec};
+
+/// The rows that wait to be divided among partitions may take this fraction of the budget, and so many bytes in a worker.
+const GATHERED_SHARE: usize = 32;
+const MOST_GATHERED: usize = 16 << 20;
 
 /// A thread for users' code, with as much stack as the main thread of a process has.
 pub fn task_thread(name: &str) -> thread::Builder {
@@ -111,8 +115,14 @@ impl TaskContext {
 
     /// How many records of its file come before `range`, unless counting them would take too long or fails. The file
     /// is read again for that, but no part of it twice, so this may be called for each bad record.
-    pub fn records_before(&self, format: &InputFormat, range: &FileRange, progress: &Progress) -> Option<u64> {
+    pub(crate) fn records_before(&self, format: &InputFormat, range: &FileRange, progress: &Progress) -> Option<u64> {
         self.0.record_numbers.before(self, format, range, progress)
+    }
+
+    /// An encoder for the job's output, for one worker.
+    pub fn encoder(&self) -> Encoder {
+        let memory = (self.memory() / GATHERED_SHARE / self.workers()).min(MOST_GATHERED);
+        self.spec().output_format.encoder().with_memory(memory)
     }
 
     /// Whether the job allows any record to be [rejected](crate::executor::Attempt::reject).

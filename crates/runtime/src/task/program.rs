@@ -1,6 +1,7 @@
 //! What a job runs, and on what.
 
 use howdah_core::Result;
+use howdah_format::OutputFormat;
 use howdah_format::split::Split;
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +13,11 @@ use crate::spec::{Step, StepSpec};
 /// On this machine, and as a one-container job, it gets all tasks and partitions in one call each. Under Pipes it gets
 /// a few neighbouring tasks, or one partition. It reports the counters of records; back ends add the rest.
 pub trait Program: Send + Sync {
+    /// The format in which it writes, for a step that has been read from a job's record.
+    fn output_format(&self, spec: &StepSpec) -> Result<OutputFormat> {
+        Ok(spec.output_format.clone())
+    }
+
     /// Whether the values of one key are sorted too.
     fn sorts_values(&self) -> bool {
         false

@@ -34,7 +34,9 @@ fn type_of(arrow: &ArrowType) -> DataType {
         ArrowType::Utf8 => DataType::String,
         ArrowType::Binary | ArrowType::FixedSizeBinary(_) => DataType::Binary,
         ArrowType::Date32 => DataType::Date,
-        ArrowType::Timestamp(unit, zone) => DataType::Timestamp { utc: zone.is_some(), nanos: *unit == TimeUnit::Nanosecond },
+        ArrowType::Timestamp(unit, zone) => {
+            DataType::Timestamp { utc: zone.is_some(), nanos: *unit == TimeUnit::Nanosecond }
+        }
         ArrowType::List(item) => DataType::list(type_of(item.data_type()), true),
         ArrowType::Map(entry, _) => match type_of(entry.data_type()).fields() {
             [key, value] => DataType::map(key.data_type.clone(), value.data_type.clone(), true),
@@ -63,9 +65,15 @@ pub fn column_of(array: &dyn Array, data_type: &DataType) -> Result<Column> {
             column.units = values::<Decimal128Type, _>(array, |units| units);
             column.scales = vec![scale as u8; array.len()];
         }
-        (_, ArrowType::Utf8) => set_texts(&mut column, array.as_string::<i32>().value_offsets(), array.as_string::<i32>().values()),
-        (_, ArrowType::Binary) => set_texts(&mut column, array.as_binary::<i32>().value_offsets(), array.as_binary::<i32>().values()),
-        (_, ArrowType::List(_)) => set_lists(&mut column, array.as_list::<i32>().value_offsets(), array.as_list::<i32>().values())?,
+        (_, ArrowType::Utf8) => {
+            set_texts(&mut column, array.as_string::<i32>().value_offsets(), array.as_string::<i32>().values())
+        }
+        (_, ArrowType::Binary) => {
+            set_texts(&mut column, array.as_binary::<i32>().value_offsets(), array.as_binary::<i32>().values())
+        }
+        (_, ArrowType::List(_)) => {
+            set_lists(&mut column, array.as_list::<i32>().value_offsets(), array.as_list::<i32>().values())?
+        }
         (_, ArrowType::Map(..)) => set_lists(&mut column, array.as_map().value_offsets(), array.as_map().entries())?,
         (_, ArrowType::Struct(_)) => {
             for (child, array) in column.children.iter_mut().zip(array.as_struct().columns()) {
@@ -105,7 +113,9 @@ fn integers(array: &dyn Array) -> Result<Vec<i64>> {
 fn nanoseconds(array: &dyn Array) -> Result<Vec<i128>> {
     let times = |factor: i128| move |count: i64| i128::from(count) * factor;
     Ok(match array.data_type() {
-        ArrowType::Timestamp(TimeUnit::Millisecond, _) => values::<TimestampMillisecondType, _>(array, times(1_000_000)),
+        ArrowType::Timestamp(TimeUnit::Millisecond, _) => {
+            values::<TimestampMillisecondType, _>(array, times(1_000_000))
+        }
         ArrowType::Timestamp(TimeUnit::Microsecond, _) => values::<TimestampMicrosecondType, _>(array, times(1000)),
         ArrowType::Timestamp(TimeUnit::Nanosecond, _) => values::<TimestampNanosecondType, _>(array, times(1)),
         ArrowType::Decimal128(..) => values::<Decimal128Type, _>(array, |nanos| nanos),
@@ -145,7 +155,9 @@ fn push_as_texts(column: &mut Column, array: &dyn Array) -> Result {
         let out = &mut column.bytes;
         match array.data_type() {
             ArrowType::FixedSizeBinary(_) => out.extend_from_slice(array.as_fixed_size_binary().value(row)),
-            ArrowType::Decimal256(..) => out.extend(array.as_primitive::<Decimal256Type>().value_as_string(row).bytes()),
+            ArrowType::Decimal256(..) => {
+                out.extend(array.as_primitive::<Decimal256Type>().value_as_string(row).bytes())
+            }
             ArrowType::Time32(TimeUnit::Millisecond) => {
                 let millis = array.as_primitive::<Time32MillisecondType>().value(row);
                 print_time_of_day(u64::from(millis.unsigned_abs()) * 1_000_000, out);

@@ -42,9 +42,10 @@ fn arrow_type(data_type: &DataType) -> ArrowType {
         DataType::String | DataType::Bytes | DataType::Json => ArrowType::Utf8,
         DataType::Binary => ArrowType::Binary,
         DataType::Date => ArrowType::Date32,
-        &DataType::Timestamp { utc, nanos } => {
-            ArrowType::Timestamp(if nanos { TimeUnit::Nanosecond } else { TimeUnit::Microsecond }, utc.then(|| "UTC".into()))
-        }
+        &DataType::Timestamp { utc, nanos } => ArrowType::Timestamp(
+            if nanos { TimeUnit::Nanosecond } else { TimeUnit::Microsecond },
+            utc.then(|| "UTC".into()),
+        ),
         DataType::List(item) => ArrowType::List(arrow_field(item, true).into()),
         DataType::Map(entry) => {
             let [key, value] = entry.data_type.fields() else { unreachable!("an entry has two fields") };
@@ -84,7 +85,9 @@ fn array_of(mut column: Column, arrow: &ArrowType) -> Result<ArrayRef> {
             column.check_signed()?;
             primitive::<Int64Type>(column.integers, nulls, arrow)
         }
-        ArrowType::Float32 => primitive::<Float32Type>(column.floats.iter().map(|&value| value as f32).collect(), nulls, arrow),
+        ArrowType::Float32 => {
+            primitive::<Float32Type>(column.floats.iter().map(|&value| value as f32).collect(), nulls, arrow)
+        }
         ArrowType::Float64 => primitive::<Float64Type>(column.floats, nulls, arrow),
         ArrowType::Decimal128(..) => {
             primitive::<Decimal128Type>(rows.map(|row| column.stored_units(row)).collect::<Result<_>>()?, nulls, arrow)
@@ -115,7 +118,9 @@ fn array_of(mut column: Column, arrow: &ArrowType) -> Result<ArrayRef> {
             let entries = StructArray::from(array_of(column.children.remove(0), entry.data_type())?.to_data());
             Arc::new(MapArray::try_new(entry.clone(), offsets(&column)?, entries, nulls, false)?)
         }
-        ArrowType::Struct(fields) => Arc::new(StructArray::try_new(fields.clone(), arrays_of(column.children, fields)?, nulls)?),
+        ArrowType::Struct(fields) => {
+            Arc::new(StructArray::try_new(fields.clone(), arrays_of(column.children, fields)?, nulls)?)
+        }
         _ => return Err(Error::usage(format!("a column of the type {} cannot be written", column.data_type))),
     })
 }

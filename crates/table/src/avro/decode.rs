@@ -80,7 +80,8 @@ impl<'a> Decoder<'a> {
             Node::Boolean => column.push_integer((self.array::<1>()? != [0]).into()),
             Node::Long(DataType::Integer { bits: 64, .. }) => column.push_integer(take_long(&mut self.rest)?),
             Node::Long(_) => {
-                let value = i32::try_from(take_long(&mut self.rest)?).map_err(|_| damaged("an int has over 32 bits"))?;
+                let value =
+                    i32::try_from(take_long(&mut self.rest)?).map_err(|_| damaged("an int has over 32 bits"))?;
                 column.push_integer(value.into());
             }
             Node::Timestamp { unit, .. } => {
@@ -119,7 +120,11 @@ impl<'a> Decoder<'a> {
             }
             Node::Union(branches) => {
                 let branch = *self.choose(branches)?;
-                if column.data_type == DataType::Json { self.push_as_json(branch, column)? } else { self.push(branch, column)? }
+                if column.data_type == DataType::Json {
+                    self.push_as_json(branch, column)?
+                } else {
+                    self.push(branch, column)?
+                }
             }
         }
         Ok(())
@@ -146,12 +151,16 @@ impl<'a> Decoder<'a> {
         match &self.schema.nodes[node] {
             Node::Null => Ok(()),
             Node::Boolean => self.array::<1>().map(drop),
-            Node::Long(_) | Node::Timestamp { .. } | Node::TimeOfDay { .. } | Node::Enum(_) => take_long(&mut self.rest).map(drop),
+            Node::Long(_) | Node::Timestamp { .. } | Node::TimeOfDay { .. } | Node::Enum(_) => {
+                take_long(&mut self.rest).map(drop)
+            }
             Node::Float => self.array::<4>().map(drop),
             Node::Double => self.array::<8>().map(drop),
             Node::Bytes(size, _) => self.bytes(*size).map(drop),
             &Node::Array(item) => self.each_item(|decoder| decoder.skip(item, depth + 1)),
-            &Node::Map(value) => self.each_item(|decoder| take_bytes(&mut decoder.rest).and_then(|_| decoder.skip(value, depth + 1))),
+            &Node::Map(value) => {
+                self.each_item(|decoder| take_bytes(&mut decoder.rest).and_then(|_| decoder.skip(value, depth + 1)))
+            }
             Node::Record(fields) => {
                 self.spend(fields.len())?;
                 fields.iter().try_for_each(|(_, field)| self.skip(*field, depth + 1))

@@ -20,7 +20,8 @@ fn record(fields: &[Field], full_name: &str) -> Result<Value> {
             return Err(Error::usage(format!("Avro allows no column called {name:?}"))
                 .with_hint("use ASCII letters, digits and _, and start with no digit"));
         }
-        let schema = nullable(data_type, &format!("{full_name}.{name}_record")).map_err(|error| in_column(error, name))?;
+        let schema =
+            nullable(data_type, &format!("{full_name}.{name}_record")).map_err(|error| in_column(error, name))?;
         described.push(json!({"name": name, "type": schema, "default": null}));
     }
     Ok(json!({"type": "record", "name": full_name, "fields": described}))
@@ -29,7 +30,9 @@ fn record(fields: &[Field], full_name: &str) -> Result<Value> {
 fn nullable(data_type: &DataType, full_name: &str) -> Result<Value> {
     let schema = match data_type {
         DataType::Boolean => json!("boolean"),
-        &DataType::Integer { bits, signed } => json!(if DataType::stored_bits(bits, signed) <= 32 { "int" } else { "long" }),
+        &DataType::Integer { bits, signed } => {
+            json!(if DataType::stored_bits(bits, signed) <= 32 { "int" } else { "long" })
+        }
         DataType::Float => json!("float"),
         DataType::Double => json!("double"),
         DataType::Decimal(digits) => {
@@ -40,7 +43,8 @@ fn nullable(data_type: &DataType, full_name: &str) -> Result<Value> {
         DataType::Binary => json!("bytes"),
         DataType::Date => json!({"type": "int", "logicalType": "date"}),
         &DataType::Timestamp { utc, nanos } => {
-            let name = format!("{}timestamp-{}", if utc { "" } else { "local-" }, if nanos { "nanos" } else { "micros" });
+            let name =
+                format!("{}timestamp-{}", if utc { "" } else { "local-" }, if nanos { "nanos" } else { "micros" });
             json!({"type": "long", "logicalType": name})
         }
         DataType::List(item) => json!({"type": "array", "items": nullable(&item.data_type, full_name)?}),

@@ -21,8 +21,13 @@ pub(super) enum Node {
     /// An `int` or a `long`, and the type that it stands for.
     Long(DataType),
     /// A `long` that counts units of so many nanoseconds.
-    Timestamp { unit: i128, utc: bool },
-    TimeOfDay { unit: u64 },
+    Timestamp {
+        unit: i128,
+        utc: bool,
+    },
+    TimeOfDay {
+        unit: u64,
+    },
     Float,
     Double,
     /// Bytes, of a fixed size or with their length before them, and the type that they stand for.
@@ -46,7 +51,8 @@ pub struct Schema {
 impl Schema {
     /// Reads a schema's JSON.
     pub fn parse(text: &[u8]) -> Result<Self> {
-        let json = serde_json::from_slice(text).map_err(|error| Error::bad_data(format!("its schema is damaged: {error}")))?;
+        let json =
+            serde_json::from_slice(text).map_err(|error| Error::bad_data(format!("its schema is damaged: {error}")))?;
         let mut builder = Builder::default();
         let root = builder.add(&json, "")?;
         let columns = match &builder.nodes[root] {
@@ -99,7 +105,8 @@ struct Builder {
 
 impl Builder {
     fn add(&mut self, json: &Value, namespace: &str) -> Result<NodeId> {
-        let damaged = || Error::bad_data(format!("its schema has no valid type at {}", excerpt(json.to_string().as_bytes())));
+        let damaged =
+            || Error::bad_data(format!("its schema has no valid type at {}", excerpt(json.to_string().as_bytes())));
         let kind = match json {
             Value::String(kind) => kind.as_str(),
             Value::Array(_) => "union",
@@ -128,10 +135,12 @@ impl Builder {
             "int" | "long" => number(kind, json["logicalType"].as_str().unwrap_or_default()),
             "string" => Node::Bytes(None, DataType::String),
             "bytes" => Node::Bytes(None, binary_type(json)),
-            "fixed" if json.is_object() => Node::Bytes(Some(json["size"].as_u64().ok_or_else(damaged)? as usize), binary_type(json)),
-            "enum" if json.is_object() => {
-                Node::Enum(list(&json["symbols"])?.iter().map(|symbol| symbol.as_str().unwrap_or_default().to_owned()).collect())
+            "fixed" if json.is_object() => {
+                Node::Bytes(Some(json["size"].as_u64().ok_or_else(damaged)? as usize), binary_type(json))
             }
+            "enum" if json.is_object() => Node::Enum(
+                list(&json["symbols"])?.iter().map(|symbol| symbol.as_str().unwrap_or_default().to_owned()).collect(),
+            ),
             "array" if json.is_object() => Node::Array(self.add(&json["items"], &namespace)?),
             "map" if json.is_object() => Node::Map(self.add(&json["values"], &namespace)?),
             "union" if json.is_array() => {
@@ -140,7 +149,10 @@ impl Builder {
             "record" | "error" if json.is_object() => {
                 let mut fields = Vec::new();
                 for field in list(&json["fields"])? {
-                    fields.push((field["name"].as_str().ok_or_else(damaged)?.to_owned(), self.add(&field["type"], &namespace)?));
+                    fields.push((
+                        field["name"].as_str().ok_or_else(damaged)?.to_owned(),
+                        self.add(&field["type"], &namespace)?,
+                    ));
                 }
                 Node::Record(fields)
             }
@@ -168,7 +180,9 @@ fn number(kind: &str, logical_type: &str) -> Node {
     match (kind, what, unit) {
         ("int", "date", _) => Node::Long(DataType::Date),
         (_, "time", Some(unit)) => Node::TimeOfDay { unit },
-        ("long", "timestamp" | "local-timestamp", Some(unit)) => Node::Timestamp { unit: unit.into(), utc: what == "timestamp" },
+        ("long", "timestamp" | "local-timestamp", Some(unit)) => {
+            Node::Timestamp { unit: unit.into(), utc: what == "timestamp" }
+        }
         ("int", ..) => Node::Long(DataType::INT),
         _ => Node::Long(DataType::LONG),
     }

@@ -44,7 +44,13 @@ impl Decoder {
     }
 
     /// Decodes `rows` of `text`, and tells `found` where each row of the columns lies.
-    pub fn decode(&mut self, text: &[u8], marks: &Marks, rows: Range<usize>, mut found: impl FnMut(Range<usize>)) -> Decoded {
+    pub fn decode(
+        &mut self,
+        text: &[u8],
+        marks: &Marks,
+        rows: Range<usize>,
+        mut found: impl FnMut(Range<usize>),
+    ) -> Decoded {
         let mut decoded = Decoded::default();
         let separator = self.layout.dialect.separator;
         let is_filler = |&byte: &u8| byte == separator || byte == b' ' || byte == b'\t';
@@ -92,7 +98,8 @@ impl Decoder {
     fn decode_column(&mut self, index: usize, text: &[u8], marks: &Marks, faults: &mut Vec<Fault>) -> Column {
         let (place, field) = &self.wanted[index];
         let Layout { dialect, decimal_mark, .. } = self.layout;
-        let mut column = Column::new(if field.data_type == DataType::Any { &DataType::String } else { &field.data_type });
+        let mut column =
+            Column::new(if field.data_type == DataType::Any { &DataType::String } else { &field.data_type });
         let is_text = column.data_type.is_text();
         for (row, &first) in self.first_fields.iter().enumerate() {
             let index = first as usize + place;

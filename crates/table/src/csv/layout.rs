@@ -105,7 +105,13 @@ impl Layout {
         }
         let Reading { dialect, rows, .. } = choose(readings, usual)?;
         let Some(first) = rows.first() else {
-            return Ok(Self { dialect, names: Vec::new(), width: 0, data_start: start, decimal_mark: DecimalMark::Point });
+            return Ok(Self {
+                dialect,
+                names: Vec::new(),
+                width: 0,
+                data_start: start,
+                decimal_mark: DecimalMark::Point,
+            });
         };
 
         let data = &rows[usize::from(settings.has_header)..];

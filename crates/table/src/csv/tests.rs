@@ -2,8 +2,14 @@ use super::*;
 use crate::{DecimalMark, parse_fields};
 
 fn layout(text: &str, wanted: &str) -> howdah_core::Result<Layout> {
-    let settings =
-        Settings { separator: None, has_quotes: true, has_header: true, skip_lines: None, decimal_mark: None, null: None };
+    let settings = Settings {
+        separator: None,
+        has_quotes: true,
+        has_header: true,
+        skip_lines: None,
+        decimal_mark: None,
+        null: None,
+    };
     let wanted = if wanted.is_empty() { Vec::new() } else { parse_fields(wanted).unwrap() };
     Layout::of(text.as_bytes(), b',', &settings, &wanted)
 }

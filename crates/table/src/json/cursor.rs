@@ -206,7 +206,8 @@ impl<'a> RawString<'a> {
                 b'u' => {
                     let units = rest[at..].chunks_exact(6).take(2).map_while(code_unit);
                     let letter = char::decode_utf16(units).next().and_then(Result::ok);
-                    let letter = letter.ok_or_else(|| Error::bad_data(format!("{} has half a character", excerpt(self.text))))?;
+                    let letter = letter
+                        .ok_or_else(|| Error::bad_data(format!("{} has half a character", excerpt(self.text))))?;
                     (letter, 6 * letter.len_utf16())
                 }
                 itself => (char::from(itself), 2),

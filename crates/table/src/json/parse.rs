@@ -55,7 +55,9 @@ impl Parser {
     #[inline(always)]
     fn push_value(&mut self, column: &mut Column, cursor: &mut Cursor) -> Result {
         let first = cursor.peek();
-        if first == b'n' && let Some(rest) = cursor.rest.strip_prefix(b"null") {
+        if first == b'n'
+            && let Some(rest) = cursor.rest.strip_prefix(b"null")
+        {
             cursor.rest = rest;
             column.push_null();
             return Ok(());
@@ -139,7 +141,9 @@ impl Parser {
                     if child.len() > row {
                         child.truncate(row);
                     }
-                    self.children[index].push_value(child, cursor).map_err(|error| in_column(error, &fields[index].name))?;
+                    self.children[index]
+                        .push_value(child, cursor)
+                        .map_err(|error| in_column(error, &fields[index].name))?;
                 }
                 _ => cursor.skip(0)?,
             }

@@ -24,7 +24,9 @@ pub fn print(column: &Column, row: usize, out: &mut Vec<u8>) -> Result {
         DataType::Json => print_on_one_line(column.bytes(row), out),
         DataType::Boolean | DataType::Integer { .. } | DataType::Decimal(_) => column.print_text(row, out)?,
         DataType::Float | DataType::Double if column.float(row).is_finite() => column.print_text(row, out)?,
-        DataType::List(_) => print_items(*b"[]", column.span(row), out, |item, out| print(&column.children[0], item, out))?,
+        DataType::List(_) => {
+            print_items(*b"[]", column.span(row), out, |item, out| print(&column.children[0], item, out))?
+        }
         DataType::Map(_) => {
             let [keys, values] = &column.children[0].children[..] else { unreachable!("an entry has two fields") };
             let mut scratch = Vec::new();
@@ -84,7 +86,14 @@ pub fn print_string(text: &[u8], out: &mut Vec<u8>) {
             b'\r' => out.extend_from_slice(br"\r"),
             b'\t' => out.extend_from_slice(br"\t"),
             byte @ (b'"' | b'\\') => out.extend_from_slice(&[b'\\', byte]),
-            byte => out.extend_from_slice(&[b'\\', b'u', b'0', b'0', b'0' + (byte >> 4), b"0123456789abcdef"[usize::from(byte & 15)]]),
+            byte => out.extend_from_slice(&[
+                b'\\',
+                b'u',
+                b'0',
+                b'0',
+                b'0' + (byte >> 4),
+                b"0123456789abcdef"[usize::from(byte & 15)],
+            ]),
         }
         start = at + 1;
     }

@@ -15,7 +15,8 @@ fn printed(rows: &Column, row: usize) -> String {
 
 #[test]
 fn every_type_comes_back_as_it_was_written() {
-    let mut rows = rows("s:string,n:ulong,d:decimal,f:float,b:binary,t:timestamp,l:array<struct<x:date>>,m:map<int,json>");
+    let mut rows =
+        rows("s:string,n:ulong,d:decimal,f:float,b:binary,t:timestamp,l:array<struct<x:date>>,m:map<int,json>");
     let line = r#"{"s":"a\"\n\u0001é","n":18446744073709551615,"d":0.10,"f":0.1,"b":"AP8=","t":"2024-01-31T09:30:00.000001Z","l":[{"x":"2024-01-31"},null],"m":{"1":[true]}}"#;
     Parser::strict().push_row(&mut rows, line.as_bytes()).unwrap();
     assert_eq!(printed(&rows, 0), line);
@@ -29,7 +30,9 @@ fn every_type_comes_back_as_it_was_written() {
 #[test]
 fn keys_may_come_in_any_order_case_or_number_and_a_bad_row_leaves_nothing() {
     let (mut rows, mut parser) = (rows("user_id:long,tags:array<string>"), Parser::default());
-    for line in [r#"{"tags":["\ud83d\ude00"], "x":{"y":[1]}, "userId":"7"}"#, r#"{"USER_ID":1,"user_id":2,"User ID":3}"#] {
+    for line in
+        [r#"{"tags":["\ud83d\ude00"], "x":{"y":[1]}, "userId":"7"}"#, r#"{"USER_ID":1,"user_id":2,"User ID":3}"#]
+    {
         parser.push_row(&mut rows, line.as_bytes()).unwrap();
         let error = parser.push_row(&mut rows, br#"{"user_id":1,"tags":["a",[]]}"#).unwrap_err();
         assert_eq!(error.message(), r#"column tags: "[]" is not of the type string"#);

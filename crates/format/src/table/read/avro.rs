@@ -48,7 +48,8 @@ fn read_header(file: &InputFile) -> Result<Header> {
     let mut size = 16 << 10;
     loop {
         let head = file.read(0..size)?;
-        let mut rest = head.strip_prefix(b"Obj\x01").ok_or_else(|| Error::bad_data("it does not start as an Avro file does"))?;
+        let mut rest =
+            head.strip_prefix(b"Obj\x01").ok_or_else(|| Error::bad_data("it does not start as an Avro file does"))?;
         let entries = take_entries(&mut rest);
         if let (Ok(entries), Some(&sync)) = (entries, rest.first_chunk()) {
             let entry = |name: &[u8]| entries.iter().find(|(key, _)| *key == name).map(|(_, value)| *value);
@@ -91,7 +92,12 @@ impl TableFile for AvroFile {
         Some(&self.header.schema.fields)
     }
 
-    fn read(self: Box<Self>, file: &mut InputFile, range: Range<u64>, wanted: Vec<(usize, Field)>) -> Result<Box<dyn Rows>> {
+    fn read(
+        self: Box<Self>,
+        file: &mut InputFile,
+        range: Range<u64>,
+        wanted: Vec<(usize, Field)>,
+    ) -> Result<Box<dyn Rows>> {
         let start = range.start.max(self.header.first_mark);
         let (mark, mut input) = file.find_mark(&self.header.sync, start..range.end.max(start))?;
         if mark < file.len() {
@@ -227,7 +233,9 @@ impl Rows for AvroRows {
             let records = self.records_left.min((BATCH_ROWS - count) as u64);
             for _ in 0..records {
                 self.records_read += 1;
-                decoder.record(&mut columns).context(|| format!("row {} of the block that ends there", self.records_read))?;
+                decoder
+                    .record(&mut columns)
+                    .context(|| format!("row {} of the block that ends there", self.records_read))?;
             }
             let decoded_len = self.block.len() - decoder.bytes_left();
             bytes += decoded_len - self.decoded_len;

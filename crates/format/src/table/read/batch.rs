@@ -65,7 +65,8 @@ impl TableBatch {
     /// Forgets the rows. The text's buffer stays as it is, so that it need not be zeroed again.
     pub(super) fn reset(&mut self) {
         self.spans.clear();
-        *self = Self { text: std::mem::take(&mut self.text), spans: std::mem::take(&mut self.spans), ..Self::default() };
+        *self =
+            Self { text: std::mem::take(&mut self.text), spans: std::mem::take(&mut self.spans), ..Self::default() };
     }
 
     pub(crate) fn size(&self) -> usize {
@@ -106,7 +107,8 @@ impl TableBatch {
 
     pub(super) fn lines_before(&self, offset: usize) -> u64 {
         let (from, lines) = Some(self.counted.get()).filter(|&(from, _)| from <= offset).unwrap_or(self.first_line);
-        let lines = lines + memchr::memchr_iter(self.line_end.unwrap_or(b'\n'), &self.text[from..offset]).count() as u64;
+        let lines =
+            lines + memchr::memchr_iter(self.line_end.unwrap_or(b'\n'), &self.text[from..offset]).count() as u64;
         self.counted.set((offset, lines));
         lines
     }
@@ -130,7 +132,11 @@ impl TableBatch {
         for row in 0..count {
             match faults.next_if(|fault| fault.row == row as usize) {
                 Some(Fault { row, error }) => {
-                    self.bad_rows.push(BadRow { place: self.place_of(row), error, record: self.record(row).into_owned() });
+                    self.bad_rows.push(BadRow {
+                        place: self.place_of(row),
+                        error,
+                        record: self.record(row).into_owned(),
+                    });
                 }
                 None => kept.push(row),
             }

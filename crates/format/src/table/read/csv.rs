@@ -44,14 +44,28 @@ pub(super) struct CsvFile {
 }
 
 impl CsvFile {
-    pub fn open(file: &mut InputFile, range: &Range<u64>, kind: TableKind, settings: &Settings, wanted: &[Field]) -> Result<Self> {
+    pub fn open(
+        file: &mut InputFile,
+        range: &Range<u64>,
+        kind: TableKind,
+        settings: &Settings,
+        wanted: &[Field],
+    ) -> Result<Self> {
         let (null, row_limit) = (settings.csv.null.clone(), settings.csv_row_limit);
-        if range.start > 0 && let Some(head) = file.remembered() {
+        if range.start > 0
+            && let Some(head) = file.remembered()
+        {
             return Ok(Self { head, start: None, null, row_limit });
         }
         let mut bytes = Vec::new();
         // A compressed file is read whole by its first range.
-        let end = if range.start > 0 { 0 } else if file.is_compressed() { u64::MAX } else { range.end };
+        let end = if range.start > 0 {
+            0
+        } else if file.is_compressed() {
+            u64::MAX
+        } else {
+            range.end
+        };
         let mut text = file.text_from_start(end, &mut bytes)?;
         let mut size = HEAD;
         let layout = loop {
@@ -88,7 +102,12 @@ impl TableFile for CsvFile {
         Some(&self.head.fields)
     }
 
-    fn read(self: Box<Self>, file: &mut InputFile, range: Range<u64>, wanted: Vec<(usize, Field)>) -> Result<Box<dyn Rows>> {
+    fn read(
+        self: Box<Self>,
+        file: &mut InputFile,
+        range: Range<u64>,
+        wanted: Vec<(usize, Field)>,
+    ) -> Result<Box<dyn Rows>> {
         let Head { layout, line_end, lines_before_data, known_row_start, .. } = &*self.head;
         let data_start = layout.data_start as u64;
         let is_seekable = file.is_seekable()? && !file.is_compressed();

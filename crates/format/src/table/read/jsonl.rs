@@ -30,13 +30,22 @@ impl TableFile for JsonFile {
         None
     }
 
-    fn read(self: Box<Self>, file: &mut InputFile, range: Range<u64>, wanted: Vec<(usize, Field)>) -> Result<Box<dyn Rows>> {
+    fn read(
+        self: Box<Self>,
+        file: &mut InputFile,
+        range: Range<u64>,
+        wanted: Vec<(usize, Field)>,
+    ) -> Result<Box<dyn Rows>> {
         let as_written = |(_, field): (usize, Field)| match field.data_type {
             DataType::Any => Field { data_type: DataType::Json, ..field },
             _ => field,
         };
         let row_type = DataType::Struct(wanted.into_iter().map(as_written).collect());
-        Ok(Box::new(Objects { lines: Lines::open(file, range, self.record_limit)?, row_type, parser: json::Parser::default() }))
+        Ok(Box::new(Objects {
+            lines: Lines::open(file, range, self.record_limit)?,
+            row_type,
+            parser: json::Parser::default(),
+        }))
     }
 }
 
@@ -103,7 +112,12 @@ pub(super) struct WholeLines {
 }
 
 impl WholeLines {
-    pub fn open(file: &mut InputFile, range: Range<u64>, record_limit: usize, partitions: &[Partition]) -> Result<Self> {
+    pub fn open(
+        file: &mut InputFile,
+        range: Range<u64>,
+        record_limit: usize,
+        partitions: &[Partition],
+    ) -> Result<Self> {
         let member = |Partition { name, value }: &Partition| {
             let mut member = Vec::new();
             json::print_string(name.as_bytes(), &mut member);
@@ -167,7 +181,12 @@ pub(super) fn first_keys(file: &mut InputFile, record_limit: usize) -> Result<Ve
             _ => DataType::Double,
         };
         match fields.iter().position(|field| field.name.as_bytes() == key) {
-            Some(place) if matches!((&fields[place].data_type, &data_type), (DataType::Any, _) | (&DataType::LONG, DataType::Double)) => {
+            Some(place)
+                if matches!(
+                    (&fields[place].data_type, &data_type),
+                    (DataType::Any, _) | (&DataType::LONG, DataType::Double)
+                ) =>
+            {
                 fields[place].data_type = data_type;
             }
             None if fields.len() < MAX_KEYS => fields.push(Field::new(String::from_utf8_lossy(key), data_type)),

@@ -100,7 +100,9 @@ impl Projection {
     pub fn decoded(&self, batch: &RecordBatch) -> Result<Decoded> {
         let mut columns = Vec::new();
         for (place, field) in &self.wanted {
-            columns.push(column_of(batch.column(*place), &field.data_type).map_err(|error| in_column(error, &field.name))?);
+            columns.push(
+                column_of(batch.column(*place), &field.data_type).map_err(|error| in_column(error, &field.name))?,
+            );
         }
         Ok(Decoded { columns, count: batch.num_rows(), faults: Vec::new() })
     }

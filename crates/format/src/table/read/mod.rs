@@ -26,8 +26,8 @@ use howdah_table::{Column, Fault, Field};
 use serde::{Deserialize, Serialize};
 
 pub use self::batch::{BadRow, TableBatch};
-use self::settings::Settings;
 pub use self::settings::COLUMNS;
+use self::settings::Settings;
 pub(crate) use self::settings::asks_for_rows;
 use super::TableKind;
 use crate::Format;
@@ -68,7 +68,12 @@ trait TableFile {
 
     /// Starts on the rows that belong to `range`. `wanted` has the place of each column among the fields, and what the
     /// job wants it as.
-    fn read(self: Box<Self>, file: &mut InputFile, range: Range<u64>, wanted: Vec<(usize, Field)>) -> Result<Box<dyn Rows>>;
+    fn read(
+        self: Box<Self>,
+        file: &mut InputFile,
+        range: Range<u64>,
+        wanted: Vec<(usize, Field)>,
+    ) -> Result<Box<dyn Rows>>;
 }
 
 /// The rows of one range of a file.
@@ -110,11 +115,15 @@ impl TableInput {
         if kind.is_text() {
             file.set_encoding(self.settings.encoding());
         } else if file.is_compressed() {
-            return Err(Error::bad_data(format!("a {kind} file cannot be read through a codec")).with_hint("decompress it"));
+            return Err(
+                Error::bad_data(format!("a {kind} file cannot be read through a codec")).with_hint("decompress it")
+            );
         }
         let wanted = self.columns.as_deref().unwrap_or_default();
         match kind {
-            TableKind::Csv | TableKind::Tsv => Ok(Box::new(csv::CsvFile::open(file, range, kind, &self.settings, wanted)?)),
+            TableKind::Csv | TableKind::Tsv => {
+                Ok(Box::new(csv::CsvFile::open(file, range, kind, &self.settings, wanted)?))
+            }
             TableKind::JsonLines => Ok(Box::new(jsonl::JsonFile::new(self.settings.record_limit))),
             // Hive leaves an empty file for a bucket without rows, but only in ORC.
             TableKind::Orc if file.is_empty() => Ok(Box::new(jsonl::JsonFile::new(self.settings.record_limit))),

@@ -38,8 +38,10 @@ impl OrcFile {
         let builder = source.call(|| ArrowReaderBuilder::try_new(Chunks(source.clone())))?;
         let fields = arrow::fields_of(builder.schema().fields());
         if fields.iter().map(|field| &field.name).take(2).eq(["operation", "originalTransaction"]) {
-            return Err(Error::bad_data("it belongs to a transactional table of Hive, and may hold rows that are deleted")
-                .with_hint("have Hive export the table"));
+            return Err(Error::bad_data(
+                "it belongs to a transactional table of Hive, and may hold rows that are deleted",
+            )
+            .with_hint("have Hive export the table"));
         }
         Ok(Self { source, builder, fields })
     }
@@ -50,11 +52,19 @@ impl TableFile for OrcFile {
         Some(&self.fields)
     }
 
-    fn read(self: Box<Self>, _: &mut InputFile, range: Range<u64>, wanted: Vec<(usize, Field)>) -> Result<Box<dyn Rows>> {
+    fn read(
+        self: Box<Self>,
+        _: &mut InputFile,
+        range: Range<u64>,
+        wanted: Vec<(usize, Field)>,
+    ) -> Result<Box<dyn Rows>> {
         let projection = Projection::new(&self.fields, &wanted);
         let metadata = self.builder.file_metadata();
         let root = metadata.root_data_type();
-        let mask = ProjectionMask::roots(root, projection.places.iter().map(|&place| root.children()[place].data_type().column_index()));
+        let mask = ProjectionMask::roots(
+            root,
+            projection.places.iter().map(|&place| root.children()[place].data_type().column_index()),
+        );
         let rows_in = |bytes: Range<u64>| {
             let stripes = metadata.stripe_metadatas().iter().filter(|stripe| bytes.contains(&stripe.offset()));
             stripes.fold(0u64, |sum, stripe| sum.saturating_add(stripe.number_of_rows()))
@@ -97,7 +107,8 @@ impl Rows for OrcRows {
             return Ok(None);
         }
         let arrays = self.source.call(|| self.reader.next().transpose());
-        let arrays = arrays.and_then(|arrays| arrays.ok_or_else(|| self.source.damaged("it has fewer rows than its footer says")));
+        let arrays = arrays
+            .and_then(|arrays| arrays.ok_or_else(|| self.source.damaged("it has fewer rows than its footer says")));
         let decoded = self.projection.decoded(&arrays.context(|| format!("from row {}", self.rows.start + 1))?)?;
         batch.rows_before = Some(self.rows.start);
         batch.extent = decoded.count as u64;
@@ -143,7 +154,9 @@ fn check_footer(source: Source) -> Result<Source> {
         return Err(source.damaged("its footer or its blocks claim an impossible size"));
     }
     let stored = source.read(end - postscript.footer_length()..end)?;
-    let footer = source.call(|| proto::Footer::decode(&plain_footer(&stored, postscript.compression())?[..]).map_err(io::Error::other))?;
+    let footer = source.call(|| {
+        proto::Footer::decode(&plain_footer(&stored, postscript.compression())?[..]).map_err(io::Error::other)
+    })?;
 
     // The types are a tree, in which each follows its parent.
     let mut depths = vec![None; footer.types.len()];
@@ -152,7 +165,11 @@ fn check_footer(source: Source) -> Result<Source> {
         for &child in &node.subtypes {
             match depths.get_mut(child as usize) {
                 Some(slot @ None) if child as usize > place && depth <= MAX_DEPTH => *slot = Some(depth),
-                _ => return Err(source.damaged(format!("its types form no tree, or are nested more than {MAX_DEPTH} deep"))),
+                _ => {
+                    return Err(
+                        source.damaged(format!("its types form no tree, or are nested more than {MAX_DEPTH} deep"))
+                    );
+                }
             }
         }
     }
@@ -174,9 +191,13 @@ pub(in crate::table) fn plain_footer(mut stored: &[u8], codec: CompressionKind) 
         stored = rest;
         match codec {
             _ if header & 1 == 1 => plain.extend_from_slice(block),
-            CompressionKind::Zlib => drop(flate2::read::DeflateDecoder::new(block).take(MAX_BLOCK).read_to_end(&mut plain)?),
+            CompressionKind::Zlib => {
+                drop(flate2::read::DeflateDecoder::new(block).take(MAX_BLOCK).read_to_end(&mut plain)?)
+            }
             CompressionKind::Zstd => drop(decompress(Codec::Zstd, block)?.take(MAX_BLOCK).read_to_end(&mut plain)?),
-            CompressionKind::Lz4 => plain.extend(lz4_flex::block::decompress(block, MAX_BLOCK as usize).map_err(io::Error::other)?),
+            CompressionKind::Lz4 => {
+                plain.extend(lz4_flex::block::decompress(block, MAX_BLOCK as usize).map_err(io::Error::other)?)
+            }
             CompressionKind::Snappy if snap::raw::decompress_len(block)? as u64 <= MAX_BLOCK => {
                 plain.extend(snap::raw::Decoder::new().decompress_vec(block)?);
             }

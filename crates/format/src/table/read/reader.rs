@@ -88,7 +88,9 @@ fn assemble(wanted: &[(Field, Origin)], Decoded { columns, count, mut faults }: 
         };
         let mut column_faults = Vec::new();
         let column = convert(column, field, &mut column_faults);
-        faults.extend(column_faults.into_iter().map(|Fault { row, error }| Fault { row, error: in_column(error, &field.name) }));
+        faults.extend(
+            column_faults.into_iter().map(|Fault { row, error }| Fault { row, error: in_column(error, &field.name) }),
+        );
         fields.push(Field::new(&field.name, column.data_type().clone()));
         children.push(column);
     }

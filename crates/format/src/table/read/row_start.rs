@@ -28,7 +28,13 @@ pub(super) fn row_too_large(limit: usize) -> Error {
 
 /// The start of the row that holds `offset`, or of the first row if that comes later. `known` is the start of some row,
 /// and is moved to the one that is found.
-pub(super) fn at_or_before(file: &InputFile, layout: &Layout, offset: u64, limit: usize, known: &AtomicU64) -> Result<u64> {
+pub(super) fn at_or_before(
+    file: &InputFile,
+    layout: &Layout,
+    offset: u64,
+    limit: usize,
+    known: &AtomicU64,
+) -> Result<u64> {
     let anchor = Some(known.load(Relaxed)).filter(|&known| known <= offset).unwrap_or(layout.data_start as u64);
     // The longer look has room for a whole row after the first line end in it.
     let looks = [FIRST_LOOK.min(limit as u64), limit as u64 + FIRST_LOOK, 2 * limit as u64 + 2];

@@ -49,8 +49,12 @@ impl Settings {
             return Err(Error::usage(format!("{MAX_ROW_SIZE} must be between 1 and 1g")));
         };
         let encoding = conf.get(ENCODING)?;
-        if let Some(label) = encoding.as_ref().filter(|label| Encoding::for_label_no_replacement(label.as_bytes()).is_none()) {
-            return Err(Error::usage(format!("{ENCODING} is {label:?}, which is not an encoding such as windows-1252")));
+        if let Some(label) =
+            encoding.as_ref().filter(|label| Encoding::for_label_no_replacement(label.as_bytes()).is_none())
+        {
+            return Err(Error::usage(format!(
+                "{ENCODING} is {label:?}, which is not an encoding such as windows-1252"
+            )));
         }
         let prints_fields = super::super::write::is_tsv(conf, ROW)?.unwrap_or(false);
         Ok(Self { csv, csv_row_limit, record_limit, encoding, prints_fields })

@@ -35,8 +35,11 @@ pub(super) fn check(input: &TableInput, files: &Files, listed: &[&FileStatus]) -
     let Some(wanted) = &input.columns else {
         let found = survey(input, files, listed)?;
         if found.is_incomplete && input.settings.prints_fields {
-            return Err(Error::usage(format!("JSON lines have no order of columns, which {}=tsv needs", settings::ROW))
-                .with_hint(format!("name the columns, as in -D '{COLUMNS}={}'", print_fields(&found.fields))));
+            return Err(Error::usage(format!(
+                "JSON lines have no order of columns, which {}=tsv needs",
+                settings::ROW
+            ))
+            .with_hint(format!("name the columns, as in -D '{COLUMNS}={}'", print_fields(&found.fields))));
         }
         return Ok((found.do_files_differ && !found.is_incomplete).then_some(found.fields));
     };
@@ -61,7 +64,9 @@ fn survey(input: &TableInput, files: &Files, listed: &[&FileStatus]) -> Result<F
     let mut found = Found::default();
     for group in listed.chunks(GROUP) {
         let threads = Threads::up_to(files.of(&group[0].path)?.parallel_files());
-        for (fields, is_declared) in threads.try_map(group, |file| look_at(input, files, file).context(|| &file.path))? {
+        for (fields, is_declared) in
+            threads.try_map(group, |file| look_at(input, files, file).context(|| &file.path))?
+        {
             found.add(fields, is_declared);
         }
     }

@@ -21,7 +21,9 @@ pub(super) fn from_conf(conf: &Configuration, kind: TableKind, directory: &std::
         _ => (None, Codec::of(directory)),
     };
     let at_usual_level = |codec| OutputCodec { codec, level: None };
-    let chosen = if let Some(key) = own_key && let Some(name) = conf.get(key)? {
+    let chosen = if let Some(key) = own_key
+        && let Some(name) = conf.get(key)?
+    {
         named(name.trim()).ok_or_else(|| Error::usage(format!("{key}={name} is not supported")))?.map(at_usual_level)
     } else if let Some(codec) = OutputCodec::from_conf(conf)? {
         Some(codec)

@@ -47,8 +47,9 @@ impl Format for TableOutput {
     const ALIASES: &'static [&'static str] = TableKind::NAMES;
 
     fn from_conf(_: &Configuration) -> Result<Self> {
-        Err(Error::usage("a table needs the names and types of its columns")
-            .with_hint(format!("add them, as in -D {SCHEMA}=city:string,total:long; in Rust, end the job with write_rows()")))
+        Err(Error::usage("a table needs the names and types of its columns").with_hint(format!(
+            "add them, as in -D {SCHEMA}=city:string,total:long; in Rust, end the job with write_rows()"
+        )))
     }
 }
 
@@ -81,7 +82,9 @@ pub(crate) fn choose(
     fields: Vec<Field>,
 ) -> Result<(TableOutput, RowLayout)> {
     let kind = named.or_else(|| TableKind::of_suffix(directory)).unwrap_or(TableKind::JsonLines);
-    if let Some(twice) = fields.iter().enumerate().find(|(place, field)| fields[..*place].iter().any(|other| other.name == field.name)) {
+    if let Some(twice) =
+        fields.iter().enumerate().find(|(place, field)| fields[..*place].iter().any(|other| other.name == field.name))
+    {
         return Err(Error::usage(format!("the output has two columns called {}", twice.1.name)));
     }
     let partition_by = partition_columns(conf, &fields).context(|| PARTITION_BY)?;
@@ -103,7 +106,8 @@ pub(crate) fn choose(
     }
     let compression = compression::from_conf(conf, kind, directory)?;
     let codec_suffix = compression.filter(|_| kind.is_text()).map_or("", |output| output.codec.suffix());
-    let output = TableOutput { kind, fields: in_files, compression, suffix: format!("{}{codec_suffix}", kind.suffixes()[0]) };
+    let output =
+        TableOutput { kind, fields: in_files, compression, suffix: format!("{}{codec_suffix}", kind.suffixes()[0]) };
     Ok((output, RowLayout { fields, partition_by, is_tsv: is_tsv(conf, ROW)?, are_pairs: false }))
 }
 
@@ -114,9 +118,13 @@ fn partition_columns(conf: &Configuration, fields: &[Field]) -> Result<Vec<usize
     let mut places = Vec::new();
     for Field { name, .. } in parse_fields(&list)? {
         let Some(place) = find_name(names.clone(), &name)? else {
-            return Err(Error::usage(format!("the output has no column {name}; its columns are {}", list_names(names))));
+            return Err(Error::usage(format!(
+                "the output has no column {name}; its columns are {}",
+                list_names(names)
+            )));
         };
-        if fields[place].data_type.is_nested() || fields[place].name.starts_with(['_', '.']) || places.contains(&place) {
+        if fields[place].data_type.is_nested() || fields[place].name.starts_with(['_', '.']) || places.contains(&place)
+        {
             return Err(Error::usage(format!("the column {name} cannot name directories"))
                 .with_hint("name each once; it must hold single values, and not start with _ or a dot"));
         }

@@ -102,7 +102,8 @@ impl Groups for Stripes {
         let mut rest = Vec::new();
         let (footer, postscript) = self.write_stripe(&mut rest)?;
         let rows = self.stripes.iter().map(StripeInformation::number_of_rows).sum();
-        let footer = Footer { stripes: self.stripes, number_of_rows: Some(rows), content_length: Some(self.len), ..footer };
+        let footer =
+            Footer { stripes: self.stripes, number_of_rows: Some(rows), content_length: Some(self.len), ..footer };
         let footer_start = rest.len();
         for block in footer.encode_to_vec().chunks(BLOCK) {
             if self.compression.is_some() {

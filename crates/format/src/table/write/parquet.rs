@@ -25,7 +25,8 @@ impl Groups for RowGroups {
             Some((Codec::Zstd, level)) => PageCodec::ZSTD(ZstdLevel::try_new(level.unwrap_or(3))?),
             Some((_, level)) => PageCodec::GZIP(GzipLevel::try_new(level.unwrap_or(6).unsigned_abs())?),
         };
-        let properties = WriterProperties::builder().set_compression(codec).set_statistics_enabled(EnabledStatistics::Chunk);
+        let properties =
+            WriterProperties::builder().set_compression(codec).set_statistics_enabled(EnabledStatistics::Chunk);
         // Parquet's own schema says all that there is to say of these types.
         let options = ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true);
         Ok(Self(ArrowWriter::try_new_with_options(Vec::new(), schema, options)?))

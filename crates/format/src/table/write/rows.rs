@@ -71,7 +71,8 @@ impl RowSink {
             return transform::push_row(&mut self.rows, [key, value].into_iter(), false, &mut self.scratch);
         }
         // A line that is all key has an empty value too.
-        let is_all_key = value.is_some_and(<[u8]>::is_empty) && key.is_some_and(|key| split_at_tabs(key).count() == width);
+        let is_all_key =
+            value.is_some_and(<[u8]>::is_empty) && key.is_some_and(|key| split_at_tabs(key).count() == width);
         let fields = key.into_iter().chain(value.filter(|_| !is_all_key)).flat_map(split_at_tabs);
         transform::push_row(&mut self.rows, fields, !are_pairs, &mut self.scratch)
     }

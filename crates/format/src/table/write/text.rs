@@ -19,7 +19,12 @@ pub(super) struct LineEncoder {
 
 impl LineEncoder {
     pub fn new(output: &TableOutput) -> Self {
-        Self { kind: output.kind, compressor: output.compression.map(OutputCodec::compressor), lines: Vec::new(), scratch: Vec::new() }
+        Self {
+            kind: output.kind,
+            compressor: output.compression.map(OutputCodec::compressor),
+            lines: Vec::new(),
+            scratch: Vec::new(),
+        }
     }
 }
 

@@ -15,7 +15,7 @@ macro_rules! looks_like {
 
         #[inline(always)]
         fn print(value: Self::Ref<'_>, out: &mut Vec<u8>) {
-            <$inner>::print(value, out);
+            <$inner as Datum>::print(value, out);
         }
 
         #[inline(always)]

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use howdah_core::wire::Type;
 use howdah_core::{Error, Result};
+use howdah_table::{Date, Decimal, Timestamp};
 
 use super::compound::looks_like;
 use super::{Datum, Decoder};
@@ -56,5 +57,7 @@ fold!(Sum of i32, i64, i128, u32, u64, u128, usize: |total, next| total.checked_
 fold!(Sum of f32 where FOLDS_IN_ORDER, f64 where FOLDS_IN_ORDER: |total, next| total + next);
 fold!(Min of i32, i64, i128, u32, u64, u128, usize: |total, next| total.min(next));
 fold!(Max of i32, i64, i128, u32, u64, u128, usize: |total, next| total.max(next));
+fold!(Min of Date, Decimal, Timestamp: |total, next| total.min(next));
+fold!(Max of Date, Decimal, Timestamp: |total, next| total.max(next));
 fold!(Min of f32, f64: |total, next| if next.total_cmp(&total).is_lt() { next } else { total });
 fold!(Max of f32, f64: |total, next| if next.total_cmp(&total).is_gt() { next } else { total });

@@ -3,6 +3,7 @@
 mod compound;
 mod folds;
 mod scalar;
+mod table;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -146,6 +147,11 @@ pub(super) fn decode<'a, T: Datum>(bytes: &'a [u8], last: bool, spare: &'a mut V
         spare.resize(bytes.len(), 0);
     }
     T::decode(&mut Decoder { bytes, spare, flip: 0 }, last)
+}
+
+/// Decodes a number or a text that was encoded in last place, which needs no buffer.
+pub(super) fn decode_single<T: Datum>(bytes: &[u8]) -> T::Ref<'_> {
+    T::decode(&mut Decoder { bytes, spare: &mut [], flip: 0 }, true)
 }
 
 /// Encodes one whole key or value. `buffer` is a buffer to reuse.

@@ -21,6 +21,8 @@ macro_rules! owned {
     };
 }
 
+pub(super) use owned;
+
 /// Big-endian, offset by the least value so that negative numbers come first. A type that no Writable holds in full is
 /// written to a SequenceFile as text.
 macro_rules! integers {

@@ -10,6 +10,7 @@ use howdah_engine::{DenseFolder, FoldKey, Folder, Folds, Least, Shuffle, Writer}
 use howdah_format::Encoder;
 use howdah_runtime::executor::{PartSink, Progress};
 use howdah_runtime::task::TaskContext;
+use howdah_table::Column;
 
 use super::datum::{self, Datum, name_key};
 use super::stage::Stage;
@@ -22,6 +23,9 @@ const CHUNK: usize = 512 << 10;
 
 /// Pairs between two looks for a kill, for code that emits much and reads little.
 const CHECK_EVERY: u64 = 1 << 16;
+
+/// Rows between two looks at how much memory they take, which means a look at each column.
+const MEASURE_EVERY: u64 = 16;
 
 /// A counter of the job's own, made by [`Job::counter`](super::Job::counter).
 #[derive(Clone, Copy, Debug)]
@@ -191,6 +195,23 @@ impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
     }
 }
 
+impl Emit<'_, (), ()> {
+    /// Adds a row to the table that the step writes. `push` adds a value to each column.
+    #[inline(always)]
+    pub(super) fn emit_row(&mut self, push: impl FnOnce(&mut [Column])) -> Result {
+        let records = self.emitted.count_emitted();
+        let Destination::Part(part) = &mut self.to else { unreachable!("rows are the last thing that a step makes") };
+        let rows = part.encoder.rows().expect("the step's output format takes rows");
+        push(rows.children_mut());
+        rows.end_struct();
+        if !records.is_multiple_of(MEASURE_EVERY) || !part.encoder.has_enough_rows(CHUNK) {
+            return Ok(());
+        }
+        let flushed = (part.flush)(part.encoder);
+        self.check(flushed)
+    }
+}
+
 /// How keys find their reducer and their place.
 pub(super) struct Routing<'a, K: Datum> {
     pub reducers: u32,
@@ -332,7 +353,7 @@ impl ToPart<'_> {
         } else {
             self.emit_binary::<K, V>(key, value);
         }
-        if self.encoder.len() < CHUNK { Ok(()) } else { (self.flush)(self.encoder) }
+        if self.encoder.is_full(CHUNK) { (self.flush)(self.encoder) } else { Ok(()) }
     }
 
     #[inline(never)]

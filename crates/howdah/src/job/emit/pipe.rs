@@ -77,6 +77,16 @@ impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
         self.through(None, receiver, produce)
     }
 
+    /// As [`pipe`](Self::pipe), for an `adapter` that is a part of the output. Its errors stay as they are.
+    #[inline(always)]
+    pub(in crate::job) fn pipe_out<K0: Datum, V0: Datum, T>(
+        &mut self,
+        adapter: impl FnMut(K0::Ref<'_>, V0::Ref<'_>, &mut Self) -> Result,
+        produce: impl FnOnce(&mut Emit<K0, V0>) -> Result<T>,
+    ) -> Result<T> {
+        self.through(None, adapter, produce)
+    }
+
     /// Calls `produce` with an emit that holds its pairs back. They reach this one by [`pass_on`](Self::pass_on), or
     /// never. Counts are not held back.
     pub(in crate::job) fn holding_back<T>(&mut self, produce: impl FnOnce(&mut Emit<K, V>) -> Result<T>) -> Result<T> {

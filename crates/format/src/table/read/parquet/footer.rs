@@ -29,8 +29,14 @@ impl Footer {
         let source = Source::open(file, "Parquet")?;
         let length = match *source.tail() {
             [.., a, b, c, d, b'P', b'A', b'R', b'1'] => u64::from(u32::from_le_bytes([a, b, c, d])),
-            [.., b'P', b'A', b'R', b'E'] => return Err(Error::bad_data("the Parquet file is encrypted, which howdah cannot read")),
-            _ => return Err(Error::bad_data("it does not end as a Parquet file does: it is cut short, or in another format")),
+            [.., b'P', b'A', b'R', b'E'] => {
+                return Err(Error::bad_data("the Parquet file is encrypted, which howdah cannot read"));
+            }
+            _ => {
+                return Err(Error::bad_data(
+                    "it does not end as a Parquet file does: it is cut short, or in another format",
+                ));
+            }
         };
         let end = file.len() - 8;
         if length > end.min(MAX_FOOTER) {

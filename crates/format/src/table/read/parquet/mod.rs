@@ -57,7 +57,12 @@ impl TableFile for ParquetFile {
         Some(&self.footer.fields)
     }
 
-    fn read(self: Box<Self>, _: &mut InputFile, range: Range<u64>, wanted: Vec<(usize, Field)>) -> Result<Box<dyn Rows>> {
+    fn read(
+        self: Box<Self>,
+        _: &mut InputFile,
+        range: Range<u64>,
+        wanted: Vec<(usize, Field)>,
+    ) -> Result<Box<dyn Rows>> {
         let footer = self.footer;
         let projection = Projection::new(&footer.fields, &wanted);
         let mask = ProjectionMask::roots(&footer.schema, projection.places.iter().copied());
@@ -115,12 +120,16 @@ impl ParquetRows {
         let group = footer.metadata.row_group(stretch.group);
         self.offset = footer.group_bytes[stretch.group].start;
         let count = group.num_rows() as u64;
-        let bytes = self.leaves.iter().fold(1u64, |sum, &leaf| sum.saturating_add(group.column(leaf).uncompressed_size() as u64));
+        let bytes = self
+            .leaves
+            .iter()
+            .fold(1u64, |sum, &leaf| sum.saturating_add(group.column(leaf).uncompressed_size() as u64));
         let batch_rows = (BATCH_BYTES.saturating_mul(count) / bytes).clamp(1, BATCH_ROWS as u64) as usize;
         let rows = stretch.rows.start as usize..stretch.rows.end as usize;
         let is_whole = stretch.rows == (0..count);
         let selection = (!is_whole).then(|| RowSelection::from_consecutive_ranges([rows].into_iter(), count as usize));
-        let pages = Arc::new(Pages::new(footer.clone(), stretch.group, &self.leaves, self.page_limit, stretch.rows.start == 0));
+        let pages =
+            Arc::new(Pages::new(footer.clone(), stretch.group, &self.leaves, self.page_limit, stretch.rows.start == 0));
         let group = GroupPages(pages.clone());
         let build = || ParquetRecordBatchReader::try_new_with_row_groups(&self.levels, &group, batch_rows, selection);
         Ok((stretch, footer.source.call(build)?, pages))

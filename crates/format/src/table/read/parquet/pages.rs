@@ -170,7 +170,8 @@ impl Read for PageHeader {
         }
         if !std::mem::replace(&mut self.is_checked, true) {
             let Pages { footer, page_limit, .. } = &*self.window.pages;
-            checks::check_page(&self.ahead, *page_limit).map_err(|cause| footer.source.fail(footer.source.damaged(cause)))?;
+            checks::check_page(&self.ahead, *page_limit)
+                .map_err(|cause| footer.source.fail(footer.source.damaged(cause)))?;
         }
         let len = out.len().min(self.ahead.len());
         bytes::Buf::copy_to_slice(&mut self.ahead, &mut out[..len]);

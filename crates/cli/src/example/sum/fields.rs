@@ -1,44 +1,27 @@
-//! Sums one field by another.
+//! Sums one field of each line by another.
 
 use howdah::job::excerpt;
 use howdah::prelude::*;
 
-use super::decimal::Decimal;
+use super::amount::Amount;
 
-pub const USAGE: &str = "IN OUT KEY VALUE [SEPARATOR]";
-
-pub fn define(job: &mut Job) -> Result<Plan> {
-    let mut args = job.args();
-    let separator = args.pop_if(|_| job.args().len() == 5);
-    let [input, output, key, value] = args.try_into().or_else(|_| job.operands(USAGE))?;
-    let (key, value) = (field_index(&key)?, field_index(&value)?);
-    let separator = match separator.as_deref().map(str::as_bytes) {
-        None | Some(b"\\t") => b'\t',
-        Some(&[byte]) => byte,
-        Some(other) => {
-            return Err(Error::usage(format!("the separator {} is not one ASCII character", excerpt(other))));
-        }
-    };
+/// `key` and `value` count from 0.
+pub fn define(job: &Job, [input, output]: [&str; 2], [key, value]: [usize; 2], separator: u8) -> Result<Plan> {
     let columns = Columns { key, value, separator };
     job.lines_of([input])
         .map_with_header(
             move || Quoted::new(separator),
             move |quoted, line| columns.length(quoted, line),
-            move |quoted, first_length, line, out: &mut Emit<Text, Decimal>| {
+            move |quoted, first_length, line, out: &mut Emit<Text, Amount>| {
                 let row = columns.read(quoted, line)?;
-                match Decimal::parse(row.value) {
+                match Amount::parse(row.value) {
                     Some(amount) if row.fields > key && first_length == Some(&row.fields) => out.emit(row.key, amount),
                     _ => columns.explain(line, row.fields, first_length.copied(), row.value),
                 }
             },
         )
         .shuffle()
-        .write_to(&output)
-}
-
-fn field_index(number: &str) -> Result<usize> {
-    let index = number.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
-    index.ok_or_else(|| Error::usage(format!("{number:?} is not a field number: they count from 1")))
+        .write_to(output)
 }
 
 #[derive(Clone, Copy)]
@@ -110,7 +93,7 @@ impl Columns {
             let hint = if amount.iter().any(u8::is_ascii_digit) {
                 "write numbers as in -1234.5: with a decimal point, and no thousands separator or unit"
             } else {
-                "every row needs a number there; remove a header first, as with: tail -n +2"
+                "every row needs a number there; if the file has a header, give KEY and VALUE as the names of columns"
             };
             Err(Error::msg(format!("field {} is not a number: {}", self.value + 1, excerpt(amount))).with_hint(hint))
         }
