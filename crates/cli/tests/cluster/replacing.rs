@@ -5,7 +5,7 @@ use howdah_testkit::sandbox::{self, eventually};
 use howdah_testkit::table::Table;
 
 use crate::client::{Client, MANY, SINGLE};
-use crate::held::{Held, kill};
+use crate::held::{Held, kill, parent_of};
 
 const REPLACE: &str = "-Dhowdah.output.mode=replace";
 
@@ -71,4 +71,21 @@ fn a_second_master_publishes_to_a_shared_directory() {
     job.ends_with(0, "completed successfully");
     assert_eq!(job.client.list(&output), ["_SUCCESS", "part-00000"]);
     assert_eq!(job.client.scratch.output("out"), job.client.scratch.read("in/a.txt"));
+}
+
+#[test]
+fn the_client_swaps_the_output_in_when_the_master_dies() {
+    let mut job = Held::start_with(with_old_output(), "@/out", &[REPLACE, MANY]);
+    job.task();
+    let supervisor = parent_of(job.hadoops_master());
+    // Both wait for this lock of another machine's job.
+    let lock = "@/.out.howdah-lock/other";
+    job.client.run(&["fs", "-mkdir", "-p", lock]).success();
+    job.release("cat");
+    eventually("the client to wait", || job.client.log().contains("Waiting for another job").then_some(()));
+    kill(supervisor);
+    assert_eq!(job.client.list("@/out"), ["_SUCCESS", "part-r-00000"]);
+    job.client.run(&["fs", "-rmdir", lock]).success();
+    job.ends_with(0, "completed successfully");
+    job.leaves(&["in", "out"]);
 }
