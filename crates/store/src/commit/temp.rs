@@ -94,7 +94,10 @@ fn existing_ancestor(files: &Files, target: &Path) -> Result<Path> {
         match fs.status(&ancestor)? {
             Some(found) if found.is_dir => return Ok(ancestor),
             Some(_) => {
-                return Err(Error::new(ErrorKind::Misconfigured, format!("Parent path is not a directory: {ancestor}")));
+                return Err(Error::new(
+                    ErrorKind::Misconfigured,
+                    format!("Parent path is not a directory: {ancestor}"),
+                ));
             }
             None => {}
         }
