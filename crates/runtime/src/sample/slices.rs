@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use howdah_format::InputFormat;
 use howdah_format::codec::Codec;
-use howdah_format::split::{FileRange, Split, Splitting};
+use howdah_format::split::{FileRange, Split};
 
 use crate::spec::StepSpec;
 use crate::task::MapTask;
@@ -89,7 +89,7 @@ pub(super) fn choose(spec: &StepSpec, all_tasks: &[MapTask], map_groups: &[Vec<u
 
 /// How much to read at a place in `range`, unless it must be read whole.
 fn slice_length(format: &InputFormat, range: &FileRange) -> Option<u64> {
-    if !format.divisible(range) || matches!(format.splitting_of(&range.path), Splitting::Whole | Splitting::ByFormat) {
+    if !format.divisible(range) || format.has_row_groups(&range.path) {
         return None;
     }
     let is_plain_text = format.is_text() && Codec::of(range.path.as_std()).is_none();
@@ -118,4 +118,29 @@ fn within(length: u64, offsets: &[u64], slice_length: Option<u64>) -> Vec<(Range
         }
     }
     slices
+}
+
+#[cfg(test)]
+mod tests {
+    use howdah_core::conf::Configuration;
+    use howdah_store::Path;
+
+    use super::*;
+    use crate::spec::ProgramKind;
+
+    #[test]
+    fn text_is_sampled_in_slices_and_what_cannot_be_is_read_whole() {
+        const LENGTH: u64 = 1 << 30;
+        let spec = StepSpec::new(Configuration::empty(), ProgramKind::Compiled, &Path::parse("out").unwrap()).unwrap();
+        let lengths = |name: &str| -> Vec<u64> {
+            let path = Path::parse(name).unwrap();
+            let ranges = vec![FileRange { path, start: 0, length: LENGTH, file_length: LENGTH, version: None }];
+            let tasks = MapTask::number(vec![Split { ranges, ..Split::default() }]);
+            choose(&spec, &tasks, &[vec![0]]).iter().map(|slice| slice.split.length()).collect()
+        };
+        assert_eq!(lengths("a.txt"), [TEXT_SLICE; FEWEST_STRETCHES as usize]);
+        for name in ["a.gz", "a.parquet", "a.orc"] {
+            assert_eq!(lengths(name), [LENGTH], "{name}");
+        }
+    }
 }
