@@ -157,9 +157,9 @@ impl InputFormat {
         self.format.splitting()
     }
 
-    /// How the file at `path` is cut into splits.
-    pub fn splitting_of(&self, path: &Path) -> Splitting {
-        self.format_of(path).splitting()
+    /// Whether a short range of the file at `path` is likely to give no records, or else a great many.
+    pub fn has_row_groups(&self, path: &Path) -> bool {
+        self.format_of(path).has_row_groups(path)
     }
 
     /// Whether a split's size says how much work it is. A job that takes a task for every few lines may do any amount.

@@ -6,6 +6,7 @@ use std::ops::Range;
 use howdah_core::Result;
 use howdah_core::counters::Counters;
 use howdah_core::wire::Type;
+use howdah_store::Path;
 
 use super::InputFile;
 use crate::OwnedBatch;
@@ -29,6 +30,11 @@ pub trait FileInputFormat: Any + Send + Sync {
     fn splits(&self, file: &InputFile, _split_size: u64) -> Result<Vec<Range<u64>>> {
         let whole_file = 0..file.len();
         Ok(vec![whole_file])
+    }
+
+    /// Whether the file at `path` may keep its records in large groups, each of which is read whole or not at all.
+    fn has_row_groups(&self, _path: &Path) -> bool {
+        matches!(self.splitting(), Splitting::Whole | Splitting::ByFormat)
     }
 
     /// Whether workers gain by each reading a part of `range`.

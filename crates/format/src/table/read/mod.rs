@@ -21,7 +21,7 @@ use std::ops::Range;
 
 use howdah_core::conf::Configuration;
 use howdah_core::{Error, Result};
-use howdah_store::{FileStatus, Files};
+use howdah_store::{FileStatus, Files, Path};
 use howdah_table::{Column, Fault, Field};
 use serde::{Deserialize, Serialize};
 
@@ -162,6 +162,10 @@ impl FileInputFormat for TableInput {
 
     fn divisible(&self, range: &FileRange) -> bool {
         Codec::of(range.path.as_std()).is_none()
+    }
+
+    fn has_row_groups(&self, path: &Path) -> bool {
+        !self.named.or_else(|| TableKind::of_suffix(path.as_std())).is_some_and(|kind| kind.is_text())
     }
 
     fn omits_keys(&self) -> bool {
