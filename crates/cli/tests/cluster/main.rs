@@ -17,6 +17,7 @@ mod local_output;
 mod manners;
 mod memory;
 mod mrjob;
+mod pipelines;
 mod replacing;
 mod report;
 mod secrets;

@@ -21,9 +21,15 @@ fn assert_islands(scratch: &Scratch, copy: &str) {
     };
     assert!(names("").iter().all(|name| !name.starts_with('.')), "{:?}", names(""));
     assert_eq!(names("out"), ["_SUCCESS", "_rejects", "members", "sizes"]);
-    assert_eq!(scratch.read(format!("{copy}/out/members/part-m-00000")), "1\t1\n2\t1\n3\t1\n8\t8\n9\t8\n");
-    assert_eq!(scratch.read(format!("{copy}/out/sizes/part-r-00000")), "1\t3\n8\t2\n");
-    assert!(scratch.read(format!("{copy}/out/_rejects/step-1-part-m-00000.jsonl")).contains("nonsense"));
+    // In a bucket, a file that replaces another has its job's id in its name.
+    let only_file = |dir: &str, name: &str| {
+        let names = names(dir);
+        assert!(names.len() == 1 && names[0].starts_with(name), "{names:?}");
+        scratch.read(format!("{copy}/{dir}/{}", names[0]))
+    };
+    assert_eq!(only_file("out/members", "part-m-00000"), "1\t1\n2\t1\n3\t1\n8\t8\n9\t8\n");
+    assert_eq!(only_file("out/sizes", "part-r-00000"), "1\t3\n8\t2\n");
+    assert!(only_file("out/_rejects", "step-1-part-m-00000").contains("nonsense"));
 }
 
 fn on_hdfs(containers: &str) {

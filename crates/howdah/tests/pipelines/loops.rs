@@ -151,3 +151,32 @@ fn what_a_loop_cannot_do_is_refused() {
         refused(howdah::test(define).run("1"), message);
     }
 }
+
+#[test]
+fn a_dataset_goes_when_no_later_step_needs_it() {
+    /// Adds a line that lists the steps whose files exist.
+    fn list_steps(data: Dataset<Text, ()>) -> Mapped<Text, ()> {
+        data.map_task(|lines, out| {
+            let scratch = lines.path().unwrap().as_std().ancestors().nth(2).unwrap();
+            let mut steps = Vec::new();
+            for entry in std::fs::read_dir(scratch)? {
+                steps.extend(entry?.file_name().to_string_lossy().strip_prefix("step-").map(str::to_owned));
+            }
+            steps.sort();
+            while let Some((line, ())) = lines.next()? {
+                out.emit(line, ())?;
+            }
+            out.emit(steps.join(" ").as_bytes(), ())
+        })
+    }
+    let define: Define = |job| {
+        let lines = || job.lines().map(|line, out: &mut Emit<Text, ()>| out.emit(line, ())).then();
+        let (kept, first) = (lines(), lines());
+        let last =
+            first.repeat(3, |data| list_steps(data).left_join_small(kept).map_pairs(|line, _, out| out.emit(line, ())));
+        list_steps(last).write()
+    };
+    // The tasks of a test run here in any case, but a job for a cluster keeps its datasets in plain directories.
+    let out = howdah::test(define).set("mapreduce.framework.name", "yarn").run("start").unwrap();
+    assert_eq!(out.text, "start\n1 2\n1 3\n1 4\n5\n");
+}
