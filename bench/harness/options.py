@@ -25,6 +25,7 @@ SUITES = {
     "buckets": "jobs and `distcp` on a local S3 server, against Hadoop, s5cmd and rclone",
     "jobs": "a join, a secondary sort and an inverted index on the Rust API, against DuckDB",
     "graphs": "connected components and PageRank as loops on the Rust API, against DuckDB",
+    "tables": "CSV, JSON lines and Parquet against DuckDB and Polars; Avro and ORC against Spark",
     "console": "`howdah serve` with many records, many files, many submissions and a large upload",
 }
 PEERS = ("duckdb", "polars", "sort", "spark", "hadoop", "copy", "s5cmd", "rclone")

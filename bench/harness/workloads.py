@@ -63,13 +63,17 @@ def gnu_sort(bench: Bench, query: str, source: Path, mebibytes: int | None = Non
     return [Contender("GNU sort", command, SHOW_FILE)]
 
 
-def spark(bench: Bench, query: str, source: Path) -> list[Contender]:
-    """Spark in local mode, on all cores."""
+def spark_submit() -> list[str]:
+    """The command that runs a script on Spark in local mode, on all cores."""
     submit = Path(sys.executable).with_name("spark-submit")
     settings = ["ui.enabled=false", "driver.host=127.0.0.1", "local.dir=.", f"sql.shuffle.partitions={4 * CORES}"]
     command = [str(submit), "--master", f"local[{CORES}]", "--driver-memory", "6g"]
-    command += [word for setting in settings for word in ("--conf", f"spark.{setting}")]
-    command += [str(BENCH / "peers" / "run_spark.py"), query, str(source), OUT]
+    return command + [word for setting in settings for word in ("--conf", f"spark.{setting}")]
+
+
+def spark(bench: Bench, query: str, source: Path) -> list[Contender]:
+    """Spark's way to do the query."""
+    command = [*spark_submit(), str(BENCH / "peers" / "run_spark.py"), query, str(source), OUT]
     return [Contender("Spark", command, SHOW_PARTS, slow=True)] if bench.wants("spark") else []
 
 

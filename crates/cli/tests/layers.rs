@@ -13,12 +13,13 @@ const CRATES: &[(&str, &[&str])] = &[
     ("store", &["core"]),
     ("hdfs", &["core", "store"]),
     ("cloud", &["core", "store"]),
-    ("format", &["core", "store"]),
+    ("table", &["engine", "core"]),
+    ("format", &["core", "store", "table"]),
     ("runtime", &["engine", "core", "store", "format"]),
     ("streaming", &["engine", "core", "store", "format", "runtime"]),
     ("jvm", &["engine", "core", "store", "format", "runtime"]),
     ("yarn", &["core", "store", "hdfs", "format", "runtime"]),
-    ("howdah", &["engine", "derive", "core", "store", "cloud", "format", "runtime", "yarn"]),
+    ("howdah", &["engine", "derive", "core", "store", "cloud", "table", "format", "runtime", "yarn"]),
     ("console", &["core", "store", "format", "runtime", "jvm", "yarn"]),
 ];
 

@@ -9,8 +9,10 @@ pub mod key;
 pub mod logging;
 pub mod options;
 pub mod os;
+mod panic;
 pub mod partition;
 pub mod scan;
 pub mod wire;
 
 pub use error::{Context, Error, ErrorKind, Result};
+pub use panic::catch_panic;

@@ -158,6 +158,11 @@ impl Column {
         crate::Timestamp::from_nanos(self.units[row])
     }
 
+    /// The nanoseconds of all its time stamps, to change.
+    pub fn timestamps_mut(&mut self) -> &mut [i128] {
+        &mut self.units
+    }
+
     /// The bytes of a string, of a binary value or of JSON.
     #[inline(always)]
     pub fn bytes(&self, row: usize) -> &[u8] {

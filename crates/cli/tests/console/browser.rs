@@ -51,6 +51,8 @@ fn jar() -> String {
 #[test]
 fn heavy_the_pages_work() {
     let scratch = Scratch::new();
+    scratch.write("sales.csv", "city,paid,<b>note</b>\nRome,2.5,\n");
+    scratch.run(["example", "sum", "sales.csv", "totals.parquet", "city", "paid"]).success();
     run("pages.test.js", &Server::start(&scratch, &[]), &[("CONSOLE_ROOT", scratch.path().to_str().unwrap())]);
 }
 

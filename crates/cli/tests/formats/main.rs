@@ -2,6 +2,7 @@
 
 mod keys;
 mod sequence;
+mod suffixless;
 mod tables;
 mod text;
 

@@ -89,6 +89,14 @@ scenario("long directories and compressed files come in pages", async (page) => 
   await sees(page, "pre.page", /^line 0\n/);
 });
 
+scenario("a table shows its schema and its rows", async (page) => {
+  await page.goto(`${site}#/files?path=${ROOT}/sales.csv`);
+  await sees(page, ".schema td", "<b>note</b>");
+  await page.goto(`${site}#/files?path=${ROOT}/totals.parquet/part-r-00000.parquet`);
+  await sees(page, ".schema td", "decimal(38,18)");
+  await sees(page, "pre.page", '{"city":"Rome","paid":2.5');
+});
+
 scenario("a job with picked paths shows its skew, and runs again", async (page) => {
   writeFileSync(`${ROOT}/keys [1].txt`, "hot\t1\n".repeat(500) + [..."abcdefgh"].map((key) => `${key}\t1\n`).join(""));
   await follow(page, "Submit");

@@ -6,8 +6,6 @@
 mod directories;
 mod kind;
 pub(crate) mod read;
-#[cfg(test)]
-mod tests;
 pub(crate) mod write;
 
 pub(crate) use directories::is_partition;

@@ -2,6 +2,7 @@
 
 mod binary;
 mod compressed;
+mod csv;
 mod held;
 mod output;
 mod sequence;
@@ -57,7 +58,10 @@ impl Input {
         })?;
         let mut records = Vec::new();
         while let Some(batch) = self.reader.next_batch()? {
-            assert!(!batch.spans.is_empty());
+            assert!(!batch.spans.is_empty() || batch.table.is_some());
+            if let Some(bad) = batch.table.and_then(|table| table.bad_rows.first()) {
+                return Err(bad.error.clone().context(&self.path));
+            }
             let mut lines = Vec::new();
             for span in batch.spans {
                 let mut record = Vec::new();

@@ -12,8 +12,8 @@ use howdah_core::wire::Type;
 use howdah_core::{Error, Result};
 use howdah_format::split::Splitting;
 use howdah_format::{
-    ChunkEncoder, Columns, FileInputFormat, FileOutputFormat, FileWriter, Format, InputFile, Metadata, OwnedBatch,
-    RecordReader, Records,
+    ChunkEncoder, FileInputFormat, FileOutputFormat, FileWriter, Format, InputFile, Metadata, OwnedBatch, RecordReader,
+    Records,
 };
 use serde::{Deserialize, Serialize};
 
@@ -37,10 +37,6 @@ struct RowGroup {
     bytes: Range<u64>,
     rows: u64,
 }
-
-/// One row group in memory: the wanted columns, each with its values.
-#[derive(Debug)]
-pub struct GridColumns(pub Vec<Vec<i64>>);
 
 impl Format for Grid {
     const NAME: &'static str = "grid";
@@ -122,20 +118,10 @@ fn read_footer(file: &InputFile) -> Result<Footer> {
 }
 
 impl FileInputFormat for Grid {
-    fn open(
-        &self,
-        file: &mut InputFile,
-        range: Range<u64>,
-        columns: Option<&[String]>,
-    ) -> Result<Box<dyn RecordReader>> {
-        let Footer { schema, mut groups } = read_footer(file)?;
-        let mut wanted = Vec::new();
-        for name in columns.unwrap_or(&schema) {
-            let index = schema.iter().position(|known| known == name);
-            wanted.push(index.ok_or_else(|| Error::msg(format!("there is no column {name}")))? as u64);
-        }
+    fn open(&self, file: &mut InputFile, range: Range<u64>) -> Result<Box<dyn RecordReader>> {
+        let mut groups = read_footer(file)?.groups;
         groups.retain(|group| range.contains(&group.bytes.start));
-        Ok(Box::new(GridReader { file: file.clone(), groups: groups.into_iter(), wanted, offset: range.start }))
+        Ok(Box::new(GridReader { file: file.clone(), groups: groups.into_iter(), offset: range.start }))
     }
 
     fn splitting(&self) -> Splitting {
@@ -152,34 +138,25 @@ impl FileInputFormat for Grid {
         }
         Ok(splits)
     }
-
-    fn has_columns(&self) -> bool {
-        true
-    }
 }
 
 struct GridReader {
     file: InputFile,
     groups: std::vec::IntoIter<RowGroup>,
-    /// The places of the wanted columns in the schema.
-    wanted: Vec<u64>,
     offset: u64,
 }
 
 impl RecordReader for GridReader {
-    fn fill(&mut self, batch: &mut OwnedBatch, counters: &mut Counters) -> Result<bool> {
+    fn fill(&mut self, batch: &mut OwnedBatch, _: &mut Counters) -> Result<bool> {
         let Some(group) = self.groups.next() else { return Ok(false) };
         self.offset = group.bytes.start;
-        let column_size = 8 * group.rows;
-        let mut columns = Vec::new();
-        for index in &self.wanted {
-            let start = group.bytes.start + index * column_size;
-            let bytes = self.file.read(start..start + column_size)?;
-            columns.push(bytes.as_chunks().0.iter().map(|&number| i64::from_be_bytes(number)).collect());
-            counters.add("Grid", "Columns decoded", 1);
-        }
+        let bytes = self.file.read(group.bytes)?;
         batch.reset(self.offset, TYPES);
-        batch.set_columns(GridColumns(columns));
+        for row in 0..group.rows as usize {
+            let numbers = bytes.as_chunks().0.iter().skip(row).step_by(group.rows as usize);
+            let fields: Vec<_> = numbers.map(|&number| i64::from_be_bytes(number).to_string()).collect();
+            batch.push(b"", fields.join(",").as_bytes())?;
+        }
         Ok(true)
     }
 
@@ -189,19 +166,5 @@ impl RecordReader for GridReader {
 
     fn offset(&self) -> u64 {
         self.offset
-    }
-}
-
-impl Columns for GridColumns {
-    fn rows(&self) -> usize {
-        self.0[0].len()
-    }
-
-    fn push_records(&self, batch: &mut OwnedBatch) -> Result {
-        for row in 0..self.rows() {
-            let fields: Vec<_> = self.0.iter().map(|column| column[row].to_string()).collect();
-            batch.push(b"", fields.join(",").as_bytes())?;
-        }
-        Ok(())
     }
 }

@@ -5,7 +5,6 @@ mod grid;
 use std::sync::Once;
 
 use howdah_core::conf::Configuration;
-use howdah_core::counters::Counters;
 use howdah_core::wire::Type;
 use howdah_format::split::{Api, FileRange};
 use howdah_format::{Chunk, InputFormat, OutputFormat};
@@ -14,7 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
-use self::grid::{Grid, GridColumns};
+use self::grid::Grid;
 
 const INPUT_FORMAT: &str = "mapreduce.job.inputformat.class";
 const OUTPUT_FORMAT: &str = "mapreduce.job.outputformat.class";
@@ -125,37 +124,6 @@ fn workers_may_cut_a_split_anywhere() {
     let starts = (split.start..split.end()).step_by(100);
     let pieces: Vec<_> = starts.map(|start| FileRange { start, length: 100, ..split.clone() }).collect();
     assert_eq!(read(&format, &pieces), (0..50).map(row).collect::<Vec<_>>());
-}
-
-#[test]
-fn only_the_wanted_columns_are_decoded_and_handed_over() {
-    let dir = table();
-    let format = stored(input(&[(MAX_SIZE, "500")]).with_columns(vec!["negative".into(), "n".into()]));
-    let mut reader = format.reader(&files()).keeping_columns();
-    let mut found = vec![Vec::<i64>::new(); 2];
-    for range in plan(&format, dir.path()) {
-        reader.open(&range).unwrap();
-        while let Some(batch) = reader.next_batch().unwrap() {
-            assert_eq!((batch.record_count(), batch.spans.len()), (10, 0));
-            let GridColumns(columns) = batch.columns.unwrap().downcast_ref().unwrap();
-            for (all, column) in found.iter_mut().zip(columns) {
-                all.extend(column);
-            }
-        }
-    }
-    assert_eq!(found, [(0..50).map(|n| -n).collect::<Vec<_>>(), (0..50).collect()]);
-    let mut counters = Counters::new();
-    reader.report(&mut counters);
-    assert_eq!(counters.get("Grid", "Columns decoded"), Some(2 * 5));
-    assert_eq!(read_all(&format, dir.path())[7], "-7,7");
-}
-
-#[test]
-fn columns_are_refused_for_a_format_that_has_none() {
-    let dir = write(&output(&[]), &[]);
-    let format = input(&[]).with_columns(vec!["n".into()]);
-    let error = format.plan(&files(), &[Path::local(dir.path())], Api::New).unwrap_err();
-    assert!(error.message().ends_with("part: the job chooses columns, but TextInputFormat has none"), "{error}");
 }
 
 #[test]

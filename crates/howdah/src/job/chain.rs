@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use howdah_core::counters::{self, Counters};
-use howdah_core::{Error, Result};
+use howdah_core::{Error, Result, catch_panic};
 use howdah_runtime::launch::{Scratch, StepFiles};
 use howdah_runtime::links::CarriedFile;
 use howdah_runtime::spec::{self, Step, StepInput, StepSpec};
-use howdah_runtime::task::{Cancel, catch_panic};
+use howdah_runtime::task::Cancel;
 
 use super::lookup::DatasetReader;
 use super::plan::Plan;

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use howdah_core::Result;
 use howdah_core::counters::{self, Counters};
+use howdah_core::{Result, catch_panic};
 use howdah_engine::{Folds, Shuffle};
 use howdah_format::InputFormat;
 use howdah_runtime::executor::{Attempt, Grain, MapInput, MapPhase, PartBuffer, Progress, Worker};
-use howdah_runtime::task::{IoCounts, TaskContext, TaskKind, catch_panic};
+use howdah_runtime::task::{IoCounts, TaskContext, TaskKind};
 
 use super::datum::{self, Datum};
 use super::emit::{Adapter, Emit, Partitioner, Routing};

@@ -1,10 +1,10 @@
 //! A step's reducer, as the executor calls it.
 
-use howdah_core::Result;
 use howdah_core::counters::{self, Counters};
+use howdah_core::{Result, catch_panic};
 use howdah_engine::Merge;
 use howdah_runtime::executor::{Attempt, MergeReducer, PartSink, Progress, ReducePhase};
-use howdah_runtime::task::{IoCounts, TaskContext, catch_panic};
+use howdah_runtime::task::{IoCounts, TaskContext};
 
 use super::datum::Datum;
 use super::emit::{Adapter, Emit};

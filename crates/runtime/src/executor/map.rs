@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use howdah_core::Result;
 use howdah_core::error::{InputRange, TaskInput};
+use howdah_core::{Result, catch_panic};
 use howdah_engine::Shuffle;
 use howdah_format::split::FileRange;
 use parking_lot::Mutex;
@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use super::pieces::{Piece, Unit};
 use super::worker::{on_threads, run_task};
 use super::{Attempt, Grain, Pieces, SharedRange, Worker};
-use crate::task::{MapTask, TaskContext, TaskKind, catch_panic};
+use crate::task::{MapTask, TaskContext, TaskKind};
 
 /// The map tasks that fall to this process, waiting for a program's workers.
 pub struct MapPhase {

@@ -7,11 +7,11 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use howdah_core::{Context, Error, Result};
+use howdah_core::{Context, Error, Result, catch_panic};
 use parking_lot::Mutex;
 
 use super::Attempt;
-use crate::task::{TaskContext, catch_panic, task_thread};
+use crate::task::{TaskContext, task_thread};
 
 /// The attempts are looked at ten times in a time-out, but within these bounds.
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(10);

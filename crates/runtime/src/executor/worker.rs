@@ -3,10 +3,10 @@
 use std::thread;
 
 use howdah_core::error::TaskInput;
-use howdah_core::{Context, ErrorKind, Result};
+use howdah_core::{Context, ErrorKind, Result, catch_panic};
 
 use super::Attempt;
-use crate::task::{TaskContext, TaskKind, catch_panic, task_thread};
+use crate::task::{TaskContext, TaskKind, task_thread};
 
 /// A program's state on one thread, which lasts for a whole phase. Its `Input` is a [`MapInput`](super::MapInput),
 /// or the number of a partition to reduce.

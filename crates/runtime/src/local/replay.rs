@@ -5,13 +5,13 @@ use std::os::fd::AsFd;
 use std::sync::Arc;
 
 use howdah_core::counters::Counters;
-use howdah_core::{Error, Result, os};
+use howdah_core::{Error, Result, catch_panic, os};
 use howdah_store::Path;
 use howdah_store::commit::{Committer, DirectoryCommitter};
 
 use super::{Tracker, inputs};
 use crate::executor::{Executor, Scope};
-use crate::task::{AttemptId, Cancel, Observer, Submission, TaskKind, catch_panic};
+use crate::task::{AttemptId, Cancel, Observer, Submission, TaskKind};
 
 /// Runs the task of `attempt` once, with its stderr on ours, and returns its counters. Its output is thrown away.
 /// A reduce task needs its input made again, so all the maps run first, in silence.

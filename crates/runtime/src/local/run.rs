@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use howdah_core::{ErrorKind, Result};
+use howdah_core::{ErrorKind, Result, catch_panic};
 use howdah_store::commit::{self, Committer};
 
 use super::inputs::Inputs;
 use super::{Tracker, tally};
 use crate::executor::{Executor, Scope};
-use crate::task::{Cancel, JobId, Observer, Submission, TaskKind, catch_panic};
+use crate::task::{Cancel, JobId, Observer, Submission, TaskKind};
 
 /// Runs a job to its end on the calling thread. It publishes the whole output or, on an error, none, and leaves no
 /// temporary file. The error is [`ErrorKind::Cancelled`] only if `cancel` was [killed](Cancel::kill).

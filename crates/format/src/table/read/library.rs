@@ -1,10 +1,9 @@
 //! What reading through the libraries for Parquet and ORC has in common.
 
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use bytes::Bytes;
-use howdah_core::{Error, ErrorKind, Result};
+use howdah_core::{Error, ErrorKind, Result, catch_panic};
 use howdah_table::arrow::{RecordBatch, column_of};
 use howdah_table::{Field, in_column};
 use parking_lot::Mutex;
@@ -64,13 +63,10 @@ impl Source {
 
     /// Calls the library. Both panic on some damaged files.
     pub fn call<T, E: std::fmt::Display>(&self, work: impl FnOnce() -> Result<T, E>) -> Result<T> {
-        let cause = match catch_unwind(AssertUnwindSafe(work)) {
+        let cause = match catch_panic(|| Ok(work())) {
             Ok(Ok(value)) => return Ok(value),
             Ok(Err(error)) => error.to_string(),
-            Err(panic) => {
-                let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-                text.unwrap_or("it cannot be decoded").to_owned()
-            }
+            Err(_) => "its data cannot be decoded".to_owned(),
         };
         Err(self.failure.lock().take().unwrap_or_else(|| self.damaged(cause)))
     }

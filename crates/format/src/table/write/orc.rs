@@ -17,7 +17,7 @@ use orc_rust::proto::{Footer, PostScript, StripeInformation};
 use super::columnar::Groups;
 use super::compression::Compression;
 use crate::codec::Codec;
-use crate::table::read::orc::plain_footer;
+use crate::table::read::orc::footer::plain_footer;
 
 const MAGIC: &[u8] = b"ORC";
 

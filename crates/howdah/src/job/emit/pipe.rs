@@ -1,8 +1,7 @@
 //! Emits that lead into other emits, so that code can follow a mapper or a reducer in the same step.
 
-use howdah_core::{ErrorKind, Result};
+use howdah_core::{ErrorKind, Result, catch_panic};
 use howdah_runtime::executor::Progress;
-use howdah_runtime::task::catch_panic;
 
 use super::{Destination, Emit, Spool};
 use crate::job::datum::{self, Datum};

@@ -1,10 +1,10 @@
-//! Turning a panic in a user's code into an error.
+//! Turning a panic in a user's code or a library's into an error.
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
-use howdah_core::{Error, Result};
+use crate::{Error, Result};
 
 thread_local! {
     static CATCHING: Cell<bool> = const { Cell::new(false) };

@@ -23,7 +23,7 @@ for rows in (0, 1, 20000):
 #[test]
 fn each_is_refused_by_name_unless_it_is_said_to_be_text() {
     let scratch = Scratch::new();
-    let python = python::with_packages(&["pyarrow==27.0.0", "fastavro==1.16.0"]);
+    let python = python::with_packages(crate::tables::ORACLES);
     Outcome::of(scratch.command(python).args(["-c", WRITE_TABLES])).success();
     let files = scratch.parts(".");
     assert_eq!(files.len(), 33);
