@@ -12,9 +12,7 @@ use howdah_hdfs::rpc;
 use howdah_runtime::local::{self, Tracker};
 use howdah_runtime::spec;
 use howdah_runtime::spec::Rebuild;
-use howdah_runtime::task::{
-    self, AttemptId, AttemptReport, Cancel, JobState, JobStatus, Observer, Submission, TaskKind,
-};
+use howdah_runtime::task::{AttemptId, AttemptReport, Cancel, JobState, JobStatus, Observer, Submission, TaskKind};
 use howdah_store::Files;
 use howdah_store::commit::{Committer, Mode};
 use parking_lot::Mutex;
@@ -49,7 +47,7 @@ pub(super) fn run(
     let attempts = Arc::new(Attempts::default());
     let tracker = Arc::new(Tracker::new(attempts.clone()));
     let cancel = Cancel::new();
-    let step = task::catch_panic(|| plan.step(TaskKind::Map, rebuild));
+    let step = howdah_core::catch_panic(|| plan.step(TaskKind::Map, rebuild));
     let files = step.as_ref().map_or_else(|_| Files::new(conf), |step| Ok(step.spec.files.clone()))?;
     if container.attempt > 1 && predecessor_has_committed(&files, plan, container.attempt)? {
         scheduler.finish(None, scheduler::history_page(conf, plan.id)?)?;

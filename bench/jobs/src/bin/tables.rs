@@ -59,13 +59,14 @@ struct Named<'a> {
 }
 
 fn join(job: &Job, customers: &str, orders: &str) -> Result<Plan> {
-    let names = job
-        .rows_of::<Customer>([customers])
-        .map(|row, out: &mut Emit<&str, &str>| out.emit(row.customer, row.name));
+    let names =
+        job.rows_of::<Customer>([customers]).map(|row, out: &mut Emit<&str, &str>| out.emit(row.customer, row.name));
     job.rows_of::<Purchase>([orders])
         .map(|row, out: &mut Emit<&str, (i64, i64)>| out.emit(row.customer, (row.id, row.amount)))
         .join_small(names)
-        .map_pairs(|_, ((id, amount), name), out: &mut Emit<(), Named<'static>>| out.emit((), Named { id, name, amount }))
+        .map_pairs(|_, ((id, amount), name), out: &mut Emit<(), Named<'static>>| {
+            out.emit((), Named { id, name, amount })
+        })
         .write_rows()
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use howdah_core::Result;
 use howdah_core::os::{self, DeferredSignals};
-use howdah_runtime::task::{self, Cancel};
+use howdah_runtime::task::Cancel;
 
 /// A NodeManager follows SIGTERM with SIGKILL after 250 ms, so signals are looked for much more often than that.
 pub(crate) const SIGNAL_INTERVAL: Duration = Duration::from_millis(25);
@@ -24,7 +24,7 @@ pub(crate) fn while_reporting(
         None if count.is_multiple_of(TICKS_PER_REPORT) => report().unwrap_or_else(|error| cancel.fail(error)),
         None => {}
     };
-    os::with_ticker(SIGNAL_INTERVAL, tick, || task::catch_panic(work))
+    os::with_ticker(SIGNAL_INTERVAL, tick, || howdah_core::catch_panic(work))
 }
 
 /// Where an attempt's stderr goes: to the container's own, which YARN keeps.
