@@ -11,7 +11,9 @@ FIRST_RANK = 1_000_000
 
 def components(db: Connection) -> str:
     """In each round, the nodes whose label has just changed offer it to their neighbours."""
-    db.execute("INSERT INTO edges SELECT target, source FROM edges")
+    # The sort pays for itself. Of no order, this one and the order of targets, this one was fastest.
+    both_ways = "FROM edges UNION ALL SELECT target, source FROM edges"
+    db.execute(f"CREATE OR REPLACE TABLE edges AS FROM ({both_ways}) ORDER BY source")
     db.execute("CREATE TABLE labels AS SELECT source AS node, source AS label, true AS is_new FROM edges GROUP BY 1")
     while db.execute("SELECT count(*) FROM labels WHERE is_new").fetchall() != [(0,)]:
         db.execute("""
@@ -28,6 +30,8 @@ def components(db: Connection) -> str:
 
 def pagerank(db: Connection) -> str:
     """Ranks are integers, so that the order of adding cannot change them."""
+    # The sort pays for itself. Of no order, this one and the order of sources, this one was fastest.
+    db.execute("CREATE OR REPLACE TABLE edges AS FROM edges ORDER BY target")
     db.execute("CREATE TABLE degrees AS SELECT source AS page, count(*) AS degree FROM edges GROUP BY 1")
     db.execute(f"CREATE TABLE ranks AS SELECT page, {FIRST_RANK}::BIGINT AS rank FROM degrees")
     for _ in range(ROUNDS):

@@ -1,8 +1,8 @@
 //! Folds the values of keys that are small numbers, such as a graph's nodes, in an array that the key indexes.
 //!
-//! A slot then needs no key and no spare neighbours: a million sums take 8 MB, where a hash table takes 48 MB. The array
-//! is made of pages, so that only the stretches in use cost memory. A key that gets no page is left to the hash tables.
-//! The benchmark's `graphs` suite measures this.
+//! A slot then needs no key and no spare neighbours: a million sums take 8 MB, where a hash table takes 48 MB. The
+//! array is made of pages, so that only the stretches in use cost memory. A key that gets no page is left to the hash
+//! tables. The benchmark's `graphs` suite measures this.
 
 use std::collections::BTreeMap;
 use std::io;

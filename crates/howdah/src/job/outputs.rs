@@ -96,7 +96,7 @@ impl Job {
     ///
     /// fn by_sign(job: &mut Job) -> Result<Plan> {
     ///     let numbers = job.lines().map(|line, out: &mut Emit<i64, ()>| out.emit(parse(line)?, ())).then();
-    ///     let negative = numbers.clone().filter(|(number, ())| *number < 0);
+    ///     let negative = numbers.clone().filter(|number, ()| number < 0);
     ///     let total = numbers.map(|(number, ()), out: &mut Emit<(), Sum<i64>>| out.emit((), number)).shuffle();
     ///     job.write_all([negative.output("negative"), total.output("total")])
     /// }

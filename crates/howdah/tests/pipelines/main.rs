@@ -104,3 +104,16 @@ fn keys_fold_alike_whether_they_are_small_numbers_or_not() {
     let error = howdah::test(overflowing).run("").unwrap_err();
     assert!(error.to_string().contains(r#"folding key "7""#), "{error}");
 }
+
+#[test]
+fn a_table_of_small_numbers_finds_its_keys_and_no_others() {
+    let define: Define = |job| {
+        let small = job.generate(1, |_, out: &mut Emit<u64, u8>| {
+            [(0, 1), (2, 2), (7, 3), (2, 4)].into_iter().try_for_each(|(key, value)| out.emit(key, value))
+        });
+        let found = numbers(job).left_join_small(small);
+        found.map_pairs(|key, ((), value), out: &mut Emit<u64, u8>| out.emit(key, value.unwrap_or(0))).write()
+    };
+    let out = howdah::test(define).run(format!("7\n1\n2\n0\n8\n9\n{}", u64::MAX)).unwrap();
+    assert_eq!(out.text, format!("7\t3\n1\t0\n2\t2\n2\t4\n0\t1\n8\t0\n9\t0\n{}\t0\n", u64::MAX));
+}
