@@ -97,9 +97,10 @@ impl LookupBuilder {
         while next != NOWHERE {
             while next != NOWHERE && batch.len() < BATCH {
                 let record = lookup.records.at(next);
-                batch.push((next, lookup.hash_and_fetch(key_of(record))));
+                batch.push((next, lookup.hash(key_of(record))));
                 next = read_u32(record, LINK);
             }
+            lookup.fetch_slots(batch.iter().map(|&(_, hash)| lookup.home(hash)));
             for (place, hash) in batch.drain(..) {
                 lookup.prepend(place, hash);
             }
@@ -130,14 +131,20 @@ impl Lookup {
         ((u128::from(hash) * self.slot_count as u128) >> 64) as usize
     }
 
+    /// A prefetch holds the processor up until its page is found. In a tight loop those waits overlap.
     #[inline(always)]
-    fn hash_and_fetch(&self, key: &[u8]) -> u64 {
-        let hash = match self.stride {
+    fn fetch_slots(&self, slots: impl Iterator<Item = usize>) {
+        for slot in slots {
+            bytes::prefetch(self.slots.as_ptr().cast::<Slot>().wrapping_add(slot));
+        }
+    }
+
+    #[inline(always)]
+    fn hash(&self, key: &[u8]) -> u64 {
+        match self.stride {
             Some(stride) => number_of(key).saturating_mul(stride),
             None => self.hasher.of_text(key),
-        };
-        bytes::prefetch(self.slots.as_ptr().cast::<Slot>().wrapping_add(self.home(hash)));
-        hash
+        }
     }
 
     /// The first slot from `at` on that is free, or that has the tag of `hash` and a record that `matches`.
@@ -214,7 +221,7 @@ struct Probe {
     value_len: usize,
 }
 
-/// One worker's records that wait to be looked up, while their slots arrive from memory.
+/// One worker's records that wait to be looked up together, so that their cache misses overlap.
 pub struct Probes<'a> {
     lookup: &'a Lookup,
     waiting: Vec<Probe>,
@@ -231,7 +238,7 @@ impl<'a> Probes<'a> {
     /// Adds a record, and returns whether it is time to [`drain`](Self::drain).
     #[inline(always)]
     pub fn push(&mut self, key: &[u8], value: &[u8]) -> bool {
-        let hash = self.lookup.hash_and_fetch(key);
+        let hash = self.lookup.hash(key);
         self.waiting.push(Probe { hash, slot: self.lookup.home(hash), key_len: key.len(), value_len: value.len() });
         bytes::append(&mut self.bytes, key);
         bytes::append(&mut self.bytes, value);
@@ -242,9 +249,12 @@ impl<'a> Probes<'a> {
     #[inline(always)]
     pub fn drain<E>(&mut self, mut visit: impl FnMut(&[u8], &[u8], Matches<'a>) -> Result<(), E>) -> Result<(), E> {
         let lookup = self.lookup;
+        lookup.fetch_slots(self.waiting.iter().map(|probe| probe.slot));
         for probe in &mut self.waiting {
             // An equal tag nearly always means an equal key, so that record is the one to fetch.
             probe.slot = lookup.find(probe.slot, probe.hash, |_| true);
+        }
+        for probe in &self.waiting {
             let place = lookup.first_record(probe.slot);
             lookup.records.fetch(place, 0);
             lookup.records.fetch(place, HEADER + 32);

@@ -24,7 +24,6 @@
 mod adaptive;
 mod arena;
 mod batch;
-mod cells;
 mod dense;
 mod least;
 mod lookup;
@@ -74,9 +73,14 @@ struct Shared<S: Copy> {
     hasher: Hasher,
     shards: Vec<Shard<S>>,
     dense_pages: dense::HandedIn<S>,
-    /// How many folders may still add to the shards.
-    adding: Mutex<usize>,
-    all_added: Condvar,
+    least_shards: Arc<least::Shards>,
+    adders: Arc<Adders>,
+}
+
+/// Which of `count` shards holds a key. These bits of its hash are too low to choose a slot.
+#[inline(always)]
+fn shard_of(hash: u64, count: usize) -> usize {
+    (hash >> 24) as usize & (count - 1)
 }
 
 /// A shared table, which is made once the budget can lend its first memory. It has its cache lines to itself.
@@ -100,14 +104,15 @@ impl<S: Copy> Folds<S> {
             hasher: Hasher::new(),
             shards,
             dense_pages: Mutex::default(),
-            adding: Mutex::new(0),
-            all_added: Condvar::new(),
+            least_shards: Arc::new(least::Shards::new(count)),
+            adders: Arc::default(),
         }))
     }
 
-    /// A table for one worker that keeps the `wanted` least values of each key, on the same budget.
+    /// As [`folder`](Self::folder), to keep the `wanted` least values of each key. All workers must want as many.
     pub fn least(&self, wanted: usize) -> io::Result<Least> {
-        Least::new(self.0.budget.clone(), self.0.hasher.clone(), wanted)
+        let Shared { budget, hasher, least_shards, adders, .. } = &*self.0;
+        Least::new(budget.clone(), hasher.clone(), least_shards.clone(), adders, wanted)
     }
 
     /// A folder for one worker. [`Folder::finish`] waits for all other folders, so a thread may have only one at a
@@ -121,7 +126,6 @@ impl<S: Copy> Folds<S> {
         let outbox_bytes = BACKLOG.min(shared.budget.working / 8) / shared.shards.len();
         let batch_records = (outbox_bytes / size_of::<Pending<S>>()).clamp(1, SHARED_BATCH);
         let batch_mask = (1 << batch_records.ilog2()) - 1;
-        *shared.adding.lock() += 1;
         Ok(Folder {
             hasher: shared.hasher.clone(),
             own,
@@ -129,17 +133,42 @@ impl<S: Copy> Folds<S> {
             outboxes,
             outbox_bytes,
             batch_mask,
-            membership: Membership(shared),
+            membership: shared.adders.join(),
+            shared,
         })
     }
 }
 
-/// Counts a folder among those that may still add, until it is dropped.
-struct Membership<S: Copy>(Arc<Shared<S>>);
+/// The workers that may still add to the shards.
+#[derive(Default)]
+struct Adders {
+    count: Mutex<usize>,
+    all_added: Condvar,
+}
 
-impl<S: Copy> Drop for Membership<S> {
+impl Adders {
+    fn join(self: &Arc<Self>) -> Membership {
+        *self.count.lock() += 1;
+        Membership(self.clone())
+    }
+
+    fn wait_for_all(&self) {
+        self.all_added.wait_while(&mut self.count.lock(), |count| *count > 0);
+    }
+}
+
+/// Counts a worker among the [`Adders`], until it leaves or is dropped.
+struct Membership(Arc<Adders>);
+
+impl Membership {
+    fn leave(self) -> Arc<Adders> {
+        self.0.clone()
+    }
+}
+
+impl Drop for Membership {
     fn drop(&mut self) {
-        *self.0.adding.lock() -= 1;
+        *self.0.count.lock() -= 1;
         self.0.all_added.notify_all();
     }
 }
@@ -173,7 +202,8 @@ pub struct Folder<S: Copy> {
     outbox_bytes: usize,
     /// A shard is offered its records whenever their count is a multiple of this plus one, which is a power of two.
     batch_mask: usize,
-    membership: Membership<S>,
+    shared: Arc<Shared<S>>,
+    membership: Membership,
 }
 
 impl<S: Copy> Folder<S> {
@@ -218,8 +248,7 @@ impl<S: Copy> Folder<S> {
         if self.own.bypass == 0 {
             return if self.own_outbox.add(hash, push) < BATCH { Ok(()) } else { self.flush_own(fold, spill) };
         }
-        // These bits are too low to choose a slot.
-        let shard = (hash >> 24) as usize & (self.outboxes.len() - 1);
+        let shard = shard_of(hash, self.outboxes.len());
         let outbox = &mut self.outboxes[shard];
         let due =
             outbox.add(hash, push) & self.batch_mask == 0 || is_long && outbox.batch.text.len() > self.outbox_bytes;
@@ -248,7 +277,7 @@ impl<S: Copy> Folder<S> {
         fold: impl Fn(&mut S, S, FoldKey) -> Result<(), E>,
         spill: impl FnMut(&[u8], S) -> Result<(), E>,
     ) -> Result<(), E> {
-        let shared = &*self.membership.0;
+        let shared = &*self.shared;
         let Outbox { batch, addresses } = &mut self.outboxes[number];
         let Shard(shard) = &shared.shards[number];
         let count = shared.shards.len();
@@ -294,11 +323,10 @@ impl<S: Copy> Folder<S> {
                 self.flush_shared(number, true, &fold, &mut spill)?;
             }
         }
-        let shared = self.membership.0.clone();
-        drop(self.membership);
+        let adders = self.membership.leave();
         self.own.table.finish(&mut spill)?;
-        shared.all_added.wait_while(&mut shared.adding.lock(), |adding| *adding > 0);
-        for Shard(shard) in &shared.shards {
+        adders.wait_for_all();
+        for Shard(shard) in &self.shared.shards {
             // The lock is released at once, so that other workers can pass on to the next shard.
             let taken = shard.lock().take();
             if let Some((shard, _loan)) = taken {

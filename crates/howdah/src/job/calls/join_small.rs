@@ -52,7 +52,7 @@ fn too_large(memory: usize) -> Error {
         .with_hint("call join or left_join, which take sides of any size, or raise howdah.memory")
 }
 
-/// Looks up each pair's key. Pairs wait in batches, while their part of the table arrives from memory.
+/// Looks up each pair's key. Pairs wait in batches, so that their cache misses overlap.
 struct Probe<W, J> {
     table: Arc<SmallSide>,
     types: PhantomData<fn() -> (W, J)>,

@@ -8,9 +8,9 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::arena::{Arena, FIRST_BLOCK, NOWHERE, Place, read_u32, write_u32};
 use crate::budget::{Budget, Loan};
 use crate::bytes;
+use crate::fold::arena::{Arena, FIRST_BLOCK, NOWHERE, Place, read_u32, write_u32};
 
 /// Where a cell has its capacity and its count, and where its values start.
 const CAPACITY: usize = 0;
@@ -125,7 +125,7 @@ impl Cells {
         if capacity > LARGEST_CELL {
             return Ok(false);
         }
-        // Only the first block is as small as that, and it is one of the worker's own buffers.
+        // Only the first block is as small as that, and it counts as part of a new table.
         let may_take = |size| size == FIRST_BLOCK || self.budget.lend(size).map(|loan| self.loans.push(loan)).is_some();
         let Some(place) = self.arena.allocate(capacity, may_take)? else { return Ok(false) };
         if cell.place != NOWHERE {
