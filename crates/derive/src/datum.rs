@@ -47,10 +47,36 @@ impl VisitMut for MakeStatic {
     }
 }
 
+/// Refuses the types that are often tried for a field and never work. The compiler's own errors would be many, and
+/// about code that the user has not written.
+fn check_field_type<'a>(owner: &syn::Ident, ty: &'a Type) -> Result<&'a Type> {
+    let borrow = |borrowed: &str| format!("a field borrows its text: write `&'a {borrowed}`, in `struct {owner}<'a>`");
+    let Type::Path(path) = ty else { return Ok(ty) };
+    let Some(last) = path.path.segments.last() else { return Ok(ty) };
+    let argument = match &last.arguments {
+        syn::PathArguments::AngleBracketed(arguments) => arguments.args.first(),
+        _ => None,
+    };
+    let advice = match (last.ident.to_string().as_str(), argument) {
+        ("String", None) => borrow("str"),
+        ("Text", None) => borrow("[u8]"),
+        ("Vec", Some(syn::GenericArgument::Type(Type::Path(item)))) if item.path.is_ident("u8") => borrow("[u8]"),
+        (wrapper @ ("Sum" | "Min" | "Max" | "Desc"), Some(syn::GenericArgument::Type(inner))) => {
+            let inner = quote!(#inner);
+            format!("give the field the type `{inner}`, and write `#[datum(as = {wrapper}<{inner}>)]` above it")
+        }
+        _ => return Ok(ty),
+    };
+    Err(Error::new_spanned(ty, advice))
+}
+
 pub fn expand(input: DeriveInput) -> Result<TokenStream> {
     let name = &input.ident;
     let Data::Struct(data) = &input.data else {
-        return Err(Error::new_spanned(name, "Datum can be derived only for a struct"));
+        return Err(Error::new_spanned(
+            name,
+            "Datum can be derived only for a struct: for an enum, emit `variant as u8`, or `Option`s in a struct",
+        ));
     };
     let borrows = input.generics.lifetimes().count() == 1;
     if input.generics.params.len() > usize::from(borrows) || data.fields.is_empty() {
@@ -65,7 +91,10 @@ pub fn expand(input: DeriveInput) -> Result<TokenStream> {
     let mut pattern = quote!();
     let mut members = Vec::new();
     for (field, member) in data.fields.iter().zip(data.fields.members()).collect::<Vec<_>>().into_iter().rev() {
-        let mut stored = parse_attributes(&field.attrs, true)?.stored_as.unwrap_or_else(|| field.ty.clone());
+        let mut stored = match parse_attributes(&field.attrs, true)?.stored_as {
+            Some(stored) => stored,
+            None => check_field_type(name, &field.ty)?.clone(),
+        };
         MakeStatic.visit_type_mut(&mut stored);
         let binding = quote::format_ident!("field{}", members.len());
         (shape, pattern) = if members.is_empty() {

@@ -35,10 +35,11 @@ pub use top::Field;
 /// assert_eq!(howdah::test(commonest).run("c b c a b c")?.text, "c\t3\nb\t2\n");
 /// # Ok::<(), howdah::Error>(())
 /// ```
+// The comments on the bounds below are for the compiler, which quotes those lines when a type is left out.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not hold pairs with keys of type `{K}`",
     label = "this must be pairs with the same type of key as the other side",
-    note = "map an input before you join it, and name the same key on both sides: `.map(|line, out: &mut Emit<{K}, _>| …)`"
+    note = "map each side first, and give both the same type of key: `out: &mut Emit<{K}, _>`"
 )]
 pub trait Keyed<K: Datum, V: Datum>: Into<Mapped<K, V>> {
     /// Stores the pairs, with their values folded, unless they are stored so already.
@@ -62,23 +63,35 @@ pub trait Keyed<K: Datum, V: Datum>: Into<Mapped<K, V>> {
 
     /// The `count` pairs with the greatest `field`, greatest first, in one part. `O` is the field's type, and
     /// [`Desc<O>`](Desc) gives the least. Of pairs with equal fields, the lesser key comes first, then the lesser value.
-    fn top_by<O: Datum>(self, count: usize, field: impl for<'a> Field<'a, K, V, O>) -> Reduced<K, V> {
+    fn top_by<O>(self, count: usize, field: impl for<'a> Field<'a, K, V, O>) -> Reduced<K, V>
+    where
+        O: Datum, // Name the field's type, as in `top_by::<u64>(…)`.
+    {
         top::of_all::<K, V, O>(self.into(), count, field)
     }
 
     /// For each key, the `count` values with the greatest `field`, greatest first. Of values with equal fields, the
     /// lesser comes first.
-    fn top_per_key<O: Datum>(self, count: usize, field: impl for<'a> Field<'a, K, V, O>) -> Reduced<K, V> {
+    fn top_per_key<O>(self, count: usize, field: impl for<'a> Field<'a, K, V, O>) -> Reduced<K, V>
+    where
+        O: Datum, // Name the field's type, as in `top_per_key::<u64>(…)`.
+    {
         top::per_key::<K, V, O>(self.into(), count, field)
     }
 
     /// For each key, the value with the least `field`. Of several, the least value.
-    fn first_per_key<O: Datum>(self, field: impl for<'a> Field<'a, K, V, O>) -> Reduced<K, V> {
+    fn first_per_key<O>(self, field: impl for<'a> Field<'a, K, V, O>) -> Reduced<K, V>
+    where
+        O: Datum, // Name the field's type, as in `first_per_key::<u64>(…)`.
+    {
         top::per_key::<K, V, Desc<O>>(self.into(), 1, field)
     }
 
     /// For each key, the value with the greatest `field`. Of several, the least value.
-    fn last_per_key<O: Datum>(self, field: impl for<'a> Field<'a, K, V, O>) -> Reduced<K, V> {
+    fn last_per_key<O>(self, field: impl for<'a> Field<'a, K, V, O>) -> Reduced<K, V>
+    where
+        O: Datum, // Name the field's type, as in `last_per_key::<u64>(…)`.
+    {
         top::per_key::<K, V, O>(self.into(), 1, field)
     }
 

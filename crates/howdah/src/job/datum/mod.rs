@@ -49,6 +49,13 @@ pub use text::Text;
 /// the signature of [`fold`](Self::fold). Such a function may meet the values in any order and grouping. If that
 /// matters to it, as when it adds floats, write `#[datum(fold_in_order = merge)]`. `#[datum(print = show)]` replaces
 /// [`print`](Self::print).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a key or a value",
+    label = "not a `Datum`",
+    note = "for a `String`, write `&str` and emit `&text`; for a `Vec<u8>`, write `Text`: `emit` copies what it needs",
+    note = "for a struct of your own, write `#[derive(Clone, Copy, Datum)]` above it",
+    note = "`Sum`, `Min` and `Max` take numbers of 32 bits or more: write `Sum<u64>`, `Sum<i64>` or `Sum<f64>`"
+)]
 pub trait Datum: 'static {
     /// What mappers and reducers handle: a value that may borrow.
     type Ref<'a>: Copy + Send;

@@ -57,7 +57,12 @@ enum Destination<'a, K: Datum, V: Datum> {
 impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
     /// Adds a pair. It is copied, so it may borrow from the record at hand.
     #[inline(always)]
-    pub fn emit(&mut self, key: K::Ref<'_>, value: V::Ref<'_>) -> Result {
+    #[rustfmt::skip] // The compiler quotes the next line to whoever passes a wrong type.
+    pub fn emit( // Pass what `Emit<K, V>` names. Convert by `.as_bytes()`, `parse(text)?` or `str::from_utf8(text)?`.
+        &mut self,
+        key: K::Ref<'_>,
+        value: V::Ref<'_>,
+    ) -> Result {
         let records = self.emitted.count_emitted();
         let emitted = match &mut self.to {
             Destination::Shuffle(shuffle) => shuffle.emit(key, value),
