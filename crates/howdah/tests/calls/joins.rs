@@ -115,3 +115,23 @@ fn a_fault_after_a_small_join_names_its_own_key() {
         assert!(!said.contains("fine") && !said.contains("input-1"), "{said}");
     }
 }
+
+#[test]
+fn a_loop_looks_keys_up_in_each_rounds_own_data() {
+    // Each round replaces what a number points to by what that points to, which doubles the distance.
+    let define = |job: &mut Job| {
+        let next =
+            job.lines().map(|line, out: &mut Emit<u32, u32>| out.emit(parse(line)?, (parse::<u32>(line)? + 1) % 10));
+        let far = next.then().repeat(3, |pointers| {
+            pointers
+                .clone()
+                .map_pairs(|from, to, out: &mut Emit<u32, u32>| out.emit(to, from))
+                .join_small(pointers)
+                .map_pairs(|_, (from, beyond), out: &mut Emit<u32, u32>| out.emit(from, beyond))
+        });
+        far.write()
+    };
+    let input = String::from_iter((0..10).map(|number| format!("{number}\n")));
+    let expected = String::from_iter((0..10).map(|number| format!("{number}\t{}\n", (number + 8) % 10)));
+    assert_eq!(howdah::test(define).run(input).unwrap().text, expected);
+}
