@@ -78,7 +78,7 @@ fn each_mistake_is_told_what_to_write() {
     scratch.write("mistakes/src/main.rs", PROGRAM);
     for [name, right, wrong, _] in MISTAKES {
         assert_eq!(PROGRAM.matches(right).count(), 1, "{name}");
-        scratch.write(&format!("mistakes/src/bin/{name}.rs"), PROGRAM.replace(right, wrong));
+        scratch.write(format!("mistakes/src/bin/{name}.rs"), PROGRAM.replace(right, wrong));
     }
 
     // A build finds the library as the template's own test leaves it. A check would go through all of it again.

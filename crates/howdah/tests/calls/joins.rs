@@ -102,8 +102,9 @@ fn a_small_side_that_is_too_large_is_refused() {
 
 #[test]
 fn a_fault_after_a_small_join_names_its_own_key() {
+    type Side<'a> = (u32, &'a [u8]);
     let run = |panics: bool| {
-        let check = move |key: &[u8], _: ((u32, &[u8]), (u32, &[u8])), out: &mut Emit<Text, ()>| match key {
+        let check = move |key: &[u8], _: (Side, Side), out: &mut Emit<Text, ()>| match key {
             b"bad" if panics => panic!("no good"),
             b"bad" => Err(Error::msg("no good")),
             _ => out.emit(key, ()),
