@@ -26,6 +26,7 @@ SUITES = {
     "jobs": "a join, a secondary sort and an inverted index on the Rust API, against DuckDB",
     "graphs": "connected components and PageRank as loops on the Rust API, against DuckDB",
     "tables": "CSV, JSON lines and Parquet against DuckDB and Polars; Avro and ORC against Spark",
+    "calls": "the Rust API's calls for the last, the top 10 and joins, against DuckDB",
     "console": "`howdah serve` with many records, many files, many submissions and a large upload",
 }
 PEERS = ("duckdb", "polars", "sort", "spark", "hadoop", "copy", "s5cmd", "rclone")

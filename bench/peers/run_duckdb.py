@@ -16,6 +16,12 @@ def read(source: Path, columns: dict[str, str], separator: str) -> str:
     return f"read_csv('{literal}', columns={columns}, delim='{separator}', {options})"
 
 
+def latest_ten(visits: str, key: str, shown: str) -> str:
+    """The ten latest visits for each key. `arg_max` with a count is quicker than a window here."""
+    ranked = f"SELECT {key} AS k, arg_max({{'time': time, 'shown': {shown}}}, time, 10) AS top FROM {visits} GROUP BY 1"
+    return f"SELECT k, v.time, v.shown FROM (SELECT k, unnest(top) AS v FROM ({ranked})) ORDER BY k, v.time DESC"
+
+
 def select(query: str, sources: list[Path]) -> str:
     """The query's SQL."""
     source = sources[-1]
@@ -29,7 +35,7 @@ def select(query: str, sources: list[Path]) -> str:
     texts = read(source, {"document": "INTEGER", "body": "VARCHAR"}, "\t")
     postings = f"SELECT document, unnest(string_split(body, ' ')) AS word FROM {texts}"
     documents = "array_to_string(list_sort(list_distinct(list(document))), ',')"
-    return {
+    queries = {
         "wordcount": f"SELECT word, count(*) FROM ({words}) GROUP BY word ORDER BY word",
         "sum": f"SELECT customer, sum(amount)::BIGINT FROM {sales} GROUP BY 1 ORDER BY 1",
         "sort": f"SELECT k, v FROM {pairs} ORDER BY k",
@@ -37,7 +43,12 @@ def select(query: str, sources: list[Path]) -> str:
         "join": f"SELECT customer, name, amount FROM {joined} ORDER BY customer, id",
         "latest": f"SELECT visitor, arg_max(page, time) FROM {visits} GROUP BY 1 ORDER BY 1",
         "index": f"SELECT word, {documents} FROM ({postings}) GROUP BY 1 ORDER BY 1",
-    }[query]
+        "top": latest_ten(visits, "split_part(page, '/', 3)", "visitor"),
+        "top_per_user": latest_ten(visits, "visitor", "page"),
+        "small_join": f"SELECT customer, name, amount FROM {joined}",
+    }
+    # These jobs do the same work by other calls.
+    return queries[{"last": "latest", "typed_join": "join"}.get(query, query)]
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fastrand::Rng;
-use howdah_engine::{FoldKey, Folder, Folds, Shuffle, ShuffleOptions};
+use howdah_engine::{FoldKey, Folder, Folds, Least, Shuffle, ShuffleOptions};
 
 fn folds(memory: usize, workers: usize) -> Folds<u64> {
     Shuffle::new(ShuffleOptions { memory, workers, partitions: 1, sort_values: false, spill_dirs: Vec::new() })
@@ -134,4 +134,66 @@ fn long_keys_and_large_states_wait_within_the_budget() {
     let memory = 4 << 20;
     assert!(most_held::<8>(memory, 1000) < memory);
     assert!(most_held::<1000>(memory, 8) < memory);
+}
+
+#[test]
+fn a_table_of_least_values_that_drops_nothing_is_bypassed() {
+    let mut least = folds(1 << 30, 1).least(1).unwrap();
+    let spills = AtomicU64::new(0);
+    let spill = |_: &[u8], _: &[u8]| {
+        spills.fetch_add(1, Relaxed);
+        io::Result::Ok(())
+    };
+    let records = 1_300_000;
+    for number in 0..records {
+        least.add(&u64::to_be_bytes(number), b"value", spill).unwrap();
+    }
+    let early = spills.load(Relaxed);
+    least.add(b"next", b"value", spill).unwrap();
+    assert_eq!(spills.load(Relaxed), early + 1);
+    least.finish(spill).unwrap();
+    assert_eq!(spills.into_inner(), records + 1);
+}
+
+#[test]
+fn the_least_values_of_many_keys_survive_the_shards() {
+    for (memory, wanted) in [(1 << 30, 1), (1 << 30, 2), (48 << 20, 2)] {
+        let folds = folds(memory, 2);
+        let work = |seed, mut least: Least| {
+            let (mut random, mut added, mut spilled) = (Rng::with_seed(seed), Vec::new(), Vec::new());
+            let mut spill = |key: &[u8], value: &[u8]| {
+                spilled.push((u32::from_le_bytes(key[..4].try_into().unwrap()), value.to_vec()));
+                io::Result::Ok(())
+            };
+            for _ in 0..300_000 {
+                let (number, mut key) = (random.u32(..90_000), [0; 40]);
+                key[..4].copy_from_slice(&number.to_le_bytes());
+                let value = random.u128(..).to_le_bytes()[..random.usize(..=16)].to_vec();
+                least.add(&key[..4 + number as usize % 30], &value, &mut spill).unwrap();
+                added.push((number, value));
+            }
+            least.finish(spill).unwrap();
+            (added, spilled)
+        };
+        let (first, second) = (folds.least(wanted).unwrap(), folds.least(wanted).unwrap());
+        let (first, second) = std::thread::scope(|scope| {
+            let other = scope.spawn(|| work(1, second));
+            (work(0, first), other.join().unwrap())
+        });
+
+        let least_of = |records: Vec<(u32, Vec<u8>)>| {
+            let mut values = vec![Vec::new(); 90_000];
+            for (number, value) in records {
+                values[number as usize].push(value);
+            }
+            for values in &mut values {
+                values.sort();
+                values.truncate(wanted);
+            }
+            values
+        };
+        let spilled = [first.1, second.1].concat();
+        assert!(spilled.len() < 500_000 || memory < 1 << 30, "{} values were spilled", spilled.len());
+        assert!(least_of(spilled) == least_of([first.0, second.0].concat()));
+    }
 }

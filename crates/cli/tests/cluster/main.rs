@@ -3,6 +3,7 @@
 //! The NodeManager enforces its limits on memory, so every job here also shows that it stays within them.
 
 mod bad_records;
+mod calls;
 mod cleanup;
 mod client;
 mod commits;

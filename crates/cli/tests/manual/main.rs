@@ -103,6 +103,11 @@ fn the_page_on_pipelines_prints_what_it_shows() {
     check_rust("docs/pipelines.md");
 }
 
+#[test]
+fn the_page_on_calls_prints_what_it_shows() {
+    check_rust("docs/calls.md");
+}
+
 /// Runs the scripts and the tests of a page whose Rust blocks, joined, are the `main.rs` of a project that it makes.
 fn check_rust(page: &str) {
     let mut script = String::new();

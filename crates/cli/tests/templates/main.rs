@@ -1,5 +1,7 @@
 //! `howdah new`: each template is generated, built, tested, and run by the commands of its launch configurations.
 
+mod mistakes;
+
 use std::fs;
 use std::process::Command;
 

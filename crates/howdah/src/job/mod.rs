@@ -17,6 +17,7 @@ mod flow;
 mod groups;
 mod harness;
 mod header;
+mod hints;
 mod input;
 mod lookup;
 mod map;
