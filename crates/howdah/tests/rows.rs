@@ -33,7 +33,7 @@ struct Everything<'a> {
     #[row(as = "decimal(9,2)")]
     price: Option<Decimal>,
     day: Date,
-    #[row(name = "seen at", as = "timestamp_ns")]
+    #[row(name = "seen_at", as = "timestamp_ns")]
     seen: Timestamp,
     #[row(as = "binary")]
     blob: &'a [u8],
@@ -45,11 +45,11 @@ struct Everything<'a> {
 }
 
 const EVERYTHING: &str = concat!(
-    r#"{"flag":true,"small":-128,"ratio":0.1,"price":2.50,"day":"1582-10-04","seen at":"2024-01-31T09:30:00.000000001Z","#,
+    r#"{"flag":true,"small":-128,"ratio":0.1,"price":2.50,"day":"1582-10-04","seen_at":"2024-01-31T09:30:00.000000001Z","#,
     r#""blob":"AP8=","tags":["a\"",null],"counts":{"x":1},"home":{"name":"é","height":null},"#,
     r#""trips":[{"name":"","height":65535}],"type":"t"}"#,
     "\n",
-    r#"{"flag":false,"small":0,"ratio":1.0,"price":null,"day":"2024-02-29","seen at":"1969-12-31T23:59:59Z","#,
+    r#"{"flag":false,"small":0,"ratio":1.0,"price":null,"day":"2024-02-29","seen_at":"1969-12-31T23:59:59Z","#,
     r#""blob":"","tags":[],"counts":{},"home":null,"trips":[],"type":""}"#,
     "\n",
 );

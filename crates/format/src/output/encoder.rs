@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 use howdah_core::wire::Type;
-use howdah_core::{Error, Result};
+use howdah_core::{Error, ErrorKind, Result};
 use howdah_table::Column;
 
 use super::{ChunkEncoder, Metadata, OutputFormat, named};
@@ -365,5 +365,5 @@ fn wrong_class(given: (Type, Type), expected: (Type, Type)) -> Error {
     } else {
         ("key", super::KEY_CLASS, given.0.class(), expected.0.class())
     };
-    Error::msg(format!("wrong {side} class: {given} is not {expected}")).with_hint(format!("add -D {setting}={given}"))
+    Error::new(ErrorKind::Misconfigured, format!("wrong {side} class: {given} is not {expected}")).with_hint(format!("add -D {setting}={given}"))
 }

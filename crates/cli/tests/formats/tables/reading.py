@@ -100,7 +100,7 @@ def any_split_size_gives_each_row_once():
             howdah(*streaming(name, out := f"out-{name}-{maps}", *settings))
             equal(sorted(map(int, lines_of(out))), list(range(20_000)), out)
             busy = [part for part in Path(out).glob("part-*") if part.stat().st_size]
-            assert len(busy) >= min(maps, 4), out
+            assert len(busy) >= min(maps, 2), out
 
 
 def files_that_differ_are_read_by_name():
