@@ -52,7 +52,8 @@
 //! | --- | --- |
 //! | Inputs, counters, side files, submitting from an application | [`Job`] |
 //! | Mapping | [`Source`](job::Source) |
-//! | Joins, secondary sort, partitioning, reducing, map-only jobs | [`Mapped`](job::Mapped) |
+//! | Filtering, counting, the top few, joins | [`Keyed`](job::Keyed) |
+//! | Secondary sort, partitioning, reducing, map-only jobs | [`Mapped`](job::Mapped) |
 //! | Tables: CSV, JSON lines, Parquet, Avro and ORC | [`Row`] |
 //! | Your own key and value types | [`Datum`] |
 

@@ -282,6 +282,30 @@ fn nothing_is_allocated_for_a_record() {
 }
 
 #[test]
+fn nothing_is_allocated_for_a_row() {
+    #[derive(Row)]
+    struct Entry<'a> {
+        key: &'a str,
+        number: u32,
+    }
+    let define = |job: &mut Job| {
+        let allocations = job.counter("test", "allocations");
+        let mapped = job.rows::<Entry>().map_task(move |rows, out: &mut Emit<&str, u32>| {
+            let before = ALLOCATIONS.get();
+            while let Some(entry) = rows.next()? {
+                out.emit(entry.key, entry.number)?;
+            }
+            out.count(allocations, ALLOCATIONS.get() - before);
+            Ok(())
+        });
+        mapped.write()
+    };
+    let table = format!("key,number\n{}", text(&rows(100_000), ','));
+    let count = howdah::test(define).run(table).unwrap().counter("test", "allocations");
+    assert!((1..2000).contains(&count), "{count}");
+}
+
+#[test]
 fn a_total_order_joins_to_what_one_reducer_writes() {
     let input = text(&rows(20_000), ' ');
     let definitions: [fn(&mut Job) -> Result<Plan>; 4] = [

@@ -1,8 +1,18 @@
-//! Building job crates outside the workspace.
+//! Building jobs: the library's examples, and crates outside the workspace.
 
+use std::path::PathBuf;
 use std::process::Command;
 
-use crate::{Scratch, howdah_exe, refuse_if_quick};
+use crate::{Outcome, Scratch, howdah_exe, refuse_if_quick};
+
+/// Builds one of the library's examples, and returns its executable.
+pub fn example_exe(name: &str) -> PathBuf {
+    let mut build = Command::new(env!("CARGO"));
+    build.args(["build", "--quiet", "--workspace", "--example", name]);
+    build.args((!cfg!(debug_assertions)).then_some("--release"));
+    Outcome::of(&mut build).success();
+    howdah_exe().with_file_name("examples").join(name)
+}
 
 impl Scratch {
     /// A shell script that may call Cargo. An optimised build of the library takes minutes, so `--release` makes a

@@ -14,6 +14,7 @@ mod signals;
 pub mod table;
 
 pub use cache::cached;
+pub use cargo::example_exe;
 pub use network::refusing_address;
 pub use outcome::{Outcome, running_job};
 pub use quick::refuse_if_quick;

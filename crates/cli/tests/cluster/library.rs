@@ -2,18 +2,13 @@
 
 use std::process::Command;
 
-use howdah_testkit::{Outcome, howdah_exe};
+use howdah_testkit::{Outcome, example_exe};
 
 use crate::client::Client;
 
 /// One of the library's examples, built and set to run in the client's directory.
 pub fn example(client: &Client, name: &str) -> Command {
-    let mut build = Command::new(env!("CARGO"));
-    build.args(["build", "--quiet", "--workspace", "--example", name]);
-    build.args((!cfg!(debug_assertions)).then_some("--release"));
-    Outcome::of(&mut build).success();
-
-    let mut application = Command::new(howdah_exe().with_file_name("examples").join(name));
+    let mut application = Command::new(example_exe(name));
     application.env_clear().env("HOWDAH_HOME", client.scratch.home()).current_dir(client.scratch.path());
     application
 }

@@ -25,5 +25,6 @@ mod secrets;
 mod settings;
 mod streaming;
 mod submission;
+mod tables;
 mod total_order;
 mod troubles;

@@ -65,7 +65,7 @@ fn sum_refuses_what_it_cannot_add_exactly() {
     let scratch = Scratch::new();
     for (rows, cause) in [
         ("a,1,\"note\nb,2,more\"\n".to_owned(), "line 1: \"a,1,\\\"note\" ends inside quotes"),
-        ("name,amount\na,1\n".to_owned(), "remove a header first"),
+        ("name,amount\na,1\n".to_owned(), "give KEY and VALUE as the names of columns"),
         ("a,\"1,5\"\n".to_owned(), "with a decimal point"),
         ("a,1e-40\n".to_owned(), "line 1: field 2 needs more than 35 digits"),
         ("a,6e35\n".repeat(2) + &"b,1\n".repeat(200), "\nfolding key \"a\": a sum has more than 35 digits"),

@@ -8,7 +8,7 @@ mod transcript;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use howdah_testkit::{Outcome, Scratch};
+use howdah_testkit::{Outcome, Scratch, example_exe};
 use regex::Regex;
 
 fn root() -> PathBuf {
@@ -77,6 +77,7 @@ fn the_readmes_commands_run() {
 
 #[test]
 fn each_pages_transcripts_print_what_they_show() {
+    example_exe("visits");
     let mut checked = 0;
     for page in pages() {
         let scratch = with_licence();
@@ -106,6 +107,17 @@ fn the_page_on_pipelines_prints_what_it_shows() {
 #[test]
 fn the_page_on_calls_prints_what_it_shows() {
     check_rust("docs/calls.md");
+}
+
+#[test]
+fn the_page_on_rows_prints_what_it_shows() {
+    check_rust("docs/rows.md");
+}
+
+#[test]
+fn the_page_on_web_logs_shows_the_program_that_it_runs() {
+    let shown = blocks(&root().join("docs/web-logs.md")).into_iter().find(|block| block.language == "rust");
+    assert_eq!(shown.unwrap().text, fs::read_to_string(root().join("crates/howdah/examples/visits.rs")).unwrap());
 }
 
 /// Runs the scripts and the tests of a page whose Rust blocks, joined, are the `main.rs` of a project that it makes.

@@ -8,9 +8,9 @@ use std::env;
 use howdah_testkit::{Outcome, Scratch, howdah_exe};
 use regex::Regex;
 
-/// The `PATH`, with this build of howdah first.
+/// The `PATH`, with this build of howdah first, and then the library's examples.
 pub fn path_with_howdah() -> String {
-    format!("{}:{}", howdah_exe().parent().unwrap().display(), env::var("PATH").unwrap())
+    format!("{0}:{0}/examples:{1}", howdah_exe().parent().unwrap().display(), env::var("PATH").unwrap())
 }
 
 /// Runs each command in a shell of its own. It must succeed, and print what the transcript shows.

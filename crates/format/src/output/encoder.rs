@@ -365,5 +365,6 @@ fn wrong_class(given: (Type, Type), expected: (Type, Type)) -> Error {
     } else {
         ("key", super::KEY_CLASS, given.0.class(), expected.0.class())
     };
-    Error::new(ErrorKind::Misconfigured, format!("wrong {side} class: {given} is not {expected}")).with_hint(format!("add -D {setting}={given}"))
+    Error::new(ErrorKind::Misconfigured, format!("wrong {side} class: {given} is not {expected}"))
+        .with_hint(format!("add -D {setting}={given}"))
 }

@@ -22,6 +22,11 @@ pub(super) fn read_checked(source: &Source) -> Result<proto::Footer> {
     let Some((postscript, postscript_len)) = postscript else {
         return Err(Error::bad_data("it does not end as an ORC file does: it is cut short, or in another format"));
     };
+    // The library would call the first damaged, and might misread the numbers of the second.
+    if postscript.metadata_length.is_none() || postscript.version.first().is_some_and(|&major| major > 0) {
+        return Err(Error::bad_data("howdah reads no ORC from before Hive 0.13, and none of the unstable version 2")
+            .with_hint("have Hive or Spark write it again"));
+    }
     let end = source.file.len() - 1 - postscript_len;
     let claimed = postscript.footer_length().saturating_add(postscript.metadata_length());
     if claimed > end.min(MAX_FOOTER) || postscript.compression_block_size() > MAX_BLOCK {
