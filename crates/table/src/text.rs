@@ -18,6 +18,7 @@ impl Column {
                 Some(value) => self.push_checked_integer(value.into())?,
                 None => self.push_unusual_number(text, mark)?,
             },
+            DataType::Decimal(None) if let Some(whole) = short_integer(text) => self.push_decimal(whole.into()),
             DataType::Float | DataType::Double | DataType::Decimal(_) => {
                 if !mark.trusts_point() || !self.push_plain_number(text)? {
                     self.push_unusual_number(text, mark)?;

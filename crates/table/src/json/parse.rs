@@ -128,7 +128,7 @@ impl Parser {
         while has_more {
             cursor.peek();
             let field = match self.keys.get(place) {
-                Some(key) if cursor.rest.starts_with(&key.text) => {
+                Some(key) if starts_with(cursor.rest, &key.text) => {
                     cursor.rest = &cursor.rest[key.text.len()..];
                     key.field
                 }
@@ -180,6 +180,12 @@ impl Parser {
         }
         Ok(field)
     }
+}
+
+/// For short keys, the standard library's call of `memcmp` takes longer than comparing them.
+#[inline(always)]
+fn starts_with(text: &[u8], start: &[u8]) -> bool {
+    text.len() >= start.len() && howdah_engine::bytes::shared(text, start, start.len()) == start.len()
 }
 
 #[inline(always)]

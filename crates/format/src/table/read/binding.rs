@@ -10,7 +10,7 @@ pub(super) enum Origin {
     /// The file's column at this place. In JSON lines, a key of the column's name.
     File(usize),
     /// A directory's name. The column holds the one value.
-    Directory(Column),
+    Directory(Box<Column>),
     /// The file was written before the table had the column, so each value is null.
     Nowhere,
 }
@@ -60,7 +60,7 @@ pub(super) fn bind(
     Ok(origins)
 }
 
-fn value_of(partition: &Partition, wanted: &Field) -> Result<Column> {
+fn value_of(partition: &Partition, wanted: &Field) -> Result<Box<Column>> {
     let mut column = Column::new(if wanted.data_type == DataType::Any { &DataType::String } else { &wanted.data_type });
     match &partition.value {
         Some(value) if !value.is_empty() || column.data_type().is_text() => {
@@ -68,7 +68,7 @@ fn value_of(partition: &Partition, wanted: &Field) -> Result<Column> {
         }
         _ => column.push_null(),
     }
-    Ok(column)
+    Ok(Box::new(column))
 }
 
 pub(super) fn no_such_column(wanted: &Field, existing: &[Field]) -> Error {

@@ -26,13 +26,15 @@ const LEAST_REMOTE_WINDOW: u64 = 256 << 10;
 /// Enough of a page's header to hold its sizes.
 const HEADER_START: u64 = 64;
 
+type EarlyWindow = (Range<u64>, Box<dyn Read + Send>);
+
 pub(super) struct Pages {
     footer: Arc<Footer>,
     group: usize,
     window_size: u64,
     page_limit: usize,
     /// The first window of some columns, which a store is fetching already.
-    early: Mutex<Vec<(Range<u64>, Box<dyn Read + Send>)>>,
+    early: Mutex<Vec<EarlyWindow>>,
     /// The column that was read last, which is most likely the one to blame for an error.
     last_leaf: AtomicUsize,
 }
