@@ -25,7 +25,7 @@ const CRATES: &[(&str, &[&str])] = &[
 
 /// A module of the engine may import those before it.
 const ENGINE_MODULES: &str =
-    "bytes threads budget record index run radix sort fold merge store sorted sequencer ranges shuffle";
+    "bytes threads budget record index run radix sort fold merge store sorted balance divide sequencer ranges shuffle";
 
 fn crates_dir() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")

@@ -97,7 +97,7 @@ pub(crate) fn word<const N: usize>(bytes: &[u8], len: usize) -> u64 {
 
 /// How many of their first `len` bytes `a` and `b` share. It is quickest when both run on for 32 bytes more.
 #[inline(always)]
-pub fn shared(a: &[u8], b: &[u8], len: usize) -> usize {
+pub(crate) fn shared(a: &[u8], b: &[u8], len: usize) -> usize {
     let mut at = 0;
     while let (Some(a), Some(b)) = (a[at..].first_chunk::<32>(), b[at..].first_chunk::<32>()) {
         let lane = |bytes: &[u8; 32], i: usize| u8x16::from_array(bytes.as_chunks().0[i]);

@@ -57,7 +57,8 @@ fn every_refusal_and_failure_has_its_kind() {
     scratch.write("damaged.zip", "this is not an archive");
     let cases = [
         ("usage", "example sort REPORT in"),
-        ("usage", "example sum REPORT in out one two"),
+        ("usage", "example sum REPORT in out 0 2"),
+        ("bad_data", "example sum REPORT in out one two"),
         ("usage", "example sort -D no-value REPORT in out"),
         ("usage", "example sort REPORT -D mapreduce.job.reduces=many in out"),
         ("usage", "streaming REPORT -input in -output out -mappre cat"),

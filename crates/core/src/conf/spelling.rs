@@ -138,8 +138,8 @@ mod tests {
 
     #[test]
     fn every_documented_key_is_known() {
-        let rows =
-            include_str!("../../../../docs/configuration.md").lines().filter(|row| row.starts_with("| `howdah."));
+        let pages = [include_str!("../../../../docs/configuration.md"), include_str!("../../../../docs/tables.md")];
+        let rows = pages.into_iter().flat_map(str::lines).filter(|row| row.starts_with("| `howdah."));
         let keys: Vec<_> = rows.filter_map(|row| row.split('`').nth(1)).collect();
         assert_eq!(keys.len(), HOWDAH_KEYS.len());
         assert_eq!(keys.into_iter().find_map(complaint), None);

@@ -2,6 +2,9 @@
 
 use howdah_core::{Error, Result};
 
+use super::BY_KEY;
+use crate::table::PARTITION_BY;
+
 /// The longest key, and the longest name in it.
 const MAX_PATH: usize = 1024;
 const MAX_NAME: usize = 255;
@@ -11,7 +14,7 @@ pub(super) fn check(key: &[u8]) -> Result {
     let Some(problem) = problem_with(key) else { return Ok(()) };
     let shown = String::from_utf8_lossy(&key[..key.len().min(100)]);
     Err(Error::user_code(format!("the key {shown:?} cannot name an output directory: {problem}"))
-        .with_hint(format!("with {}, keys must be relative paths such as 2024/03", super::BY_KEY)))
+        .with_hint(format!("with {BY_KEY} or {PARTITION_BY}, it must be a relative path such as 2024/03")))
 }
 
 fn problem_with(key: &[u8]) -> Option<&'static str> {

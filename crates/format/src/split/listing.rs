@@ -191,7 +191,7 @@ impl Listing<'_> {
 }
 
 fn not_a_file(dir: &FileStatus) -> Error {
-    Error::bad_data(format!("Not a file: {}", dir.path))
+    Error::new(ErrorKind::Misconfigured, format!("Not a file: {}", dir.path))
         .with_hint(format!("read sub-directories with -D {RECURSIVE}=true, or skip them with -D {IGNORE_SUBDIRS}=true"))
 }
 

@@ -1,10 +1,10 @@
 //! The file that `howdah.report` names.
 
 use std::io::Write;
-use std::path::PathBuf;
 
 use howdah_core::conf::{Configuration, Secrets};
 use howdah_core::{Context, Error, Result};
+use howdah_store::commit::real_path;
 use howdah_store::{CreateOptions, Files, NewFile, Node, Path};
 
 use super::report::Report;
@@ -71,7 +71,7 @@ impl ReportFile {
 
     /// Fails if the file is in the directory `output`. A job that fails leaves no output, so it could leave no report.
     pub fn check_outside(&self, output: &Path) -> Result {
-        if !without_links(&self.path).starts_with(&without_links(output)) {
+        if !real_path(&self.files, &self.path)?.starts_with(&real_path(&self.files, output)?) {
             return Ok(());
         }
         Err(Error::usage(format!("{REPORT}: {} is inside the output directory", self.path))
@@ -82,8 +82,7 @@ impl ReportFile {
     pub fn check_unread(&self, tasks: &[MapTask]) -> Result {
         for range in tasks.iter().flat_map(|task| &task.split.ranges) {
             if range.path.name() == self.path.name()
-                && without_links(&self.files.resolve(&range.path).unwrap_or_else(|_| range.path.clone()))
-                    == without_links(&self.path)
+                && real_path(&self.files, &range.path).ok() == Some(real_path(&self.files, &self.path)?)
             {
                 return Err(Error::usage(format!("{REPORT}: {} would be read as an input of the job", self.path))
                     .with_hint("remove that file, and put the report elsewhere or start its name with _"));
@@ -91,17 +90,4 @@ impl ReportFile {
         }
         Ok(())
     }
-}
-
-/// `path` with the symbolic links resolved in the part of it that exists, if it is local.
-fn without_links(path: &Path) -> Path {
-    if !path.is_local() {
-        return path.clone();
-    }
-    for ancestor in path.as_std().ancestors() {
-        if let (Ok(real), Ok(rest)) = (ancestor.canonicalize(), path.as_std().strip_prefix(ancestor)) {
-            return Path::local(&real.iter().chain(rest).collect::<PathBuf>());
-        }
-    }
-    path.clone()
 }

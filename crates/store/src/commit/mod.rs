@@ -27,6 +27,7 @@ use howdah_core::{Error, ErrorKind, Result, os};
 pub use self::attempt::written_twice;
 pub use self::directory::DirectoryCommitter;
 pub use self::mode::{Mode, check_output};
+pub use self::overlap::real_path;
 pub use self::partitions::partitions_to_replace;
 pub use self::rename::{BY_RENAME, put_in_place, rename_to_output};
 pub use self::replace::{Publication, Replaceable};

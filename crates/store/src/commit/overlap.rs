@@ -7,7 +7,7 @@ use howdah_core::{Error, Result};
 use crate::{Files, Node, Path};
 
 /// Where the qualified `path` is, or would be, once mount tables and symbolic links have been followed.
-pub(super) fn real_path(files: &Files, path: &Path) -> Result<Path> {
+pub fn real_path(files: &Files, path: &Path) -> Result<Path> {
     let path = files.resolve(path)?;
     if path.is_local() {
         for above in path.as_std().ancestors() {

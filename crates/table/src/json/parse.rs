@@ -1,6 +1,8 @@
 //! Reads JSON into columns.
 
 use howdah_core::{Error, Result};
+use howdah_engine::bytes;
+use wide::u8x16;
 
 use super::cursor::Cursor;
 use crate::names::are_alike;
@@ -26,6 +28,8 @@ pub struct Parser {
 struct Key {
     /// As it was written, from its opening quote through the colon.
     text: Vec<u8>,
+    /// Its first bytes, padded.
+    head: [u8; 16],
     /// The field that it names, and whether it is spelt exactly so.
     field: Option<(usize, bool)>,
 }
@@ -128,7 +132,7 @@ impl Parser {
         while has_more {
             cursor.peek();
             let field = match self.keys.get(place) {
-                Some(key) if starts_with(cursor.rest, &key.text) => {
+                Some(key) if starts_with(cursor.rest, key) => {
                     cursor.rest = &cursor.rest[key.text.len()..];
                     key.field
                 }
@@ -172,10 +176,11 @@ impl Parser {
             return Err(Error::bad_data(format!("{name:?} is none of the table's columns, which are {known}")));
         }
         if place == self.keys.len() && place < REMEMBERED_KEYS {
-            self.keys.push(Key { text: Vec::new(), field });
+            self.keys.push(Key { text: Vec::new(), head: [0; 16], field });
         }
         if let Some(key) = self.keys.get_mut(place) {
             start[..start.len() - cursor.rest.len()].clone_into(&mut key.text);
+            key.head = bytes::load(&key.text);
             key.field = field;
         }
         Ok(field)
@@ -184,8 +189,12 @@ impl Parser {
 
 /// For short keys, the standard library's call of `memcmp` takes longer than comparing them.
 #[inline(always)]
-fn starts_with(text: &[u8], start: &[u8]) -> bool {
-    text.len() >= start.len() && howdah_engine::bytes::shared(text, start, start.len()) == start.len()
+fn starts_with(text: &[u8], key: &Key) -> bool {
+    if key.text.len() > key.head.len() {
+        return text.starts_with(&key.text);
+    }
+    let equal = u8x16::from_array(bytes::load(text)).simd_eq(u8x16::from_array(key.head)).to_bitmask();
+    equal.trailing_ones() as usize >= key.text.len() && text.len() >= key.text.len()
 }
 
 #[inline(always)]
