@@ -24,10 +24,9 @@ def main(query: str, *paths: str) -> None:
     first, last, target = read(Path(paths[0])), read(Path(paths[-2])), paths[-1]
     duckdb.execute("SET enable_progress_bar = false")
     if query == "digest":
-        table = duckdb.sql(f"FROM {last}")
-        print(
-            table.columns, table.types, table.aggregate(f"count(*), sum(hash({', '.join(table.columns)}))").fetchall()
-        )
+        columns = [(name, kind) for name, kind, *_ in duckdb.execute(f"DESCRIBE FROM {last}").fetchall()]
+        names = ", ".join(name for name, _ in columns)
+        print(columns, duckdb.execute(f"SELECT count(*), sum(hash({names})) FROM {last}").fetchall())
         return
     select, options = {
         "sum": (f"SELECT customer, sum(amount)::BIGINT FROM {last} GROUP BY 1 ORDER BY 1", TEXT),

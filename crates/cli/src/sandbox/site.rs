@@ -38,6 +38,8 @@ const FIXED: &[(&str, &str)] = &[
     ("yarn.nodemanager.aux-services", "mapreduce_shuffle"),
     ("yarn.nodemanager.resource.memory-mb", "8192"),
     ("yarn.nodemanager.disk-health-checker.enable", "false"),
+    // The NodeManager checks its disks once at the start even so, and by default uses none that is 90% full.
+    ("yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage", "100"),
     ("yarn.scheduler.capacity.root.queues", "default"),
     ("yarn.scheduler.capacity.root.default.capacity", "100"),
     // The daemons start together and look for each other, and so few nodes can be asked for work often.

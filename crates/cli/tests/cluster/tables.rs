@@ -7,7 +7,12 @@ use crate::library::example;
 
 /// Runs the nightly job for two days and then for the first again, with its logs and its tables in `dir`.
 fn run_nights(client: &Client, dir: &str, options: &[&str], nights: usize) {
-    let fs = |args: &[&str]| client.run(&[&["fs"], options, args].concat()).success().text();
+    // The client would take the `@` in Azure's URIs for its home directory.
+    let fs = |args: &[&str]| {
+        let mut command = client.scratch.howdah([&["fs"], options, args].concat());
+        Outcome::of(client.sandbox.configure(&mut command)).success().text()
+    };
+    fs(&["-mkdir", "-p", dir]);
     for (day, visitor) in [("2027-01-03", "ada"), ("2027-01-04", "alan"), ("2027-01-03", "grace")].iter().take(nights) {
         let (log, output) = (format!("{dir}/{visitor}.log"), format!("{dir}/site"));
         client.scratch.write("log", format!("{day}T09:00:00Z {visitor} /tea\nnonsense\n"));

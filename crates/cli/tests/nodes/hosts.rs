@@ -31,6 +31,8 @@ const SETTINGS: &[(&str, &str)] = &[
     ("yarn.nodemanager.address", "${yarn.nodemanager.hostname}:8041"),
     ("yarn.nodemanager.aux-services", "mapreduce_shuffle"),
     ("yarn.nodemanager.disk-health-checker.enable", "false"),
+    // The NodeManager checks its disks once at the start even so, and by default uses none that is 90% full.
+    ("yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage", "100"),
     ("yarn.nodemanager.admin-env.JAVA_TOOL_OPTIONS", JAVA_OPTIONS),
     ("yarn.scheduler.capacity.root.queues", "default"),
     ("yarn.scheduler.capacity.root.default.capacity", "100"),

@@ -5,7 +5,18 @@ import { call, download, get } from "./api.js";
 import { breadcrumbs, directory, pageLink, places } from "./directory.js";
 import { fill, h } from "./dom.js";
 import { bytes, child, count, time } from "./format.js";
-import { button, columns, dialog, field, fileChooser, newest, nothing, problem, textInput, uploadAll } from "./widgets.js";
+import {
+  button,
+  columns,
+  dialog,
+  field,
+  fileChooser,
+  newest,
+  nothing,
+  problem,
+  textInput,
+  uploadAll,
+} from "./widgets.js";
 
 /**
  * Asks for a name in a dialog, and acts on it.

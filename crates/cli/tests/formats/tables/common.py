@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-UTC = dt.timezone.utc
+UTC = dt.UTC
 NANOS = 1_706_693_400_123_456_789
 
 #: Each column's type in howdah and in Arrow, and its values.
@@ -69,7 +69,9 @@ def parse_rows(text):
 
 
 def run(*args, prefix=()):
-    return subprocess.run([*prefix, os.environ["HOWDAH"], *map(str, args)], capture_output=True, text=True, timeout=600)
+    return subprocess.run(
+        [*prefix, os.environ["HOWDAH"], *map(str, args)], check=False, capture_output=True, text=True, timeout=600
+    )
 
 
 def howdah(*args):
