@@ -9,7 +9,7 @@ use jiff::civil;
 use jiff::fmt::temporal::Pieces;
 
 const NANOS_PER_SECOND: i128 = 1_000_000_000;
-const NANOS_PER_DAY: i128 = 86_400 * NANOS_PER_SECOND;
+pub(crate) const NANOS_PER_DAY: i128 = 86_400 * NANOS_PER_SECOND;
 /// The calendar repeats after 400 years, which have this many days.
 const DAYS_PER_CYCLE: i32 = 146_097;
 const EPOCH: civil::Date = civil::date(1970, 1, 1);

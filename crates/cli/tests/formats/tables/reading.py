@@ -25,6 +25,12 @@ def parquet_is_read_exactly():
             )
             check(name)
     equal(howdah("fs", "-text", "-schema", "none1.0"), schema() + "\n")
+
+    # The days that Spark 2 stores for 0001-01-01, 1582-10-04 and 1582-10-15.
+    days = pa.table({"day": pa.array([-719164, -141428, -141427], pa.date32())})
+    pq.write_table(days.replace_schema_metadata({"org.apache.spark.version": "2.4.8"}), "julian")
+    found = [json.loads(line)["day"] for line in howdah("fs", "-text", "julian").splitlines()]
+    equal(found, ["0001-01-01", "1582-10-04", "1582-10-15"])
     duckdb.from_arrow(table()).write_parquet("duck.parquet")
     check("duck.parquet")
 

@@ -1,5 +1,6 @@
 """Spark reads what howdah has written, and the other way round."""
 
+import json
 import os
 import sys
 from pathlib import Path
@@ -23,8 +24,19 @@ def both_ways():
         equal(found.schema.simpleString(), f"struct<{types}>")
         equal(rows_of(found.toArrow()), rows(names), kind)
 
-    # Spark writes days before 1582 in ORC by another calendar, and only to other formats if it is told how.
-    names = [name for name in COLUMNS if name != "day"]
+    # Spark counts days before 1582 by the Julian calendar: in ORC always, and in the others as Spark 2 did if told to.
+    days = ["0001-01-01", "0100-02-28", "0100-03-01", "0400-03-01", "1500-03-01", "1582-10-04", "1582-10-15"]
+    texts = spark.createDataFrame([[day] for day in days], "text string")
+    early = texts.selectExpr("date(text) as day", "array(timestamp(text)) as times").coalesce(1)
+    for mode in ("LEGACY", "CORRECTED"):
+        for setting in ("parquet.datetime", "parquet.int96", "avro.datetime"):
+            spark.conf.set(f"spark.sql.{setting}RebaseModeInWrite", mode)
+        for kind in ("parquet", "avro", "orc"):
+            early.write.format(AVRO if kind == "avro" else kind).save(mode + kind)
+            found = [json.loads(line) for line in howdah("fs", "-text", f"{mode}{kind}/part-*").splitlines()]
+            equal([(row["day"], row["times"][0][:10]) for row in found], [(day, day) for day in days], mode + kind)
+
+    names = list(COLUMNS)
     pq.write_table(table(names), "source.parquet")
     for kind in ("parquet", "avro", "orc"):
         source = spark.read.parquet("source.parquet")

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use howdah_core::{Context, Error, ErrorKind, Result};
 use howdah_table::avro::{Decoder, Schema, take_bytes, take_long};
-use howdah_table::{Column, Field};
+use howdah_table::{Column, Field, Julian};
 
-use super::{BATCH_ROWS, Decoded, Rows, TableBatch, TableFile};
+use super::{BATCH_ROWS, Decoded, Rows, TableBatch, TableFile, calendar};
 use crate::batch::BATCH_SIZE;
 use crate::codec::{Codec, decompress_buffered};
 use crate::input::InputFile;
@@ -23,6 +23,7 @@ type SyncMark = [u8; 16];
 struct Header {
     schema: Schema,
     codec: String,
+    julian: Julian,
     sync: SyncMark,
     /// Where the header's own sync mark starts.
     first_mark: u64,
@@ -55,7 +56,8 @@ fn read_header(file: &InputFile) -> Result<Header> {
             let entry = |name: &[u8]| entries.iter().find(|(key, _)| *key == name).map(|(_, value)| *value);
             let schema = Schema::parse(entry(b"avro.schema").unwrap_or_default())?;
             let codec = String::from_utf8_lossy(entry(b"avro.codec").unwrap_or(b"null")).into_owned();
-            return Ok(Header { schema, codec, sync, first_mark: (head.len() - rest.len()) as u64 });
+            let julian = calendar::noted_by_spark(|name| entry(name.as_bytes()), false);
+            return Ok(Header { schema, codec, julian, sync, first_mark: (head.len() - rest.len()) as u64 });
         }
         if size >= file.len().min(MAX_HEADER) {
             return Err(damaged(format!("its header is cut short, or longer than {MAX_HEADER} bytes")));
@@ -76,7 +78,7 @@ fn take_entries<'a>(bytes: &mut &'a [u8]) -> Result<Vec<(&'a [u8], &'a [u8])>> {
         }
         for _ in 0..count.unsigned_abs() {
             let entry = (take_bytes(bytes)?, take_bytes(bytes)?);
-            if entry.0.starts_with(b"avro.") {
+            if entry.0.starts_with(b"avro.") || entry.0.starts_with(b"org.apache.spark.") {
                 entries.push(entry);
             }
         }
@@ -90,6 +92,10 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 impl TableFile for AvroFile {
     fn fields(&self) -> Option<&[Field]> {
         Some(&self.header.schema.fields)
+    }
+
+    fn julian(&self) -> Julian {
+        self.header.julian
     }
 
     fn read(

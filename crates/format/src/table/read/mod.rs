@@ -4,6 +4,8 @@
 mod avro;
 mod batch;
 mod binding;
+#[cfg(any(feature = "avro", feature = "parquet"))]
+mod calendar;
 mod csv;
 mod jsonl;
 #[cfg(any(feature = "orc", feature = "parquet"))]
@@ -22,7 +24,7 @@ use std::ops::Range;
 use howdah_core::conf::Configuration;
 use howdah_core::{Error, Result};
 use howdah_store::{FileStatus, Files, Path};
-use howdah_table::{Column, Fault, Field};
+use howdah_table::{Column, Fault, Field, Julian};
 use serde::{Deserialize, Serialize};
 
 pub use self::batch::{BadRow, TableBatch};
@@ -65,6 +67,11 @@ impl Format for TableInput {
 trait TableFile {
     /// Its columns. JSON lines declare none, and an empty file has none.
     fn fields(&self) -> Option<&[Field]>;
+
+    /// Which of its values before 1582 are in the Julian calendar.
+    fn julian(&self) -> Julian {
+        Julian::default()
+    }
 
     /// Starts on the rows that belong to `range`. `wanted` has the place of each column among the fields, and what the
     /// job wants it as.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use howdah_core::Result;
 use howdah_core::counters::Counters;
 use howdah_core::wire::Type;
-use howdah_table::{Column, DataType, Fault, Field, convert, in_column, json, transform};
+use howdah_table::{Column, DataType, Fault, Field, Julian, convert, in_column, json, transform};
 
 use super::binding::{Origin, add_partitions, bind};
 use super::jsonl::WholeLines;
@@ -22,6 +22,7 @@ pub(super) struct TableReader {
     /// The wanted columns. Without any, each row is one JSON text as the file has it.
     wanted: Option<Vec<(Field, Origin)>>,
     prints_fields: bool,
+    julian: Julian,
 }
 
 impl TableReader {
@@ -29,6 +30,7 @@ impl TableReader {
         let table = input.open_file(file, &range)?;
         let partitions = partitions_of(file.path());
         let prints_fields = input.settings.prints_fields;
+        let julian = table.julian();
         let wanted = match (&input.columns, table.fields()) {
             (Some(columns), _) => columns.clone(),
             (None, Some(own)) => {
@@ -38,7 +40,7 @@ impl TableReader {
             }
             (None, None) => {
                 let rows = Box::new(WholeLines::open(file, range, input.settings.record_limit, &partitions)?);
-                return Ok(Self { rows, wanted: None, prints_fields: false });
+                return Ok(Self { rows, wanted: None, prints_fields: false, julian });
             }
         };
         // A file without a header has no rows either, so it lacks nothing.
@@ -51,7 +53,7 @@ impl TableReader {
                 from_file.push((*place, field.clone()));
             }
         }
-        Ok(Self { rows: table.read(file, range, from_file)?, wanted: Some(wanted), prints_fields })
+        Ok(Self { rows: table.read(file, range, from_file)?, wanted: Some(wanted), prints_fields, julian })
     }
 }
 
@@ -61,6 +63,9 @@ impl RecordReader for TableReader {
         batch.reset();
         batch.prints_fields = self.prints_fields;
         let Some(mut decoded) = self.rows.next(batch)? else { return Ok(false) };
+        for column in &mut decoded.columns {
+            self.julian.to_gregorian(column);
+        }
         match &self.wanted {
             Some(wanted) => assemble(wanted, decoded, batch),
             None => batch.rows = decoded.columns.remove(0),

@@ -12,7 +12,7 @@ use howdah_table::{DataType, Field};
 use orc_prost::Message;
 use orc_rust::ArrowWriterBuilder;
 use orc_rust::compression::CompressionType;
-use orc_rust::proto::{Footer, PostScript, StripeInformation};
+use orc_rust::proto::{CalendarKind, Footer, PostScript, StripeInformation};
 
 use super::columnar::Groups;
 use super::compression::Compression;
@@ -102,8 +102,10 @@ impl Groups for Stripes {
         let mut rest = Vec::new();
         let (footer, postscript) = self.write_stripe(&mut rest)?;
         let rows = self.stripes.iter().map(StripeInformation::number_of_rows).sum();
-        let footer =
+        let mut footer =
             Footer { stripes: self.stripes, number_of_rows: Some(rows), content_length: Some(self.len), ..footer };
+        // Spark and Hive would otherwise take the days before 1582 for Julian ones.
+        footer.set_calendar(CalendarKind::ProlepticGregorian);
         let footer_start = rest.len();
         for block in footer.encode_to_vec().chunks(BLOCK) {
             if self.compression.is_some() {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use arrow_schema::{DataType as ArrowType, FieldRef, Schema};
 use bytes::{Buf, Bytes};
 use howdah_core::{Context, Error, Result};
-use howdah_table::{Field, arrow, in_column};
+use howdah_table::{Field, Julian, arrow, in_column};
 use orc_rust::projection::ProjectionMask;
 use orc_rust::reader::ChunkReader;
 use orc_rust::{ArrowReader, ArrowReaderBuilder, proto};
@@ -19,6 +19,9 @@ use self::early_times::EarlyTimes;
 use super::library::{Projection, Source};
 use super::{BATCH_ROWS, Decoded, Rows, TableBatch, TableFile};
 use crate::input::InputFile;
+
+/// How a footer names the Java library as the file's writer.
+const JAVA_WRITER: u32 = 0;
 
 pub(super) struct OrcFile {
     source: Arc<Source>,
@@ -50,6 +53,14 @@ impl OrcFile {
 impl TableFile for OrcFile {
     fn fields(&self) -> Option<&[Field]> {
         Some(&self.fields)
+    }
+
+    fn julian(&self) -> Julian {
+        let is_julian = match self.footer.calendar() {
+            proto::CalendarKind::UnknownCalendar => self.footer.writer() == JAVA_WRITER,
+            calendar => calendar == proto::CalendarKind::JulianGregorian,
+        };
+        Julian { dates: is_julian, timestamps: is_julian }
     }
 
     fn read(

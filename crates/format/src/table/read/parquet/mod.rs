@@ -12,14 +12,15 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use howdah_core::{Context, Result};
-use howdah_table::{Field, in_column};
+use howdah_table::{Field, Julian, in_column};
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, RowSelection};
 use parquet::arrow::{FieldLevels, ProjectionMask, parquet_to_arrow_field_levels};
+use parquet::basic::Type as PhysicalType;
 
 use self::footer::Footer;
 use self::pages::{GroupPages, Pages};
 use super::library::Projection;
-use super::{BATCH_ROWS, Decoded, Rows, TableBatch, TableFile};
+use super::{BATCH_ROWS, Decoded, Rows, TableBatch, TableFile, calendar};
 use crate::input::InputFile;
 
 /// A slice has at least this many stored bytes. Each costs decoding the dictionaries again, and a page of each column.
@@ -55,6 +56,16 @@ struct Stretch {
 impl TableFile for ParquetFile {
     fn fields(&self) -> Option<&[Field]> {
         Some(&self.footer.fields)
+    }
+
+    fn julian(&self) -> Julian {
+        let metadata = self.footer.metadata.file_metadata();
+        let entry = |name: &str| {
+            let found = metadata.key_value_metadata()?.iter().find(|entry| entry.key == name)?;
+            Some(found.value.as_deref().unwrap_or_default().as_bytes())
+        };
+        let columns = metadata.schema_descr().columns();
+        calendar::noted_by_spark(entry, columns.iter().any(|column| column.physical_type() == PhysicalType::INT96))
     }
 
     fn read(
