@@ -14,12 +14,14 @@ use howdah_testkit::{Scratch, hadoop};
 use crate::noise;
 
 const MIB: usize = 1 << 20;
-const OPTIONS: [&str; 6] = [
+const OPTIONS: [&str; 7] = [
     "--nodes=3",
     "--hdfs-only",
     "-Ddfs.client.socket-timeout=3000",
     "-Ddfs.heartbeat.interval=1",
     "-Ddfs.block.access.token.enable=true",
+    // A node that has just been busy would be passed over, and a block would get two copies in place of three.
+    "-Ddfs.namenode.redundancy.considerLoad=false",
     // The NameNode hears of every block late, so every writer must wait for it.
     "-Ddfs.blockreport.incremental.intervalMsec=200",
 ];
@@ -39,7 +41,15 @@ impl Turn {
         let sandbox = cluster.lock().unwrap_or_else(PoisonError::into_inner);
         let files = Files::new(&Configuration::load(Some(&sandbox.conf_dir())).unwrap()).unwrap();
         let directory = files.qualify(&Path::parse(sandbox.upload(&Scratch::new(), &[])).unwrap()).unwrap();
-        Self { sandbox, directory }
+        let turn = Self { sandbox, directory };
+        // The test before may have restarted a daemon, and the NameNode may not have heard from every node since.
+        let (hdfs, probe) = (turn.client(&[]), turn.directory.join("../probe"));
+        eventually("new blocks go to all three nodes", || {
+            hdfs.write(&probe, b"x", CreateOptions { overwrite: true, ..with_replication(3) }).unwrap();
+            thread::sleep(Duration::from_millis(300));
+            (copies_of(&*hdfs, &probe) == 3).then_some(())
+        });
+        turn
     }
 
     /// A client that forgets a failed node at once, so that no test's faults steer another's blocks.
@@ -78,6 +88,11 @@ impl Turn {
 
 fn with_replication(replication: u32) -> CreateOptions {
     CreateOptions { replication: Some(replication), ..Default::default() }
+}
+
+/// How many copies of a file's first block the NameNode offers.
+fn copies_of(hdfs: &dyn FileSystem, path: &Path) -> usize {
+    hdfs.block_hosts(&hdfs.existing(path).unwrap()).unwrap()[0].len()
 }
 
 /// Starts writers and readers of one large block, causes `fault`, and has them all finish. The NameNode shuffles a
@@ -150,6 +165,8 @@ fn with_a_node_dead_puts_succeed_and_what_cannot_names_the_node() {
     for path in [&strict, &lenient] {
         hdfs.write(path, &bytes[..1000], with_replication(3)).unwrap();
     }
+    // With only two, the third node could take the place of the dead one.
+    eventually("the NameNode knows of three copies", || (copies_of(&*hdfs, &strict) == 3).then_some(()));
     let lonely = eventually("a file's only copy is on the second node", || {
         let path = turn.directory.join("../lonely");
         let length = fastrand::usize(100_000..200_000);
@@ -204,12 +221,9 @@ fn a_corrupt_copy_is_passed_and_reported() {
     let mut damaged = bytes.clone();
     damaged[200_000] ^= 1;
     fs::write(&block, damaged).unwrap();
-    let status = hdfs.existing(&path).unwrap();
-    eventually("the NameNode knows of three copies", || {
-        (hdfs.block_hosts(&status).unwrap()[0].len() == 3).then_some(())
-    });
+    eventually("the NameNode knows of three copies", || (copies_of(&*hdfs, &path) == 3).then_some(()));
     eventually("the NameNode no longer offers the corrupt copy", || {
         assert!(hdfs.read(&path).unwrap() == bytes);
-        (hdfs.block_hosts(&status).unwrap()[0].len() == 2).then_some(())
+        (copies_of(&*hdfs, &path) == 2).then_some(())
     });
 }
