@@ -11,7 +11,7 @@ use howdah_core::{ErrorKind, Result, os};
 
 use super::code::Code;
 use super::compile::write_all;
-use super::session::{Exit, Reporting, Session};
+use super::session::{Exit, Jvms, Reporting, Session};
 use super::sources::{FALLBACK_RESOURCES, LEADING_RESOURCES, SOURCES};
 use super::{Environment, Installation, cache, expand_classpath};
 
@@ -22,6 +22,13 @@ const ARCHIVE: &str = "classes.jsa";
 /// Tasks make short-lived objects. Reusing a small space for them beats touching fresh pages, as in the Java suite of
 /// the benchmark.
 const YOUNG_BYTES_PER_CORE: u64 = 32 << 20;
+
+/// A worker runs one task, so it needs few threads for collecting and compiling.
+const WORKER_CORES: usize = 2;
+
+/// The packages of the JDK whose objects `Snapshot.java` can put back as they were.
+const OPENED: [&str; 6] =
+    ["java.io", "java.nio", "java.util", "java.util.concurrent", "java.util.concurrent.atomic", "sun.util.calendar"];
 
 /// The compiled bridge, and the class-data archive that lets a JVM start on it quickly.
 pub(super) struct Bridge {
@@ -56,24 +63,35 @@ impl Bridge {
 
     /// Runs a tiny job, and has the JVM archive its classes. Without an archive jobs only start more slowly.
     fn archive(&self, hadoop: &Installation, into: &Path) -> Result {
-        let mut java = Command::new(hadoop.java());
-        java.arg(option("-XX:ArchiveClassesAtExit=", &into.join(ARCHIVE))).args(hadoop.java_options());
-        java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp"]);
-        java.arg(env::join_paths(self.shared.iter().chain([&self.compiled.path.join(DEFAULTS)]))?);
-        java.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        let classpath = env::join_paths(self.shared.iter().chain([&self.compiled.path.join(DEFAULTS)]))?;
+        let [mut driver, worker] = [(); 2].map(|()| {
+            let mut java = Command::new(hadoop.java());
+            java.args(java_options(hadoop))
+                .args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp"])
+                .arg(&classpath);
+            java
+        });
+        driver.arg(option("-XX:ArchiveClassesAtExit=", &into.join(ARCHIVE)));
+        driver.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         let session = Session::new(&Configuration::empty(), hadoop, Reporting::Off)?;
-        if session.run(java, &Code::default(), &[], "howdah.Training", &[])? != Exit::Code(0) {
+        if session.run(Jvms { driver, worker }, &Code::default(), &[], "howdah.Training", &[])? != Exit::Code(0) {
             log::warn!(target: "howdah.Jars", "This Java cannot archive classes, so jobs will start more slowly");
             let _ = fs::remove_file(into.join(ARCHIVE));
         }
         Ok(())
     }
 
-    /// `java` with all its options.
-    pub fn command(&self, environment: &Environment) -> Result<Command> {
+    /// The commands for a driver and its workers.
+    pub fn jvms(&self, environment: &Environment) -> Result<Jvms> {
+        let mut worker = self.command(environment, WORKER_CORES)?;
+        worker.arg(format!("-XX:ActiveProcessorCount={WORKER_CORES}"));
+        Ok(Jvms { driver: self.command(environment, os::cores())?, worker })
+    }
+
+    fn command(&self, environment: &Environment, cores: usize) -> Result<Command> {
         let hadoop = environment.installation();
         let mut java = environment.java();
-        java.args(hadoop.java_options()).arg("-XX:-UsePerfData");
+        java.args(java_options(hadoop)).arg("-XX:-UsePerfData");
         if let Some(archive) = self.archived.as_ref().map(|entry| entry.path.join(ARCHIVE)).filter(|file| file.exists())
         {
             java.arg(option("-XX:SharedArchiveFile=", &archive)).args(["-Xlog:cds=off", "-Xlog:cds+dynamic=off"]);
@@ -85,7 +103,7 @@ impl Bridge {
         if !all().any(|option| option.starts_with("-XX:+Use") && option.ends_with("GC")) {
             java.arg("-XX:+UseParallelGC");
             if !all().any(|option| option.starts_with("-Xm") || option.contains("New") || option.contains("RAM")) {
-                let young = (os::cores() as u64 * YOUNG_BYTES_PER_CORE).min(os::free_memory() / 16);
+                let young = (cores as u64 * YOUNG_BYTES_PER_CORE).min(os::free_memory() / 16);
                 java.arg(format!("-XX:MaxNewSize={}m", (young >> 20).max(8)));
             }
         }
@@ -95,6 +113,15 @@ impl Bridge {
         java.args(users).arg("-cp").arg(env::join_paths(classpath)?);
         Ok(java)
     }
+}
+
+/// The options that Hadoop and the bridge need.
+fn java_options(hadoop: &Installation) -> Vec<String> {
+    let mut options: Vec<_> = hadoop.java_options().iter().map(|option| option.to_string()).collect();
+    if hadoop.jdk().version() >= 9 {
+        options.extend(OPENED.map(|package| format!("--add-opens=java.base/{package}=ALL-UNNAMED")));
+    }
+    options
 }
 
 /// An option that ends in a path.

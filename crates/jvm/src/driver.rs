@@ -98,7 +98,7 @@ impl Launcher {
         let Self { environment, bridge, session } = self;
         let class = class.replace('/', ".");
         code.add_libjars(args);
-        match session.run(bridge.command(environment)?, &code, &environment.user_entries(), &class, args)? {
+        match session.run(bridge.jvms(environment)?, &code, &environment.user_entries(), &class, args)? {
             Exit::Code(status) => Ok(ExitCode::from(status)),
             Exit::NoMain(thrown) => Err(explain(&class, &thrown, &code, environment)?),
         }

@@ -31,7 +31,7 @@ fn wordcount_and_secondarysort() {
     let pairs: String = (0..2000).map(|_| format!("{} {}\n", random.i32(-40..40), random.i32(..))).collect();
     scratch.write("pairs.txt", pairs);
     for (name, input, sorter) in
-        [("wordcount", "in", "native engine"), ("secondarysort", "pairs.txt", "Hadoop's sorter")]
+        [("wordcount", "in", "native engine"), ("secondarysort", "pairs.txt", "sorted in Java")]
     {
         let line = format!("{name} -Dmapreduce.job.reduces=3 {input} {name}.@");
         let stock = format!("{} {}", hadoop::examples_jar().display(), line.replace('@', "stock"));

@@ -63,7 +63,7 @@ fn a_local_job_reads_and_writes_hdfs() {
     let mut command = job(&scratch, &format!("StaticState -jt local {directory}/in {directory}/out"));
     assert!(Outcome::of(sandbox.configure(&mut command)).success().stderr.contains("runs on this machine"));
     let parts = sandbox.parts(&format!("{directory}/out"));
-    crate::tasks::assert_isolated(&String::from_utf8(parts.into_values().flatten().collect()).unwrap());
+    crate::placement::assert_isolated(&String::from_utf8(parts.into_values().flatten().collect()).unwrap());
 }
 
 #[test]

@@ -8,6 +8,8 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::{job, job_id, kill_both, run_job, start_waiting};
 
+const IN_WORKERS: &str = "-Dhowdah.java.jvm-per-task=true";
+
 /// A job with one good input, and one with `order` for its mapper.
 fn misbehave(order: &str, options: &str) -> (Scratch, Command) {
     let scratch = Scratch::new();
@@ -71,6 +73,32 @@ fn a_task_that_ends_the_jvm_fails_the_command() {
         let (scratch, mut command) = misbehave(order, "");
         Outcome::of(&mut command).failure(code, cause);
         assert_clean(&scratch);
+    }
+}
+
+#[test]
+fn a_task_that_fails_in_a_worker_jvm_says_why() {
+    for (order, cause) in [
+        ("throw", "b.txt:0+6: java.lang.IllegalStateException: the mapper gave up at jobs.Misbehave"),
+        ("halt", "b.txt:0+5: java.io.IOException: The task's JVM is gone: it ended with exit code 7"),
+        ("count", "Too many counters"),
+    ] {
+        let (scratch, mut command) = misbehave(order, &format!("{IN_WORKERS} -Dmapreduce.job.counters.max=120"));
+        let outcome = Outcome::of(&mut command).failure(1, "Status : FAILED");
+        assert!(outcome.stderr.lines().last().unwrap().contains(cause), "{}", outcome.stderr);
+        assert_clean(&scratch);
+    }
+}
+
+#[test]
+fn a_worker_jvm_ends_with_its_job() {
+    for (signal, code) in [(Signal::TERM, 143), (Signal::KILL, 137)] {
+        let (scratch, mut command) = misbehave("wait", IN_WORKERS);
+        let child = start_waiting(&scratch, &mut command);
+        kill_process(Pid::from_child(&child), signal).unwrap();
+        // The streams close when the worker has ended too.
+        assert_eq!(Outcome::from(child.wait_with_output().unwrap()).code, code);
+        assert!(!scratch.join("out").exists());
     }
 }
 

@@ -7,6 +7,7 @@ mod driver;
 mod failures;
 mod mrjob;
 mod native_keys;
+mod placement;
 mod refusals;
 mod support;
 mod tasks;

@@ -138,6 +138,19 @@ pub fn assert_same(scratch: &Scratch, name: &str, ours: &Outcome, stock: &Outcom
     }
 }
 
+/// Runs each job on the input `in`, here and on Hadoop's local runner, and compares them. Returns howdah's runs.
+pub fn compare_with_stock(scratch: &Scratch, names: &[&str]) -> Vec<Outcome> {
+    let commands = names.iter().map(|name| [format!("jobs.{name}"), "in".into(), format!("{name}.stock")]);
+    let compare = |(name, stock): (&&str, Outcome)| {
+        let ours = run_job(scratch, &format!("{name} -Dhowdah.workers=3 in {name}.howdah")).success();
+        let stock = stock.success();
+        assert_same(scratch, name, &ours, &stock);
+        assert_eq!(ours.text(), stock.text(), "{name}");
+        ours
+    };
+    names.iter().zip(hadoop::batch_with(scratch, &[jobs_jar().into()], commands)).map(compare).collect()
+}
+
 /// The id of the first job in a log.
 pub fn job_id(outcome: &Outcome) -> String {
     outcome.stderr.split_once("Running job: ").unwrap().1.lines().next().unwrap().to_owned()

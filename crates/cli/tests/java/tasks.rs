@@ -4,33 +4,11 @@ use std::fs;
 
 use howdah_testkit::{Outcome, Scratch, hadoop, howdah_exe};
 
-use crate::support::{assert_same, files_under, job, job_id, jobs_classes, jobs_jar, run_job, with_words, write_jar};
-
-/// What `StaticState` writes when each of three maps and three reduces has static fields of its own.
-pub fn assert_isolated(output: &str) {
-    let mut lines: Vec<_> = output.lines().collect();
-    lines.sort_unstable();
-    assert_eq!(lines, ["int 1, Writable 1\t3", "reducers\t1", "reducers\t1", "reducers\t1"]);
-}
-
-fn compare_with_stock(scratch: &Scratch, names: &[&str]) -> Vec<Outcome> {
-    let commands = names.iter().map(|name| [format!("jobs.{name}"), "in".into(), format!("{name}.stock")]);
-    let compare = |(name, stock): (&&str, Outcome)| {
-        let ours = run_job(scratch, &format!("{name} -Dhowdah.workers=3 in {name}.howdah")).success();
-        let stock = stock.success();
-        assert_same(scratch, name, &ours, &stock);
-        assert_eq!(ours.text(), stock.text(), "{name}");
-        ours
-    };
-    names.iter().zip(hadoop::batch_with(scratch, &[jobs_jar().into()], commands)).map(compare).collect()
-}
+use crate::support::{compare_with_stock, files_under, job, job_id, jobs_jar, run_job, with_words, write_jar};
 
 #[test]
-fn static_fields_custom_keys_and_both_apis_give_stock_results() {
-    compare_with_stock(
-        &with_words(),
-        &["StaticBuffers", "DriverFields", "Grouped", "FirstWords", "CountedWords", "OldApi"],
-    );
+fn custom_keys_and_both_apis_give_stock_results() {
+    compare_with_stock(&with_words(), &["Grouped", "FirstWords", "CountedWords", "OldApi"]);
 }
 
 #[test]
@@ -42,7 +20,10 @@ fn multiple_outputs_the_cache_and_chains_give_stock_results() {
     assert!(!scratch.join("wanted").is_symlink() && !scratch.join("packed").is_symlink());
 
     scratch.write("wanted", "something else\n");
-    run_job(&scratch, "Cached in refused").failure(1, "tasks would read ./wanted instead of the side file");
+    run_job(&scratch, "Cached in beside").success();
+    assert_eq!(scratch.parts("beside"), scratch.parts("Cached.stock"));
+    let only_here = run_job(&scratch, "Cached -Dhowdah.java.isolate-tasks=false in refused");
+    only_here.failure(1, "tasks would read ./wanted instead of the side file");
     assert_eq!(scratch.read("wanted"), "something else\n");
 }
 
@@ -50,20 +31,6 @@ fn multiple_outputs_the_cache_and_chains_give_stock_results() {
 fn the_engine_orders_every_key_class_as_hadoop_does() {
     let ours = compare_with_stock(&with_words(), &["KeyTypes"]);
     assert_eq!(ours[0].stderr.matches("native engine").count(), 12, "{}", ours[0].stderr);
-}
-
-#[test]
-fn each_task_has_static_fields_of_its_own() {
-    let scratch = with_words();
-    run_job(&scratch, "StaticState -Dhowdah.workers=1 in jar").success();
-    assert_isolated(&scratch.output("jar"));
-
-    let mut by_name = scratch.howdah(["jobs.Run", "StaticState", "-Dhowdah.workers=2", "in", "class"]);
-    Outcome::of(by_name.env("HADOOP_CLASSPATH", jobs_classes())).success();
-    assert_isolated(&scratch.output("class"));
-
-    run_job(&scratch, "StaticState -Dhowdah.java.isolate-tasks=false in shared").success();
-    assert!(scratch.output("shared").contains("int 3, Writable 3"));
 }
 
 #[test]
@@ -82,14 +49,29 @@ fn values_arrive_in_input_order_through_spills_and_either_sorter() {
         ("engine", "-Dmapreduce.input.fileinputformat.split.maxsize=300000 -Dhowdah.workers=4"),
         ("spilled", tight),
         ("combined", &format!("{tight} -Dcombine=true")),
-        ("hadoop", &format!("{tight} -Dcustom=true")),
+        ("java", &format!("{tight} -Dcustom=true")),
+        ("jvms", &format!("{tight} -Dcustom=true -Dhowdah.java.jvm-per-task=true")),
     ] {
         let outcome = run_job(&scratch, &format!("SortLines {spills} {options} z.txt,y {name}")).success();
         assert!(scratch.output(name) == lines.concat(), "{name}");
-        assert_eq!(outcome.stderr.contains("Hadoop's sorter"), name == "hadoop");
+        assert_eq!(outcome.stderr.contains("sorted in Java"), options.contains("custom"));
         assert_eq!(outcome.counter("Spilled Records") > 0, name != "engine", "{name}");
         assert_eq!(fs::read_dir(scratch.join("spills")).unwrap().count(), 0, "{name}");
     }
+}
+
+#[test]
+fn keys_that_only_their_comparator_finds_equal_keep_their_input_order() {
+    let scratch = Scratch::new();
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut key = || (0..3).map(|_| random.choice(['a', 'b', 'A', 'B']).unwrap()).collect::<String>();
+    // Values repeat, so that counting repeats would change the order.
+    let mut lines: Vec<_> = (0..200_000).map(|n| format!("{}\t{}\n", key(), n / 1000)).collect();
+    scratch.write("in/a", lines[..50_000].concat());
+    scratch.write("in/b", lines[50_000..].concat());
+    lines.sort_by_key(|line| line[..3].to_lowercase());
+    run_job(&scratch, "SortLines -Dignore.case=true -Dmapreduce.task.io.sort.mb=1 in out").success();
+    assert!(scratch.output("out") == lines.concat());
 }
 
 #[test]
@@ -102,8 +84,10 @@ fn an_empty_input_and_a_huge_record_are_sorted() {
     }
     let huge = format!("b\t{}\n", "x".repeat(5 << 20));
     scratch.write("huge.txt", format!("c\t1\n{huge}a\t2\n"));
-    run_job(&scratch, "SortLines -Dcombine=true huge.txt huge").success();
-    assert!(scratch.output("huge") == format!("a\t2\n{huge}c\t1\n"));
+    for option in ["combine", "custom"] {
+        run_job(&scratch, &format!("SortLines -D{option}=true huge.txt {option}")).success();
+        assert!(scratch.output(option) == format!("a\t2\n{huge}c\t1\n"));
+    }
 }
 
 #[test]

@@ -31,6 +31,7 @@ const HOWDAH_KEYS: &[&str] = &[
     "howdah.input.row",
     "howdah.java.check-input",
     "howdah.java.isolate-tasks",
+    "howdah.java.jvm-per-task",
     "howdah.java.stock-runner",
     "howdah.kerberos.short-name",
     "howdah.local.crc",

@@ -9,9 +9,18 @@ import java.util.Arrays;
 final class Bytes extends OutputStream {
   private static final int MAX_LENGTH = Integer.MAX_VALUE - 16;
 
-  byte[] data = new byte[4096];
+  byte[] data;
   int length;
-  private ByteBuffer view = view(data);
+  private ByteBuffer view;
+
+  Bytes() {
+    this(4096);
+  }
+
+  Bytes(int capacity) {
+    data = new byte[capacity];
+    view = view(data);
+  }
 
   private static ByteBuffer view(byte[] data) {
     return ByteBuffer.wrap(data).order(ByteOrder.LITTLE_ENDIAN);

@@ -23,13 +23,13 @@ final class Collector implements MapOutputCollector<Object, Object> {
 
   @Override
   public void init(Context context) throws IOException, ClassNotFoundException {
-    Attempt attempt = (Attempt) HostedTask.hostOf(context.getMapTask());
+    TaskRun task = (TaskRun) HostedTask.hostOf(context.getMapTask());
     reporter = context.getReporter();
     partitions = context.getJobConf().getNumReduceTasks();
     recordCounter = reporter.getCounter(TaskCounter.MAP_OUTPUT_RECORDS);
     byteCounter = reporter.getCounter(TaskCounter.MAP_OUTPUT_BYTES);
-    frameWriter = new FrameWriter(attempt, context.getJobConf());
-    combineBuffer = CombineBuffer.of(attempt, context, frameWriter);
+    frameWriter = new FrameWriter(task, context.getJobConf());
+    combineBuffer = CombineBuffer.of(task, context, frameWriter);
   }
 
   @Override
@@ -49,7 +49,7 @@ final class Collector implements MapOutputCollector<Object, Object> {
   }
 
   @Override
-  public synchronized void flush() throws IOException, InterruptedException, ClassNotFoundException {
+  public synchronized void flush() throws IOException {
     count();
     if (combineBuffer != null) {
       combineBuffer.flush();

@@ -14,7 +14,7 @@ final class CombineBuffer implements OutputCollector<Object, Object> {
   /** Enough records for their cache misses to overlap. */
   private static final int BATCH_BYTES = 4096;
 
-  private final Attempt attempt;
+  private final TaskRun task;
   private final Groups groups;
   private final Frame batch;
   private final Task.CombinerRunner<Object, Object> runner;
@@ -25,23 +25,23 @@ final class CombineBuffer implements OutputCollector<Object, Object> {
   private int partition;
 
   /** Null for a job without a combiner. */
-  static CombineBuffer of(Attempt attempt, MapOutputCollector.Context context, FrameWriter frameWriter)
+  static CombineBuffer of(TaskRun task, MapOutputCollector.Context context, FrameWriter frameWriter)
       throws IOException, ClassNotFoundException {
     Counters.Counter input = context.getReporter().getCounter(TaskCounter.COMBINE_INPUT_RECORDS);
     Task.CombinerRunner<Object, Object> runner =
-        Task.CombinerRunner.create(context.getJobConf(), attempt.id, input, context.getReporter(), null);
-    return runner == null ? null : new CombineBuffer(attempt, context, runner, frameWriter);
+        Task.CombinerRunner.create(context.getJobConf(), task.id, input, context.getReporter(), null);
+    return runner == null ? null : new CombineBuffer(task, context, runner, frameWriter);
   }
 
   private CombineBuffer(
-      Attempt attempt, MapOutputCollector.Context context, Task.CombinerRunner<Object, Object> runner,
+      TaskRun task, MapOutputCollector.Context context, Task.CombinerRunner<Object, Object> runner,
       FrameWriter frameWriter)
       throws IOException {
     JobConf conf = context.getJobConf();
-    this.attempt = attempt;
+    this.task = task;
     this.runner = runner;
     this.frameWriter = frameWriter;
-    groups = attempt.worker.groups;
+    groups = task.buffers.combining;
     batch = new Frame(conf, new Bytes());
     outputRecords = context.getReporter().getCounter(TaskCounter.COMBINE_OUTPUT_RECORDS);
     partitions = conf.getNumReduceTasks();
@@ -53,7 +53,7 @@ final class CombineBuffer implements OutputCollector<Object, Object> {
     int size = batch.sizeOfLast(batch.add(key, value, keyPartition));
     if (batch.bytes.length >= BATCH_BYTES) {
       groups.take(batch);
-      if (groups.bytes() >= attempt.tasks.bufferBytes) {
+      if (groups.bytes() >= task.plan.bufferBytes) {
         flush();
       }
     }
@@ -72,7 +72,7 @@ final class CombineBuffer implements OutputCollector<Object, Object> {
         }
       }
     } catch (IOException | InterruptedException | ClassNotFoundException | RuntimeException thrown) {
-      attempt.fail(thrown);
+      task.fail(thrown);
       throw new IOException("The combiner failed", thrown);
     } finally {
       groups.clear();

@@ -81,8 +81,8 @@ final class Connectors extends URLClassLoader {
     }
   }
 
-  /** Whether all tasks must share a class, because Hadoop keeps one file system for the whole JVM. */
-  static boolean isShared(Class<?> type) {
+  /** Whether a class is part of a connector, and so of Hadoop. */
+  static boolean isConnector(Class<?> type) {
     CodeSource source = type.getProtectionDomain().getCodeSource();
     boolean isAdded = source != null && JARS.contains(String.valueOf(source.getLocation()));
     return isAdded || connectorOf(type.getName()) != null;

@@ -5,24 +5,16 @@ import org.apache.hadoop.io.DataInputBuffer;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.Counters;
 import org.apache.hadoop.mapreduce.FileSystemCounter;
-import org.apache.hadoop.mapreduce.JobID;
 import org.apache.hadoop.mapreduce.TaskCounter;
 
 /** Leaves sorting, spilling and merging to the native engine. */
-final class EngineSorter extends Sorter {
+final class EngineSorter implements Sorter {
   private static final Json RECORDS = Json.request("records");
 
-  private final JobID job;
-
-  EngineSorter(TaskScheduler tasks) {
-    super(tasks.conf.getNumReduceTasks());
-    job = tasks.id;
-  }
-
   @Override
-  Sink sink(Attempt map, JobConf conf) throws IOException {
-    Link link = map.worker.link();
-    link.call(Json.request("begin_map").put("id", job).put("rank", map.split.rank));
+  public Sink sink(TaskRun map, JobConf conf) throws IOException {
+    Link link = map.buffers.link();
+    link.call(Json.request("begin_map").put("id", map.plan.id).put("rank", map.order.rank));
     return new Sink() {
       @Override
       public void write(Frame frame) throws IOException {
@@ -37,16 +29,15 @@ final class EngineSorter extends Sorter {
   }
 
   @Override
-  Source source(Attempt reduce, JobConf conf) throws IOException {
-    Link link = reduce.worker.link();
-    link.call(Json.request("merge").put("id", job).put("partition", reduce.id.getTaskID().getId()));
-    return new Frames(link, reduce.worker.frame);
+  public Source source(TaskRun reduce, JobConf conf) throws IOException {
+    Link link = reduce.buffers.link();
+    link.call(Json.request("merge").put("id", reduce.plan.id).put("partition", reduce.order.index));
+    return new Frames(link, reduce.buffers.frame);
   }
 
-  /** The engine counts the bytes that it spills, not the records. */
-  @Override
-  void countSpills(Counters counters, Counters tasks) throws IOException {
-    String[] bytes = Session.control().call(Json.request("spilled").put("id", job));
+  /** Counts what went to disk, given the counters of the tasks. The engine counts bytes, not records. */
+  static void countSpills(JobPlan plan, Counters counters, Counters tasks) throws IOException {
+    String[] bytes = Session.control().call(Json.request("spilled").put("id", plan.id));
     long spilled = Long.parseLong(bytes[0]);
     long records = tasks.findCounter(TaskCounter.REDUCE_INPUT_RECORDS).getValue();
     double share = (double) spilled / Math.max(1, Long.parseLong(bytes[1]));

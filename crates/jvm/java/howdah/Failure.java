@@ -1,6 +1,7 @@
 package howdah;
 
 import java.io.PrintWriter;
+import java.io.Serializable;
 import java.io.StringWriter;
 import java.util.Arrays;
 import java.util.regex.Pattern;
@@ -10,14 +11,14 @@ import org.apache.hadoop.mapreduce.TaskCompletionEvent;
 import org.apache.hadoop.mapreduce.TaskType;
 
 /** Why a job did not succeed. */
-final class Failure {
+final class Failure implements Serializable {
+  private static final long serialVersionUID = 1;
   private static final Pattern FRAMEWORK = Pattern.compile("(java|javax|jdk|sun|howdah|org\\.apache\\.hadoop)\\..*");
-  private static final Pattern CLASS_LOADED_TWICE = Pattern.compile("howdah\\.TaskLoader|in another classloader");
   private static final int MAX_CAUSES = 8;
 
   final JobStatus.State state;
-  /** The attempt that failed, or null. */
-  final TaskAttemptID attempt;
+  /** The id of the attempt that failed, or null. */
+  final String attempt;
   final String summary;
   final String trace;
 
@@ -34,7 +35,7 @@ final class Failure {
     StringWriter text = new StringWriter();
     thrown.printStackTrace(new PrintWriter(text));
     this.state = JobStatus.State.FAILED;
-    this.attempt = attempt;
+    this.attempt = attempt == null ? null : attempt.toString();
     this.summary = place + ": " + summarize(thrown);
     this.trace = text.toString();
   }
@@ -54,16 +55,14 @@ final class Failure {
         .findFirst()
         .ifPresent(frame -> text.append(" at ").append(frame));
     if (last instanceof OutOfMemoryError) {
-      text.append(". All tasks share one heap: raise HADOOP_HEAPSIZE, or lower howdah.workers");
-    } else if (CLASS_LOADED_TWICE.matcher(last.toString()).find()) {
-      text.append(". Each task has its own copy of your classes: if that is the cause, set ")
-          .append(Isolation.KEY + "=false");
+      text.append(". Tasks in one JVM share its heap: raise HADOOP_HEAPSIZE, or lower howdah.workers");
     }
     return text.toString();
   }
 
   TaskCompletionEvent event() {
-    boolean map = attempt.getTaskType() == TaskType.MAP;
-    return new TaskCompletionEvent(0, attempt, attempt.getTaskID().getId(), map, TaskCompletionEvent.Status.FAILED, "");
+    TaskAttemptID id = TaskAttemptID.forName(attempt);
+    boolean map = id.getTaskType() == TaskType.MAP;
+    return new TaskCompletionEvent(0, id, id.getTaskID().getId(), map, TaskCompletionEvent.Status.FAILED, "");
   }
 }

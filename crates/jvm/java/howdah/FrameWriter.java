@@ -1,7 +1,6 @@
 package howdah;
 
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import org.apache.hadoop.io.WritableUtils;
 import org.apache.hadoop.mapred.JobConf;
 
@@ -12,15 +11,15 @@ final class FrameWriter {
   /** Small enough to stay in a core's cache on both sides of the pipe. */
   private static final int FRAME_BYTES = 192 << 10;
 
-  private final Attempt attempt;
+  private final TaskRun task;
   private final Frame frame;
   private final Sorter.Sink sink;
   private final long[] partitionBytes;
 
-  FrameWriter(Attempt attempt, JobConf conf) throws IOException, ClassNotFoundException {
-    this.attempt = attempt;
-    frame = new Frame(conf, attempt.worker.frame);
-    sink = attempt.tasks.sorter.sink(attempt, conf);
+  FrameWriter(TaskRun task, JobConf conf) throws IOException {
+    this.task = task;
+    frame = new Frame(conf, task.buffers.frame);
+    sink = task.plan.sorter().sink(task, conf);
     partitionBytes = new long[conf.getNumReduceTasks()];
   }
 
@@ -41,29 +40,26 @@ final class FrameWriter {
   }
 
   private void send() throws IOException {
-    attempt.advance(attempt.progress());
+    task.advance(task.progress());
     try {
       sink.write(frame);
     } catch (IOException | RuntimeException lost) {
-      attempt.fail(lost);
+      task.fail(lost);
       throw lost;
-    } catch (InterruptedException interrupted) {
-      attempt.fail(interrupted);
-      throw new InterruptedIOException();
     }
     frame.bytes.length = 0;
   }
 
   /** Hands over the last records, and returns the size that all would have in Hadoop's map output file. */
-  long finish() throws IOException, InterruptedException, ClassNotFoundException {
+  long finish() throws IOException {
     send();
     sink.finish();
     long total = 0;
     for (int partition = 0; partition < partitionBytes.length; partition++) {
-      long bytes = partitionBytes[partition] + PARTITION_OVERHEAD;
-      attempt.tasks.sorter.partitionBytes.addAndGet(partition, bytes);
-      total += bytes;
+      partitionBytes[partition] += PARTITION_OVERHEAD;
+      total += partitionBytes[partition];
     }
+    task.partitionBytes = partitionBytes;
     return total;
   }
 }

@@ -12,7 +12,7 @@ final class GroupReader implements RawKeyValueIterator {
   private final int end;
   private int index;
   private int group;
-  private int run;
+  private int entry;
   /** How often the current value is still to come. */
   private int repeats;
 
@@ -25,15 +25,15 @@ final class GroupReader implements RawKeyValueIterator {
   @Override
   public boolean next() {
     if (repeats == 0) {
-      run = run == 0 ? 0 : groups.nextRun(run);
-      if (run == 0) {
+      entry = entry == 0 ? 0 : groups.nextEntry(entry);
+      if (entry == 0) {
         if (index == end) {
           return false;
         }
         group = groups.group(index++);
-        run = groups.firstRun(group);
+        entry = groups.firstEntry(group);
       }
-      repeats = groups.count(run);
+      repeats = groups.count(entry);
     }
     repeats--;
     return true;
@@ -47,7 +47,7 @@ final class GroupReader implements RawKeyValueIterator {
 
   @Override
   public DataInputBuffer getValue() {
-    value.reset(groups.arena.data, run + Groups.RUN_HEADER, groups.valueLength(run));
+    value.reset(groups.arena.data, entry + Groups.ENTRY_HEADER, groups.valueLength(entry));
     return value;
   }
 

@@ -4,25 +4,24 @@ import java.util.Arrays;
 import org.apache.hadoop.io.RawComparator;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.io.WritableUtils;
-import org.apache.hadoop.util.IndexedSortable;
-import org.apache.hadoop.util.QuickSort;
+import org.apache.hadoop.util.MergeSort;
 
 /**
- * Serialised records, grouped by equal key bytes in a hash table, so that a combiner needs no sort of them all.
+ * Serialised records, grouped by equal key bytes in a hash table, so that only the distinct keys need sorting.
  *
- * <p>The arena holds groups and runs. A run is a value and how often it came in a row, so a word that is counted a
- * million times takes the room of one. A group's first run follows its key.
+ * <p>The arena holds groups and entries. An entry is a value and how often it came in a row, so a word that is counted
+ * a million times takes the room of one. A group's first entry follows its key.
  *
  * <pre>
- * group: key length, partition, last run, key
- * run:   next run or 0, count, value length, value
+ * group: key length, partition, last entry, key
+ * entry: next entry or 0, count, value length, value
  * </pre>
  */
 final class Groups {
   static final int GROUP_HEADER = 12;
-  static final int RUN_HEADER = 12;
+  static final int ENTRY_HEADER = 12;
   private static final int PARTITION = 4;
-  private static final int LAST_RUN = 8;
+  private static final int LAST_ENTRY = 8;
   private static final int COUNT = 4;
   private static final int VALUE_LENGTH = 8;
   /** Where a group with a short key and value ends, which may be in the next cache line. */
@@ -45,6 +44,12 @@ final class Groups {
   private int[] hashes = new int[256];
   /** Stops the compiler from dropping reads whose only purpose is to fill the cache. */
   private int keepsReads;
+  private final boolean countsRepeats;
+
+  /** Without {@code countsRepeats} each record has an entry, and so the arena has them all in order of arrival. */
+  Groups(boolean countsRepeats) {
+    this.countsRepeats = countsRepeats;
+  }
 
   /**
    * Moves a batch of records into the table. Java cannot prefetch, so two short loops first read what the records will
@@ -103,7 +108,7 @@ final class Groups {
     arena.putInt(group, keyLength);
     arena.putInt(group + PARTITION, batch.partition(record));
     arena.write(batch.bytes.data, key, keyLength);
-    startRun(group, batch.bytes, key + keyLength, batch.valueLength(record));
+    startEntry(group, batch.bytes, key + keyLength, batch.valueLength(record));
     slots[index] = (long) hash << 32 | group;
     places[size++] = group;
     if (size == places.length) {
@@ -112,23 +117,24 @@ final class Groups {
   }
 
   private void append(int group, Bytes source, int value, int length) {
-    int last = arena.getInt(group + LAST_RUN);
+    int last = arena.getInt(group + LAST_ENTRY);
     int count = count(last);
-    boolean repeated = valueLength(last) == length && arena.same(last + RUN_HEADER, source, value, length);
+    boolean repeated =
+        countsRepeats && valueLength(last) == length && arena.same(last + ENTRY_HEADER, source, value, length);
     if (repeated && count < Integer.MAX_VALUE) {
       arena.putInt(last + COUNT, count + 1);
     } else {
       arena.putInt(last, arena.length);
-      startRun(group, source, value, length);
+      startEntry(group, source, value, length);
     }
   }
 
-  private void startRun(int group, Bytes source, int value, int length) {
-    int run = arena.extend(RUN_HEADER);
-    arena.putInt(group + LAST_RUN, run);
-    arena.putInt(run, 0);
-    arena.putInt(run + COUNT, 1);
-    arena.putInt(run + VALUE_LENGTH, length);
+  private void startEntry(int group, Bytes source, int value, int length) {
+    int entry = arena.extend(ENTRY_HEADER);
+    arena.putInt(group + LAST_ENTRY, entry);
+    arena.putInt(entry, 0);
+    arena.putInt(entry + COUNT, 1);
+    arena.putInt(entry + VALUE_LENGTH, length);
     arena.write(source.data, value, length);
   }
 
@@ -228,28 +234,17 @@ final class Groups {
     return left > 0 ? Long.reverseBytes(arena.word(key + skipped, left)) : 0;
   }
 
+  /** A merge sort needs the fewest comparisons, and ends even if the comparator contradicts itself. */
   private void sortByComparing(int from, int to, RawComparator<?> order) {
-    IndexedSortable sortable =
-        new IndexedSortable() {
-          @Override
-          public int compare(int i, int j) {
-            int left = places[i];
-            int right = places[j];
-            int result =
-                order.compare(
-                    arena.data, left + GROUP_HEADER, keyLength(left),
-                    arena.data, right + GROUP_HEADER, keyLength(right));
-            return result != 0 ? result : Integer.compare(left, right);
-          }
+    int[] sorted = Arrays.copyOfRange(places, from, to);
+    MergeSort mergeSort = new MergeSort((left, right) -> compare(left.get(), right.get(), order));
+    mergeSort.mergeSort(sorted.clone(), sorted, 0, sorted.length);
+    System.arraycopy(sorted, 0, places, from, sorted.length);
+  }
 
-          @Override
-          public void swap(int i, int j) {
-            int place = places[i];
-            places[i] = places[j];
-            places[j] = place;
-          }
-        };
-    new QuickSort().sort(sortable, from, to);
+  int compare(int left, int right, RawComparator<?> order) {
+    return order.compare(
+        arena.data, left + GROUP_HEADER, keyLength(left), arena.data, right + GROUP_HEADER, keyLength(right));
   }
 
   int group(int index) {
@@ -264,19 +259,19 @@ final class Groups {
     return arena.getInt(group + PARTITION);
   }
 
-  int firstRun(int group) {
+  int firstEntry(int group) {
     return group + GROUP_HEADER + keyLength(group);
   }
 
-  int nextRun(int run) {
-    return arena.getInt(run);
+  int nextEntry(int entry) {
+    return arena.getInt(entry);
   }
 
-  int count(int run) {
-    return arena.getInt(run + COUNT);
+  int count(int entry) {
+    return arena.getInt(entry + COUNT);
   }
 
-  int valueLength(int run) {
-    return arena.getInt(run + VALUE_LENGTH);
+  int valueLength(int entry) {
+    return arena.getInt(entry + VALUE_LENGTH);
   }
 }

@@ -41,6 +41,11 @@ final class Heartbeat extends Thread {
     for (LocalJob job : RUNNING) {
       job.awaitEnd();
     }
+    try {
+      WorkerJvm.endAll();
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   @Override

@@ -1,6 +1,5 @@
 package howdah;
 
-import java.io.IOException;
 import java.util.HashSet;
 import java.util.Set;
 import org.apache.hadoop.mapreduce.Counters;
@@ -14,25 +13,36 @@ final class JobProgress {
   private final int reduces;
   private final Set<Attempt> running = new HashSet<>();
   private final Counters finished = new Counters();
+  /** The size that each partition would have in Hadoop's map output files. */
+  private final long[] partitionBytes;
   private int mapsDone;
   private int reducesDone;
 
   JobProgress(int maps, int reduces) {
     this.maps = maps;
     this.reduces = reduces;
+    partitionBytes = new long[reduces];
   }
 
   synchronized void begin(Attempt attempt) {
     running.add(attempt);
   }
 
-  synchronized void end(Attempt attempt, boolean succeeded) {
+  synchronized void end(Attempt attempt, TaskUpdate last) {
     running.remove(attempt);
-    if (succeeded) {
-      add(new Counters(attempt.counters()));
-      mapsDone += attempt.type() == TaskType.MAP ? 1 : 0;
-      reducesDone += attempt.type() == TaskType.REDUCE ? 1 : 0;
+    if (last.failure != null) {
+      return;
     }
+    add(new Counters(last.counters));
+    mapsDone += attempt.order.type == TaskType.MAP ? 1 : 0;
+    reducesDone += attempt.order.type == TaskType.REDUCE ? 1 : 0;
+    for (int partition = 0; partition < last.partitionBytes.length; partition++) {
+      partitionBytes[partition] += last.partitionBytes[partition];
+    }
+  }
+
+  synchronized long[] partitionBytes() {
+    return partitionBytes.clone();
   }
 
   synchronized void add(Counters counters) {
@@ -44,7 +54,7 @@ final class JobProgress {
     try {
       sum.incrAllCounters(finished);
       for (Attempt attempt : running) {
-        sum.incrAllCounters(new Counters(attempt.counters()));
+        sum.incrAllCounters(new Counters(attempt.execution.report().counters));
       }
     } catch (LimitExceededException tooMany) {
       // Too many counters fail the job when the task ends. The job shows the counters that fit the limit.
@@ -60,14 +70,14 @@ final class JobProgress {
     }
     float done = type == TaskType.MAP ? mapsDone : reducesDone;
     for (Attempt attempt : running) {
-      done += attempt.type() == type ? attempt.progress() : 0;
+      done += attempt.order.type == type ? attempt.execution.report().progress : 0;
     }
     return done / tasks;
   }
 
-  synchronized void flushLogs() throws IOException {
+  synchronized void cancelRunning() {
     for (Attempt attempt : running) {
-      attempt.log.send();
+      attempt.execution.cancel();
     }
   }
 }

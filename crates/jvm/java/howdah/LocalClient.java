@@ -104,7 +104,8 @@ final class LocalClient extends NoCluster {
   @Override
   public String[] getTaskDiagnostics(TaskAttemptID id) throws IOException {
     Failure failure = job(id.getJobID()).failure();
-    return failure != null && id.equals(failure.attempt) ? new String[] {"Error: " + failure.trace} : new String[0];
+    boolean isCulprit = failure != null && id.toString().equals(failure.attempt);
+    return isCulprit ? new String[] {"Error: " + failure.trace} : new String[0];
   }
 
   @Override

@@ -27,6 +27,7 @@ final class LocalJob extends Thread {
   private final String name;
   private final String url;
   private final UserGroupInformation user = UserGroupInformation.getCurrentUser();
+  private final StackTraceElement[] driverStack = Thread.currentThread().getStackTrace();
   private final JobProgress jobProgress;
   private JobConf conf;
   private volatile JobStatus status;
@@ -96,7 +97,6 @@ final class LocalJob extends Thread {
   synchronized void publish() throws IOException {
     if (!status.isJobComplete()) {
       status = snapshot(JobStatus.State.RUNNING);
-      jobProgress.flushLogs();
       if (Session.report(status, counters())) {
         kill("it was killed on request");
       }
@@ -142,12 +142,12 @@ final class LocalJob extends Thread {
   private boolean runToEnd() {
     JobOutput output = new JobOutput(id, conf);
     boolean committed = false;
-    try (SideFiles sideFiles = new SideFiles(conf, new File(Session.DIRECTORY, id.toString()))) {
-      setContextClassLoader(sideFiles.localize(id, getContextClassLoader()));
+    try (SideFiles sideFiles = new SideFiles(id, conf, new File(Session.DIRECTORY, id.toString()))) {
+      setContextClassLoader(sideFiles.localize(getContextClassLoader()));
       conf.setClassLoader(getContextClassLoader());
       List<Split> splits = Split.readAll(id, staging, conf);
       output.setUp();
-      new TaskScheduler(this, id, conf, user, jobProgress).run(splits);
+      new TaskScheduler(this, id, conf, user, jobProgress, sideFiles).run(splits, driverStack);
       if (failure == null) {
         output.commit();
         committed = true;

@@ -17,7 +17,10 @@ public final class Main {
   /** The jar that a cluster needs if the driver names none, or an empty string. */
   static String jobJar;
   static boolean dryRun;
+  /** Null in a worker JVM. */
   static Class<?> driver;
+  /** Loads the job jar. */
+  static ClassLoader loader;
   /** The entries of {@code HADOOP_CLASSPATH}, which are on the JVM's own class path. */
   static final List<URL> USER_CLASSPATH = new ArrayList<>();
 
@@ -25,8 +28,8 @@ public final class Main {
 
   /** Takes the class, then its arguments. */
   public static void main(String[] args) throws Throwable {
-    ClassLoader loader = start();
-    Thread.currentThread().setContextClassLoader(loader);
+    Heartbeat.begin();
+    start();
     Method main;
     try {
       driver = Class.forName(args[0], false, loader);
@@ -47,10 +50,14 @@ public final class Main {
     }
   }
 
-  private static ClassLoader start() throws IOException {
+  /** Prepares a JVM for the user's code. */
+  static void start() throws IOException {
     TaskLog.install();
-    Heartbeat.begin();
-    String[] reply = Session.control().call(Json.request("start"));
+    loader = createLoader(Session.control().call(Json.request("start")));
+    Thread.currentThread().setContextClassLoader(loader);
+  }
+
+  private static ClassLoader createLoader(String[] reply) throws IOException {
     jobJar = reply[0];
     dryRun = Boolean.parseBoolean(reply[1]);
     int userEntries = Integer.parseInt(reply[2]);

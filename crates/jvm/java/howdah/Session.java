@@ -16,18 +16,20 @@ import org.apache.hadoop.mapreduce.Counters;
 import org.apache.hadoop.mapreduce.JobID;
 import org.apache.hadoop.mapreduce.JobStatus;
 
-/** The howdah process that started this JVM. It owns the engine and the job history. */
+/** The howdah process that started the driver. It owns the engine and the job history. */
 final class Session {
   /** Private to the user, and removed when the JVM has ended. */
   static final File DIRECTORY = new File(System.getProperty("howdah.session", ""));
 
+  /** The link that howdah has offered to this JVM. The driver gets the first. */
+  static String controlName = "0";
   private static Link control;
 
   private Session() {}
 
   static synchronized Link control() throws IOException {
     if (control == null) {
-      control = new Link(DIRECTORY, "0");
+      control = new Link(DIRECTORY, controlName);
     }
     return control;
   }

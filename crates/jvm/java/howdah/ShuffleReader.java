@@ -18,7 +18,7 @@ final class ShuffleReader implements ShuffleConsumerPlugin<Object, Object>, RawK
   private final DataInputBuffer key = new DataInputBuffer();
   private final DataInputBuffer value = new DataInputBuffer();
   private Context<Object, Object> context;
-  private Attempt attempt;
+  private TaskRun task;
   private Sorter.Source source;
   private long bytesRead;
   private float perByte;
@@ -35,32 +35,32 @@ final class ShuffleReader implements ShuffleConsumerPlugin<Object, Object>, RawK
   @Override
   public void init(Context<Object, Object> given) {
     context = given;
-    attempt = (Attempt) HostedTask.hostOf(context.getReduceTask());
+    task = (TaskRun) HostedTask.hostOf(context.getReduceTask());
   }
 
   @Override
   public RawKeyValueIterator run() throws IOException {
-    long bytes = attempt.tasks.sorter.partitionBytes.get(attempt.id.getTaskID().getId());
+    long bytes = task.order.inputBytes;
     perByte = 1f / Math.max(1, bytes);
     context.getReduceShuffleBytes().increment(bytes);
-    context.getShuffledMapsCounter().increment(attempt.tasks.splits.size());
-    context.getMergedMapOutputsCounter().increment(attempt.tasks.splits.size());
+    context.getShuffledMapsCounter().increment(task.plan.maps);
+    context.getMergedMapOutputsCounter().increment(task.plan.maps);
     for (String error : SHUFFLE_ERRORS) {
       context.getReporter().getCounter("Shuffle Errors", error);
     }
-    source = attempt.tasks.sorter.source(attempt, context.getJobConf());
+    source = task.plan.sorter().source(task, context.getJobConf());
     return this;
   }
 
   @Override
   public boolean next() throws IOException {
-    attempt.advance(bytesRead * perByte);
+    task.advance(bytesRead * perByte);
     try {
       if (!source.next(key, value)) {
         return false;
       }
     } catch (IOException | RuntimeException lost) {
-      attempt.fail(lost);
+      task.fail(lost);
       throw lost;
     }
     bytesRead += FrameWriter.storedSize(key.getLength() - key.getPosition(), value.getLength() - value.getPosition());

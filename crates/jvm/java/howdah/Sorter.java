@@ -2,26 +2,17 @@ package howdah;
 
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.concurrent.atomic.AtomicLongArray;
 import org.apache.hadoop.io.DataInputBuffer;
 import org.apache.hadoop.mapred.JobConf;
-import org.apache.hadoop.mapreduce.Counters;
 
 /** Carries a job's records from its maps to its reduces, sorted by key, and equal keys in input order. */
-abstract class Sorter {
-  /** The size that each partition would have in Hadoop's map output files. */
-  final AtomicLongArray partitionBytes;
-
-  Sorter(int partitions) {
-    partitionBytes = new AtomicLongArray(partitions);
-  }
-
+interface Sorter {
   /** Takes the output of one map. */
   interface Sink {
-    void write(Frame frame) throws IOException, InterruptedException;
+    void write(Frame frame) throws IOException;
 
     /** Commits the map's records, so that reducers will get them. */
-    void finish() throws IOException, InterruptedException, ClassNotFoundException;
+    void finish() throws IOException;
   }
 
   /** Gives the input of one reduce. */
@@ -30,10 +21,7 @@ abstract class Sorter {
     boolean next(DataInputBuffer key, DataInputBuffer value) throws IOException;
   }
 
-  abstract Sink sink(Attempt map, JobConf conf) throws IOException, ClassNotFoundException;
+  Sink sink(TaskRun map, JobConf conf) throws IOException;
 
-  abstract Source source(Attempt reduce, JobConf conf) throws IOException;
-
-  /** Counts what went to disk and what no task has counted, given the counters of the tasks. */
-  void countSpills(Counters counters, Counters tasks) throws IOException {}
+  Source source(TaskRun reduce, JobConf conf) throws IOException;
 }

@@ -29,14 +29,13 @@ final class TaskLog {
   }
 
   synchronized void end(String lastWords) throws IOException {
-    CURRENT.remove();
     byte[] bytes = lastWords.getBytes(StandardCharsets.UTF_8);
     pending.write(bytes, 0, bytes.length);
     send();
     full = true;
   }
 
-  synchronized void send() throws IOException {
+  private void send() throws IOException {
     if (pending.length > 0) {
       Json request = Json.request("log").put("id", attempt);
       full = Boolean.parseBoolean(Session.control().call(request, pending.data, pending.length)[0]);
@@ -49,10 +48,14 @@ final class TaskLog {
       return;
     }
     pending.write(bytes, start, length);
+    if (pending.length >= BUFFER_BYTES) {
+      flush();
+    }
+  }
+
+  synchronized void flush() {
     try {
-      if (pending.length >= BUFFER_BYTES) {
-        send();
-      }
+      send();
     } catch (IOException gone) {
       full = true;
     }

@@ -92,7 +92,7 @@ impl DriverJob {
         self.exchange = keys.map(|keys| Arc::new(Exchange::new(keys, options)));
         let sorter = match (&self.exchange, classes) {
             (Some(_), _) => format!(", native engine, {} MiB", memory >> 20),
-            (None, Some((class, _))) => format!(", Hadoop's sorter: only Java code can order these {class} keys"),
+            (None, Some((class, _))) => format!(", sorted in Java by the comparator of {class}"),
             (None, None) => String::new(),
         };
         let reply = vec![workers.to_string(), scratch, self.exchange.is_some().to_string()];

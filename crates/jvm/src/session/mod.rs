@@ -53,6 +53,12 @@ pub(super) struct Session {
     signals: DeferredSignals,
 }
 
+/// `java` with all its options, for the driver and for the workers that the driver starts with its own variables.
+pub(super) struct Jvms {
+    pub driver: Command,
+    pub worker: Command,
+}
+
 /// How a JVM ended.
 #[derive(PartialEq, Eq)]
 pub(super) enum Exit {
@@ -74,21 +80,24 @@ impl Session {
         self.lease.path()
     }
 
-    /// Runs `class` on `java`, whose class path has the bridge and `user_entries`.
+    /// Runs `class` in the driver's JVM. The class path of each JVM has the bridge and `user_entries`.
     pub fn run(
         &self,
-        mut java: Command,
+        jvms: Jvms,
         code: &Code,
         user_entries: &[PathBuf],
         class: &str,
         args: &[OsString],
     ) -> Result<Exit> {
         let (site, hadoop) = (self.conf.clone(), self.hadoop.clone());
-        let server = Arc::new(Server::new(self.directory(), site, hadoop, self.reporting, code, user_entries));
+        let Jvms { driver: mut java, mut worker } = jvms;
+        let session = option("-Dhowdah.session=", self.directory());
+        worker.arg(&session).arg("howdah.WorkerMain");
+        let server = Arc::new(Server::new(self.directory(), site, hadoop, self.reporting, code, user_entries, &worker));
         server.connect()?;
         let native_keys = NATIVE_KEYS.map(|(key, idle)| format!("{key}={idle}"));
         java.arg(format!("-Dhowdah.native-keys={}", native_keys.join(",")));
-        java.arg(option("-Dhowdah.session=", self.directory())).args(["howdah.Main", class]).args(args);
+        java.arg(session).args(["howdah.Main", class]).args(args);
         os::adopt_orphans()?;
         let child = java.spawn().context(|| java.get_program().display().to_string())?;
         let status = wait(child, &self.signals, &server.cancel)?;

@@ -13,7 +13,7 @@ use crate::connectors::Connector;
 #[derive(Deserialize)]
 #[serde(tag = "request", rename_all = "snake_case")]
 pub(super) enum Request {
-    /// The JVM has started. The reply is the job jar, whether this is a dry run, the number of entries in
+    /// A JVM has started. The reply is the job jar, whether this is a dry run, the number of entries in
     /// `HADOOP_CLASSPATH`, those entries, and then the driver's own class path.
     Start,
     /// The main class cannot be run.
@@ -24,6 +24,11 @@ pub(super) enum Request {
     CutShort,
     /// Offers another link. The reply is its name.
     Connect,
+    /// Offers a link and a named pipe for a worker JVM. The reply is the pipe's path, then the command that starts it.
+    Worker,
+    /// The data is a class file. The reply has a word for each method: a line with its modifiers, name and descriptor,
+    /// then a line for each [`Instruction`](crate::classfile::Instruction), all with tabs between their fields.
+    ReadClass,
     /// The reply is the jars of a connector, which may have to be fetched first.
     Connector { name: Connector },
     /// The reply is those of the keys whose names suggest a secret. Their values are left empty.
@@ -44,9 +49,11 @@ pub(super) enum Request {
     WriteBack { path: PathBuf },
     /// Waits until a local directory, all that is in it, and its name are on the disk.
     Sync { path: PathBuf },
-    /// `path` is a private copy of a side file. Unpacks it if it is an archive, and links it in the working directory.
-    /// The reply is the path that tasks use.
-    SideFile { id: JobId, path: PathBuf, archive: bool, link: Option<String> },
+    /// `path` is a private copy of a side file. Unpacks it if it is an archive. The reply is the path that tasks use.
+    SideFile { id: JobId, path: PathBuf, archive: bool },
+    /// Links the side files in the working directory, under these names. The reply is `linked`, or `taken` while
+    /// another job has one of the names, or `blocked` and a message.
+    Link { id: JobId, files: BTreeMap<String, PathBuf> },
     /// The job is making this directory, which must go if the JVM dies.
     Output { id: JobId, path: String },
     /// The reply is the number of workers, a scratch directory, and whether the engine sorts. A map-only job names no

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::ExitStatus;
+use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -21,9 +21,10 @@ use super::exchange::Exchange;
 use super::job::DriverJob;
 use super::link::{Link, PendingLink};
 use super::request::{Report, Request, Submitted};
-use super::side_links::SideLinks;
+use super::side_links::{Linking, SideLinks};
 use super::{LOGGER, Reporting, text_input};
 use crate::Installation;
+use crate::classfile::{self, Instruction};
 use crate::code::Code;
 
 pub(super) struct Server {
@@ -33,6 +34,8 @@ pub(super) struct Server {
     reporting: Reporting,
     /// The reply to [`Request::Start`].
     greeting: Vec<String>,
+    /// The words that start a worker JVM, up to its arguments.
+    worker_command: Vec<String>,
     /// How many links have been offered.
     links: AtomicUsize,
     /// Stops long work for the JVM once that has been asked to end.
@@ -70,12 +73,15 @@ impl Server {
         reporting: Reporting,
         code: &Code,
         user_entries: &[PathBuf],
+        worker: &Command,
     ) -> Self {
         let text = |path: &PathBuf| path.to_string_lossy().into_owned();
         let job_jar = code.job_jar.as_ref().map(text).unwrap_or_default();
         let mut greeting = vec![job_jar, site.raw(DRY_RUN).is_some().to_string(), user_entries.len().to_string()];
         greeting.extend(user_entries.iter().chain(&code.classpath).map(text));
+        let worker_words = [worker.get_program()].into_iter().chain(worker.get_args());
         Self {
+            worker_command: worker_words.map(|word| word.to_string_lossy().into_owned()).collect(),
             directory: directory.to_owned(),
             site,
             hadoop,
@@ -134,6 +140,8 @@ impl Server {
             Request::Ping => {}
             Request::CutShort => self.state.lock().ending.cut_short = true,
             Request::Connect => return word(&self.connect()?),
+            Request::Worker => return self.offer_worker(),
+            Request::ReadClass => return describe_class(data),
             Request::Connector { name } => {
                 return Ok(name.jars(&self.hadoop)?.iter().map(|jar| jar.display().to_string()).collect());
             }
@@ -156,9 +164,8 @@ impl Server {
             }
             Request::WriteBack { path } => os::write_behind(&path),
             Request::Sync { path } => os::sync_tree_and_parents(&path)?,
-            Request::SideFile { id, path, archive, link } => {
-                return word(&self.side_file(id, path, archive, link)?.display());
-            }
+            Request::SideFile { id, path, archive } => return word(&self.side_file(id, path, archive)?.display()),
+            Request::Link { id, files } => return self.link_side_files(id, &files),
             Request::Output { id, path } => self.state.lock().job(id)?.output = Some(path),
             Request::Plan { id, key_class, comparator } => return self.plan(id, key_class.zip(comparator)),
             Request::Report(report) => return word(&self.state.lock().report(report)),
@@ -206,7 +213,7 @@ impl Server {
         Ok(reply)
     }
 
-    fn side_file(&self, id: JobId, mut path: PathBuf, is_archive: bool, link: Option<String>) -> Result<PathBuf> {
+    fn side_file(&self, id: JobId, mut path: PathBuf, is_archive: bool) -> Result<PathBuf> {
         let mut state = self.state.lock();
         if is_archive {
             let unpacked = path.with_added_extension("unpacked");
@@ -216,10 +223,32 @@ impl Server {
                 .context(|| format!("side file {name}"))?;
             path = unpacked;
         }
-        if let Some(name) = link {
-            state.side_links.add(id, &name, &path)?;
-        }
         Ok(path)
+    }
+
+    fn link_side_files(&self, id: JobId, files: &BTreeMap<String, PathBuf>) -> Result<Vec<String>> {
+        let mut state = self.state.lock();
+        // The links of a job that has ended would never be removed.
+        state.job(id)?;
+        Ok(match state.side_links.add(id, files)? {
+            Linking::Done => vec!["linked".into()],
+            Linking::Taken => vec!["taken".into()],
+            Linking::Blocked(name) => {
+                let hint = "run from another directory, or give the side file another name with #NAME";
+                vec![
+                    "blocked".into(),
+                    format!("tasks would read ./{name} instead of the side file of that name; {hint}"),
+                ]
+            }
+        })
+    }
+
+    fn offer_worker(self: &Arc<Self>) -> Result<Vec<String>> {
+        let link = self.connect()?.to_string();
+        let pipe = self.directory.join(format!("{link}.reports"));
+        os::create_fifo(&pipe).context(|| pipe.display())?;
+        let pipe = pipe.to_string_lossy().into_owned();
+        Ok([vec![pipe.clone()], self.worker_command.clone(), vec![link, pipe]].concat())
     }
 
     fn dry_run(&self, submitted: Submitted) -> Result {
@@ -290,6 +319,19 @@ impl State {
         let failure = status.failure.as_ref().filter(|_| job.backend == Runner::Jvm);
         self.last_failure = failure.map(|cause| format!("Job {} {verb}: {cause}", status.id));
     }
+}
+
+/// The reply to [`Request::ReadClass`].
+fn describe_class(class: &[u8]) -> Result<Vec<String>> {
+    let mut words = Vec::new();
+    for method in classfile::methods(class).ok_or_else(|| Error::msg("this is not a class file"))? {
+        let mut lines = format!("{}\t{}\t{}", method.modifiers, method.name, method.descriptor);
+        for Instruction { operation, class, name, descriptor } in method.instructions {
+            lines += &format!("\n{operation:?}\t{class}\t{name}\t{descriptor}");
+        }
+        words.push(lines);
+    }
+    Ok(words)
 }
 
 /// Rewrites a file of settings with its secrets masked.

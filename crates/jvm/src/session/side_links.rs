@@ -15,27 +15,52 @@ const LOGGER: &str = "howdah.SideFiles";
 #[derive(Default)]
 pub(super) struct SideLinks(BTreeMap<PathBuf, Vec<(JobId, PathBuf)>>);
 
+/// What has come of linking a job's side files.
+pub(super) enum Linking {
+    Done,
+    /// A different side file of another job has one of the names, until that job ends.
+    Taken,
+    /// A different file of the user's has this name.
+    Blocked(String),
+}
+
 impl SideLinks {
-    /// Makes `name` lead to the content of `target` for as long as the job runs.
-    pub fn add(&mut self, job: JobId, name: &str, target: &Path) -> Result {
-        let link = Path::new(name);
-        if !matches!(link.components().collect::<Vec<_>>()[..], [Component::Normal(_)]) {
-            return Err(Error::usage(format!("{name:?} cannot be the name of a side file: it is not a plain name")));
+    /// Makes each name lead to the content of its file for as long as the job runs. Links all of them, or none.
+    pub fn add(&mut self, job: JobId, files: &BTreeMap<String, PathBuf>) -> Result<Linking> {
+        let mut linking = Linking::Done;
+        for (name, target) in files {
+            let link = Path::new(name);
+            if !matches!(link.components().collect::<Vec<_>>()[..], [Component::Normal(_)]) {
+                let message = format!("{name:?} cannot be the name of a side file: it is not a plain name");
+                return Err(Error::usage(message));
+            }
+            let is_same_kind = link.is_dir() == target.is_dir();
+            if !link.exists() || is_same_kind && same_content(link, target).context(|| name)? {
+                continue;
+            }
+            if self.0.contains_key(link) {
+                linking = Linking::Taken;
+            } else if is_same_kind {
+                return Ok(Linking::Blocked(name.clone()));
+            }
         }
-        let users = self.0.get_mut(link);
-        if users.as_ref().is_some_and(|users| users.iter().any(|(user, _)| *user == job)) {
-            log::warn!(target: LOGGER, "Two side files are called {name}. The name leads to the first");
-        } else if !link.exists() {
+        if matches!(linking, Linking::Done) {
+            for (name, target) in files {
+                self.link(job, Path::new(name), target);
+            }
+        }
+        Ok(linking)
+    }
+
+    fn link(&mut self, job: JobId, link: &Path, target: &Path) {
+        if !link.exists() {
             self.create(job, link, target);
-        } else if link.is_dir() != target.is_dir() {
-            log::warn!(target: LOGGER, "{name} is in the way of the link to a side file. Give that a name with #NAME");
-        } else if !same_content(link, target).context(|| name)? {
-            return Err(Error::usage(format!("tasks would read ./{name} instead of the side file of that name"))
-                .with_hint("run from another directory, or give the side file another name with #NAME"));
-        } else if let Some(users) = users {
+        } else if let Some(users) = self.0.get_mut(link) {
             users.push((job, target.to_owned()));
+        } else if link.is_dir() != target.is_dir() {
+            let name = link.display();
+            log::warn!(target: LOGGER, "{name} is in the way of the link to a side file. Give that a name with #NAME");
         }
-        Ok(())
     }
 
     fn create(&mut self, job: JobId, link: &Path, target: &Path) {

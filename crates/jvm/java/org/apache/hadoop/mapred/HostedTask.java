@@ -3,7 +3,6 @@ package org.apache.hadoop.mapred;
 import java.io.IOException;
 import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.split.JobSplit;
-import org.apache.hadoop.util.Progress;
 
 /**
  * One of Hadoop's own tasks, reporting to a host in the same process instead of an application master.
@@ -46,19 +45,6 @@ public final class HostedTask {
   /** The host of the task that a plug-in was given. */
   public static Host hostOf(Task task) {
     return ((Hosted) task).host();
-  }
-
-  /** A context for Hadoop's sorter that has its own configuration and counters. */
-  public static MapOutputCollector.Context sorterContext(TaskAttemptID id, JobConf conf) {
-    MapTask task =
-        new MapTask("", id, id.getTaskID().getId(), null, 1) {
-          @Override
-          public Progress getSortPhase() {
-            return new Progress();
-          }
-        };
-    task.setConf(conf);
-    return new MapOutputCollector.Context(task, conf, task.new TaskReporter(new Progress(), null));
   }
 
   /** The task's counters, which change while it runs. */
