@@ -13,7 +13,7 @@ use super::installation::jar_in;
 
 const DEPENDENCY_PLUGIN: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1";
 
-/// Hadoop 3.5.0 has no Streaming or examples artifact that resolves. These run on every supported version.
+/// Hadoop 3.5.0 has no Streaming, examples or archives artifact that resolves. These run on every supported version.
 const TOOLS_VERSION: &str = "3.4.2";
 
 /// The version of Hadoop that the next three constants are for.
@@ -32,7 +32,7 @@ pub enum Jars {
     Client,
     /// What HDFS, YARN, the history server and containers need, with all dependencies. It includes the client.
     Daemons,
-    /// The Streaming jar and Apache's examples, without dependencies.
+    /// The Streaming jar, Apache's examples and the tool that makes archives, without dependencies.
     Tools,
     /// The connector for S3. Like the next three, it is used together with the client.
     S3,
@@ -72,7 +72,7 @@ impl Jars {
                 "mapreduce-client-shuffle",
                 "mapreduce-client-hs",
             ],
-            Self::Tools => &["streaming", "mapreduce-examples"],
+            Self::Tools => &["streaming", "mapreduce-examples", "archives"],
             Self::S3 => &["aws"],
             Self::Azure => &["azure"],
             Self::Gcs => &["gcp"],
@@ -84,7 +84,11 @@ impl Jars {
     pub(super) fn directory(self, version: &str) -> Result<PathBuf> {
         let version = if self == Self::Tools { TOOLS_VERSION } else { version };
         // A set whose jars change gets a new name, since a running JVM may be using the old ones.
-        let name = if self == Self::Client && version == TRIMMED_VERSION { "client-2" } else { self.name() };
+        let name = match self {
+            Self::Client if version == TRIMMED_VERSION => "client-2",
+            Self::Tools => "tools-2",
+            _ => self.name(),
+        };
         cache::directory(&format!("hadoop-{version}"), name, |directory| {
             log::info!(target: "howdah.Jars", "Fetching the {} jars of Hadoop {version} with Maven, once", self.name());
             let pom = directory.with_added_extension("xml");
