@@ -9,26 +9,49 @@ use std::process::{Command, Stdio};
 use howdah_core::{Context, Error, Result};
 
 use super::cache;
-use super::installation::jar_in;
 
 const DEPENDENCY_PLUGIN: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1";
+
+/// Part of each set's name in the cache. It goes up when the jars change, since a running JVM may use the old ones.
+const REVISION: u32 = 4;
+
+/// The modules that bring their libraries to the class path of Apache's release. The servers count too: jobs rely on
+/// libraries that only a server names, such as `commons-lang`.
+const RELEASE_MODULES: [&str; 7] = [
+    "common",
+    "hdfs-client",
+    "yarn-server-resourcemanager",
+    "yarn-server-nodemanager",
+    "mapreduce-client-app",
+    "mapreduce-client-jobclient",
+    "mapreduce-client-shuffle",
+];
+/// The release has its library, `commons-csv`, on the class path from 3.5 on. Before that it would hide a job's own.
+const TIMELINE_MODULE: &str = "yarn-server-timelineservice";
+/// What the release has from other modules: HDFS, and the KMS, HttpFS and YARN's services, which are not published
+/// for every version.
+const RELEASE_LIBRARIES: [(&str, &str); 5] = [
+    ("io.netty", "netty-all"),
+    ("org.slf4j", "jul-to-slf4j"),
+    ("com.googlecode.json-simple", "json-simple"),
+    ("org.yaml", "snakeyaml"),
+    ("io.swagger", "swagger-annotations"),
+];
 
 /// Hadoop 3.5.0 has no Streaming, examples or archives artifact that resolves. These run on every supported version.
 const TOOLS_VERSION: &str = "3.4.2";
 
-/// The version of Hadoop that the next three constants are for.
+/// The version of Hadoop that the next two constants are for.
 const TRIMMED_VERSION: &str = "3.5.0";
-/// Hadoop's own version of Jackson. Maven picks an older `jackson-core`, with which committers cannot write JSON.
-const JACKSON_VERSION: &str = "2.18.6";
 /// The version of Amazon's SDK that `hadoop-aws` names.
 const SDK_VERSION: &str = "2.35.4";
 /// What S3A uses of the SDK's bundle, which has 686 MB.
 const SDK_MODULES: [&str; 5] = ["s3", "s3-transfer-manager", "sts", "apache-client", "netty-nio-client"];
 
-/// A set of Hadoop's jars.
+/// A set of Hadoop's jars. Each library has the version that Hadoop's own build gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Jars {
-    /// What a driver needs, with all dependencies.
+    /// What a driver needs: Hadoop's client, with the libraries that Apache's release has on its class path.
     Client,
     /// What HDFS, YARN, the history server and containers need, with all dependencies. It includes the client.
     Daemons,
@@ -57,49 +80,30 @@ impl Jars {
         }
     }
 
-    fn artifacts(self) -> &'static [&'static str] {
+    fn modules(self, version: &str) -> Vec<&'static str> {
         match self {
-            Self::Client => &["common", "hdfs-client", "mapreduce-client-jobclient"],
-            Self::Daemons => &[
-                "common",
-                "hdfs",
-                "hdfs-client",
-                "yarn-server-resourcemanager",
-                "yarn-server-nodemanager",
-                "yarn-server-timelineservice",
-                "mapreduce-client-app",
-                "mapreduce-client-jobclient",
-                "mapreduce-client-shuffle",
-                "mapreduce-client-hs",
-            ],
-            Self::Tools => &["streaming", "mapreduce-examples", "archives"],
-            Self::S3 => &["aws"],
-            Self::Azure => &["azure"],
-            Self::Gcs => &["gcp"],
-            Self::DistCp => &["distcp"],
+            Self::Client if version < "3.5" => RELEASE_MODULES.to_vec(),
+            Self::Client => [&RELEASE_MODULES[..], &[TIMELINE_MODULE]].concat(),
+            // In the client, the last two would make each driver parse `hdfs-default.xml` as it starts.
+            Self::Daemons => [&RELEASE_MODULES[..], &[TIMELINE_MODULE, "hdfs", "mapreduce-client-hs"]].concat(),
+            Self::Tools => vec!["streaming", "mapreduce-examples", "archives"],
+            Self::S3 => vec!["aws"],
+            Self::Azure => vec!["azure"],
+            Self::Gcs => vec!["gcp"],
+            Self::DistCp => vec!["distcp"],
         }
     }
 
     /// The cache directory that holds this set for a version of Hadoop, fetched if need be.
     pub(super) fn directory(self, version: &str) -> Result<PathBuf> {
         let version = if self == Self::Tools { TOOLS_VERSION } else { version };
-        // A set whose jars change gets a new name, since a running JVM may be using the old ones.
-        let name = match self {
-            Self::Client if version == TRIMMED_VERSION => "client-2",
-            Self::Tools => "tools-2",
-            _ => self.name(),
-        };
-        cache::directory(&format!("hadoop-{version}"), name, |directory| {
+        let name = format!("{}-{REVISION}", self.name());
+        cache::directory(&format!("hadoop-{version}"), &name, |directory| {
             log::info!(target: "howdah.Jars", "Fetching the {} jars of Hadoop {version} with Maven, once", self.name());
             let pom = directory.with_added_extension("xml");
             fs::write(&pom, self.pom(version))?;
             run_dependency_goal(&pom, "copy-dependencies", "outputDirectory", directory)
-                .map_err(|error| error.context(format!("cannot fetch Hadoop {version}")))?;
-            // Hadoop 3.3 pulls in two bindings for SLF4J, which then complains at every start.
-            if let Some((old, _)) = jar_in(directory, "slf4j-log4j12").zip(jar_in(directory, "slf4j-reload4j")) {
-                fs::remove_file(old)?;
-            }
-            Ok(())
+                .map_err(|error| error.context(format!("cannot fetch Hadoop {version}")))
         })
     }
 
@@ -112,34 +116,42 @@ impl Jars {
             Self::S3 | Self::Azure | Self::Gcs => &["org.slf4j"],
         };
         let mut dependencies = String::new();
-        for artifact in self.artifacts() {
-            dependencies += &dependency("org.apache.hadoop", &format!("hadoop-{artifact}"), version, excluded);
+        for module in self.modules(version) {
+            dependencies += &dependency("org.apache.hadoop", &format!("hadoop-{module}"), Some(version), excluded);
         }
         if matches!(self, Self::Client | Self::Daemons) {
-            // `Lz4Codec` needs it, and Hadoop's artifacts leave it to the distribution.
-            dependencies += &dependency("at.yawk.lz4", "lz4-java", "1.10.4", &[]);
-        }
-        if self == Self::Client && is_trimmed {
-            dependencies += &dependency("com.fasterxml.jackson.core", "jackson-core", JACKSON_VERSION, &[]);
+            for (group, artifact) in RELEASE_LIBRARIES {
+                dependencies += &dependency(group, artifact, None, &[]);
+            }
+            // `Lz4Codec` needs it, and Hadoop leaves it to the user.
+            dependencies += &dependency("at.yawk.lz4", "lz4-java", Some("1.10.4"), &[]);
         }
         if self == Self::S3 && is_trimmed {
             // Hadoop has these libraries already.
             let excluded = ["org.slf4j", "io.netty", "org.apache.httpcomponents"];
             for module in SDK_MODULES {
-                dependencies += &dependency("software.amazon.awssdk", module, SDK_VERSION, &excluded);
+                dependencies += &dependency("software.amazon.awssdk", module, Some(SDK_VERSION), &excluded);
             }
         }
+        // Without the import Maven takes the nearest version of each library, and those do not fit each other.
+        // Inheriting would do too, but would also bring the repositories and plug-ins of Hadoop's build.
         format!(
             "<project><modelVersion>4.0.0</modelVersion><groupId>howdah</groupId><artifactId>jars</artifactId>\
-             <version>1</version><packaging>pom</packaging><dependencies>\n{dependencies}</dependencies></project>\n"
+             <version>1</version><packaging>pom</packaging>\n\
+             <dependencyManagement><dependencies><dependency><groupId>org.apache.hadoop</groupId>\
+             <artifactId>hadoop-project</artifactId><version>{version}</version><type>pom</type><scope>import</scope>\
+             </dependency></dependencies></dependencyManagement>\n\
+             <dependencies>\n{dependencies}</dependencies></project>\n"
         )
     }
 }
 
-fn dependency(group: &str, artifact: &str, version: &str, excluded_groups: &[&str]) -> String {
+/// An element of a POM. With no `version`, the library has the one that Hadoop manages.
+fn dependency(group: &str, artifact: &str, version: Option<&str>, excluded_groups: &[&str]) -> String {
+    let version = version.map(|version| format!("<version>{version}</version>")).unwrap_or_default();
     let exclusion = |group| format!("<exclusion><groupId>{group}</groupId><artifactId>*</artifactId></exclusion>");
     format!(
-        "<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId><version>{version}</version>\
+        "<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId>{version}\
          <exclusions>{}</exclusions></dependency>\n",
         excluded_groups.iter().map(exclusion).collect::<String>()
     )

@@ -11,7 +11,7 @@ use crate::support::{fixture, jar};
 pub const CSV: &str = "a,\"b,c\"\n\"b,c\",d\n";
 pub const CELLS: &str = "a\t1\nb,c\t2\nd\t1\n";
 
-const LIBRARY: &str = "commons-csv-1.10.0.jar";
+const LIBRARY: &str = "fastcsv-2.2.2.jar";
 
 /// A compiled Maven project. Beside it are `plain/`, the same classes with no project around them, and its library.
 pub fn project() -> PathBuf {
@@ -45,7 +45,7 @@ fn libraries_come_from_libjars() {
     let scratch = Scratch::new();
     scratch.write("in.csv", CSV);
     let classes = project().join("plain");
-    Outcome::of(&mut jar(&scratch, &classes, "Cells in.csv out")).failure(1, "org/apache/commons/csv/CSVFormat");
+    Outcome::of(&mut jar(&scratch, &classes, "Cells in.csv out")).failure(1, "de/siegmar/fastcsv/reader/CsvReader");
     Outcome::of(&mut jar(&scratch, &classes, &format!("{} in.csv out", with_libjars()))).success();
     assert_eq!(scratch.output("out"), CELLS);
 }

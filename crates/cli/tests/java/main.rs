@@ -1,6 +1,7 @@
 //! Java jobs: `howdah jar`, `howdah CLASSNAME`, and Streaming with Java classes.
 
 mod apache;
+mod class_path;
 mod cluster;
 mod directories;
 mod driver;

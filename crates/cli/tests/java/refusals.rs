@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use howdah_testkit::{Outcome, Scratch};
 
-use crate::support::{class_entries, jar, job, jobs_classes, jobs_jar, run_job, with_words, write_jar};
+use crate::support::{class_entries, files_under, jar, job, jobs_classes, jobs_jar, run_job, with_words, write_jar};
 
 #[test]
 fn a_missing_jar() {
@@ -99,7 +99,8 @@ fn a_fetch_that_fails_leaves_no_jars_behind() {
         "#!/bin/sh\nfor last; do :; done\n: > \"${last#*=}/half.jar\"\necho '[ERROR] the mirror is down'\nexit 1\n";
     fs::set_permissions(scratch.write("bin/mvn", script), fs::Permissions::from_mode(0o755)).unwrap();
     fetch().failure(1, "the mirror is down");
-    assert!(!scratch.join("cache/hadoop-3.5.0/client-2").exists());
+    assert_eq!(files_under(&scratch.join("cache")), [scratch.join("cache/hadoop-3.5.0/.lock")]);
+    fetch().failure(1, "the mirror is down");
 }
 
 #[test]

@@ -1,6 +1,5 @@
+import de.siegmar.fastcsv.reader.CsvReader;
 import java.io.IOException;
-import org.apache.commons.csv.CSVFormat;
-import org.apache.commons.csv.CSVParser;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.IntWritable;
@@ -19,7 +18,7 @@ public final class Cells {
   static final class Parse extends Mapper<Object, Text, Text, IntWritable> {
     @Override
     protected void map(Object offset, Text line, Context context) throws IOException, InterruptedException {
-      for (String cell : CSVParser.parse(line.toString(), CSVFormat.DEFAULT).getRecords().get(0)) {
+      for (String cell : CsvReader.builder().build(line.toString()).iterator().next().getFields()) {
         context.write(new Text(cell), new IntWritable(1));
       }
     }
@@ -28,7 +27,7 @@ public final class Cells {
   public static void main(String[] args) throws Exception {
     Configuration conf = new Configuration();
     String[] paths = new GenericOptionsParser(conf, args).getRemainingArgs();
-    Job job = Job.getInstance(conf, CSVFormat.class.getSimpleName());
+    Job job = Job.getInstance(conf, CsvReader.class.getSimpleName());
     job.setMapperClass(Parse.class);
     job.setReducerClass(IntSumReducer.class);
     job.setOutputKeyClass(Text.class);
