@@ -7,6 +7,7 @@ use howdah_core::conf::Configuration;
 use howdah_core::{Context, Error, Result};
 use parking_lot::Mutex;
 
+use crate::har::{self, HarFileSystem};
 use crate::local::LocalFileSystem;
 use crate::registry::{self, HADOOPS_SCHEME};
 use crate::view::{self, MountTable, View};
@@ -30,6 +31,8 @@ struct Shared {
     remote: Mutex<HashMap<Path, Arc<dyn FileSystem>>>,
     /// The mount tables that have been used, by their roots.
     tables: Mutex<HashMap<Path, Arc<MountTable>>>,
+    /// The archives that have been used.
+    archives: Arc<har::Cache>,
 }
 
 impl Files {
@@ -42,6 +45,7 @@ impl Files {
             local: view::refuse_overload(&Path::local("/".as_ref()), conf).map(|()| local),
             remote: Mutex::default(),
             tables: Mutex::default(),
+            archives: Arc::default(),
         });
         Ok(Self { shared, mount: None })
     }
@@ -87,6 +91,12 @@ impl Files {
             let files = Self { shared: self.shared.clone(), mount: None };
             return Ok(Arc::new(View::new(self.table(&root)?, files, root.with_path(path.as_std()))));
         }
+        if har::is_har(&root) {
+            let stored = har::on_store(path, &self.shared.default)?;
+            let (store, store_root) = (self.of(&stored)?, self.root_of(&stored)?);
+            let subject = root.with_path(path.as_std());
+            return Ok(Arc::new(HarFileSystem::new(store, store_root, self.shared.archives.clone(), subject)));
+        }
         let mut remote = self.shared.remote.lock();
         if let Some(fs) = remote.get(&root) {
             return Ok(fs.clone());
@@ -109,8 +119,21 @@ impl Files {
         }
     }
 
-    /// As [`resolve`](Self::resolve), for a directory that is to be made. A mount table's own are read-only.
+    /// For a qualified `har:` path, the same path on the store that holds the archive. No file is there, but whatever
+    /// would remove that path would remove the archive. Any other path is its own answer.
+    pub fn outside_archive(&self, path: &Path) -> Result<Path> {
+        if !har::is_har(path) {
+            return Ok(path.clone());
+        }
+        self.qualify(&har::on_store(path, &self.shared.default)?)
+    }
+
+    /// As [`resolve`](Self::resolve), for a directory that is to be made. A mount table's own are read-only, and so
+    /// are archives.
     pub fn resolve_for_writing(&self, dir: &Path) -> Result<Path> {
+        if har::is_har(dir) {
+            return Err(har::no_output(dir));
+        }
         if !view::is_view(dir) {
             return Ok(dir.clone());
         }
@@ -125,9 +148,10 @@ impl Files {
         self.qualify(&self.table(path)?.trashable(path)?)
     }
 
-    /// The roots of the stores behind the file system of the qualified `path`: its own, or all that its mount table
-    /// links to. It contacts no server.
+    /// The roots of the stores behind the file system of the qualified `path`: its own, that of its archive, or all
+    /// that its mount table links to. It contacts no server.
     pub fn stores_behind(&self, path: &Path) -> Result<Vec<Path>> {
+        let path = &self.outside_archive(path)?;
         if !view::is_view(path) {
             return Ok(vec![path.with_path("/")]);
         }
@@ -208,8 +232,8 @@ fn default_root(setting: &str) -> Result<Path> {
     if root.is_local() || root.scheme().is_none() { checked_root(&root) } else { Ok(root) }
 }
 
-/// The root of a path that names its file system in full. Only local files and the default mount table have no
-/// authority.
+/// The root of a path that names its file system in full. Only local files, the default mount table and archives on
+/// the default file system have no authority.
 fn checked_root(path: &Path) -> Result<Path> {
     let scheme = path.scheme().unwrap_or_default();
     registry::check_scheme(scheme)?;
@@ -218,7 +242,7 @@ fn checked_root(path: &Path) -> Result<Path> {
         Some(_) if path.is_local() => Err(Error::usage(format!("Wrong FS: {path}, expected: file:///"))
             .with_hint("a local URI has three slashes, as in file:///tmp/in")),
         Some(_) => Ok(path.with_path("/")),
-        None if view::is_view(path) => Ok(path.with_path("/")),
+        None if view::is_view(path) || har::is_har(path) => Ok(path.with_path("/")),
         None => Err(Error::usage(format!("Incomplete {} URI, no host: {path}", scheme.to_ascii_uppercase()))),
     }
 }

@@ -10,6 +10,7 @@ mod crc;
 mod draft;
 mod files;
 mod glob;
+pub mod har;
 mod heartbeat;
 mod item;
 mod local;

@@ -7,7 +7,7 @@ use howdah_core::{Error, ErrorKind, Result};
 use parking_lot::RwLock;
 
 use crate::local::LocalFileSystem;
-use crate::{FileSystem, Path, commit, memory, view};
+use crate::{FileSystem, Path, commit, har, memory, view};
 
 /// The scheme that Hadoop assumes when `fs.defaultFS` is a bare `host:port`. Its paths are valid even in a program
 /// that was built without its store, so that the error can name the missing feature.
@@ -50,18 +50,21 @@ pub(crate) fn store_of(path: &Path) -> Result<Store> {
     if view::is_view(path) {
         return Err(Error::msg(format!("{path} is a mount table, and only the paths below its links are on a store")));
     }
+    if har::is_har(path) {
+        return Err(har::no_output(path));
+    }
     find(scheme).ok_or_else(|| Error::usage(format!("{scheme}: paths need the `cluster` feature of howdah")))
 }
 
 /// Fails, in Hadoop's words, if no store has this scheme.
 pub(crate) fn check_scheme(scheme: &str) -> Result {
-    if scheme == HADOOPS_SCHEME || scheme == view::SCHEME || find(scheme).is_some() {
+    if [HADOOPS_SCHEME, view::SCHEME, har::SCHEME].contains(&scheme) || find(scheme).is_some() {
         return Ok(());
     }
     if CLOUD_SCHEMES.contains(&scheme) {
         return Err(Error::usage(format!("{scheme}: paths need the `cloud` feature of howdah")));
     }
-    let mut known = vec![LOCAL.scheme, HADOOPS_SCHEME, view::SCHEME];
+    let mut known = vec![LOCAL.scheme, HADOOPS_SCHEME, view::SCHEME, har::SCHEME];
     known.extend(REGISTERED.read().iter().map(|store| store.scheme).filter(|&name| name != HADOOPS_SCHEME));
     let last = known.pop().unwrap_or_default();
     Err(Error::new(ErrorKind::Misconfigured, format!("No FileSystem for scheme \"{scheme}\"")).with_hint(format!(

@@ -101,8 +101,10 @@ fn check_target(options: &Options, sources: &[Item], target: &Item) -> Result {
 }
 
 fn shape(files: &Files, options: &Options, filters: &Filters, sources: &[Item], target: &Item) -> Result<Shape> {
-    // A mount table gives a file a second name.
-    let real = |item: &Item| files.resolve(&item.path).map(|path| Item { path, ..item.clone() });
+    // A mount table gives a file a second name, and a file in an archive goes when the archive does.
+    let real = |item: &Item| -> Result<Item> {
+        Ok(Item { path: files.resolve(&files.outside_archive(&item.path)?)?, ..item.clone() })
+    };
     let is_alone = sources.len() == 1;
     if is_alone && !sources[0].is_dir() && !target.is_dir() {
         refuse_overlap(&real(&sources[0])?, &real(target)?).map_err(Error::usage)?;

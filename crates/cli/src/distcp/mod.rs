@@ -142,7 +142,8 @@ fn announce(conf: &Configuration, files: &Files, options: &Options, layout: &Lay
     // On a node, a local path may be missing, or be some other file.
     let mut local = None;
     for end in layout.ends() {
-        if files.stores_behind(&files.resolve(&end.path)?)?.iter().any(Path::is_local) {
+        let real = files.resolve(&files.outside_archive(&end.path)?)?;
+        if files.stores_behind(&real)?.iter().any(Path::is_local) {
             local.get_or_insert(end);
         }
     }

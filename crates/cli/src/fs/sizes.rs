@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use howdah_core::Result;
-use howdah_store::{Item, Summary};
+use howdah_store::{Item, Summary, har};
 
 use super::args::{Args, MANY};
 use super::layout::{size, table};
@@ -15,7 +15,8 @@ fn summary(item: &Item, args: &Args) -> Result<Summary> {
     if args.has("x") && !item.path.is_local() {
         return Err(item.error("howdah cannot leave snapshots out of a total (-x)"));
     }
-    if status.is_dir {
+    // Hadoop counts no replicas in an archive.
+    if status.is_dir || har::is_har(&item.path) {
         return item.fs.summary(&item.path);
     }
     let space = status.len.saturating_mul(status.replication.into());

@@ -31,7 +31,7 @@ pub(super) fn hash_writable(kind: Type, payload: &[u8]) -> i32 {
 }
 
 /// Java's `String.hashCode`.
-pub(super) fn hash_string(text: &str) -> i32 {
+pub fn hash_string(text: &str) -> i32 {
     text.encode_utf16().fold(0, |hash: i32, unit| hash.wrapping_mul(31).wrapping_add(i32::from(unit)))
 }
 

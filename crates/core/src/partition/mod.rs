@@ -3,5 +3,5 @@
 mod hash;
 mod partitioner;
 
-pub use hash::{hash_bytes, of_hash};
+pub use hash::{hash_bytes, hash_string, of_hash};
 pub use partitioner::Partitioner;

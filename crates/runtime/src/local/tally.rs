@@ -73,8 +73,8 @@ pub(super) fn remaining(
     add_traffic(&mut counters, &scheme(&spec.output), 0, output_bytes);
     let mut read_by_scheme = BTreeMap::new();
     for range in ranges() {
-        // Hadoop counts what is read through a mount table under the store that holds it.
-        let real = spec.files.resolve(&range.path);
+        // Hadoop counts what is read through a mount table or an archive under the store that holds it.
+        let real = spec.files.outside_archive(&range.path).and_then(|path| spec.files.resolve(&path));
         *read_by_scheme.entry(scheme(real.as_ref().unwrap_or(&range.path))).or_insert(0) += range.length;
     }
     for (scheme, bytes) in read_by_scheme {

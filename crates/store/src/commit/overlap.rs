@@ -23,7 +23,9 @@ pub fn real_path(files: &Files, path: &Path) -> Result<Path> {
 pub(super) fn check_apart(files: &Files, output: &Path, patterns: &[Path]) -> Result {
     let mut pending = Vec::new();
     for pattern in patterns {
-        pending.extend(files.glob(pattern)?.into_iter().map(|found| found.path));
+        for found in files.glob(pattern)? {
+            pending.push(files.outside_archive(&found.path)?);
+        }
     }
     let mut searched = HashSet::new();
     while let Some(input) = pending.pop() {

@@ -21,7 +21,7 @@ use crate::{FileStatus, Item, Path};
 
 /// Whether two statuses of one file show the same content. An object's time is no guide, since a listing may give it
 /// more exactly than a look-up does.
-fn is_unchanged(before: &FileStatus, now: &FileStatus) -> bool {
+pub(crate) fn is_unchanged(before: &FileStatus, now: &FileStatus) -> bool {
     match (&before.version, &now.version) {
         (Some(old), Some(new)) => old == new,
         _ => before.len == now.len && before.modified == now.modified,

@@ -110,7 +110,7 @@ fn any_store_can_be_the_default() {
     assert_eq!(qualify("mem:///a").unwrap(), "mem://bucket/a");
     assert!(qualify("a").unwrap().starts_with("mem://bucket/user/"));
     assert!(qualify("hdfs:///a").unwrap_err().message().starts_with("Incomplete HDFS URI"));
-    assert!(qualify("other://b/a").unwrap_err().to_string().contains("file:, hdfs:, viewfs: and mem: paths"));
+    assert!(qualify("other://b/a").unwrap_err().to_string().contains("file:, hdfs:, viewfs:, har: and mem: paths"));
 }
 
 #[test]
