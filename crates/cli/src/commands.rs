@@ -8,8 +8,8 @@ use howdah_core::conf::{Configuration, apply_generic_options};
 use howdah_core::{Error, Result};
 
 use crate::{
-    Global, classpath, completions, distcp, doctor, example, fs, help, jar, job, man, new, sandbox, serve, shims,
-    splits, streaming, version,
+    Global, archive, classpath, completions, distcp, doctor, example, fs, help, jar, job, man, new, sandbox, serve,
+    shims, splits, streaming, version,
 };
 
 /// One of howdah's commands.
@@ -39,6 +39,7 @@ const COMMANDS: &[Command] = &[
     Command::new("splits", splits::Arguments::command, Handler::OwnAfterGenericOptions(splits::run)),
     Command::new("fs", help::describe_fs, Handler::Words(fs::run)),
     Command::new("distcp", distcp::describe, Handler::Words(distcp::run)),
+    Command::new("archive", archive::describe, Handler::Words(archive::run)),
     Command::new("job", job::describe, Handler::Words(job::run)),
     Command::new("new", new::Arguments::command, Handler::Own(new::run)),
     Command::new("serve", serve::Arguments::command, Handler::Own(serve::run)),

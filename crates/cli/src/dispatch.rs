@@ -14,7 +14,7 @@ use crate::{Global, jar, job, shims, version};
 const SUBMITTING: [&str; 3] = ["streaming", "jar", "example"];
 
 /// The commands of the stock `hadoop` script that howdah leaves to it.
-const STOCK: &str = "archive balancer checknative conftest credential daemonlog datanode dfsadmin distch dtutil \
+const STOCK: &str = "balancer checknative conftest credential daemonlog datanode dfsadmin distch dtutil \
                      envvars fetchdt fsck gridmix jnipath kdiag kerbname key kms namenode oiv pipes queue registrydns \
                      rumenfolder rumentrace s3guard secondarynamenode trace";
 
@@ -60,8 +60,8 @@ fn command_for(shim: Option<&str>, name: &str) -> Option<&'static Command> {
         (None | Some("hadoop" | "hdfs"), "dfs") => commands::named("fs"),
         (None, _)
         | (_, "version" | "classpath")
-        | (Some("hadoop"), "fs" | "jar" | "job" | "distcp")
-        | (Some("mapred"), "streaming" | "job" | "distcp")
+        | (Some("hadoop"), "fs" | "jar" | "job" | "distcp" | "archive")
+        | (Some("mapred"), "streaming" | "job" | "distcp" | "archive")
         | (Some("yarn"), "jar") => commands::named(name),
         _ => None,
     }

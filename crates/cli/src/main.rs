@@ -1,5 +1,6 @@
 //! The `howdah` command.
 
+mod archive;
 mod classpath;
 mod commands;
 mod completions;

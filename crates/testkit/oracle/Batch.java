@@ -50,6 +50,11 @@ public final class Batch {
         return new FsShell();
       case "streaming":
         return new StreamJob();
+      case "archive":
+        return Class.forName("org.apache.hadoop.tools.HadoopArchives")
+            .asSubclass(Tool.class)
+            .getConstructor(Configuration.class)
+            .newInstance(new Configuration());
       default:
         var constructor = Class.forName(command).asSubclass(Tool.class).getDeclaredConstructor();
         constructor.setAccessible(true);

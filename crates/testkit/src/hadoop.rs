@@ -53,6 +53,11 @@ pub fn examples_jar() -> PathBuf {
     tool("hadoop-mapreduce-examples")
 }
 
+/// Apache's jar of `hadoop archive`, to give as `first` to [`batch_with`].
+pub fn archives_jar() -> PathBuf {
+    tool("hadoop-archives")
+}
+
 /// The jars of S3A and DistCp, to give as `first` to [`java`] or [`batch_with`].
 pub fn s3a_and_distcp() -> Vec<PathBuf> {
     [jars(VERSION, "s3"), jars(VERSION, "distcp")].concat()
@@ -118,7 +123,8 @@ pub fn source(scratch: &Scratch, name: &str, text: &str, args: impl IntoIterator
     Outcome::of(java(scratch, &[classes]).arg(name).args(args))
 }
 
-/// Runs commands one after another in one JVM. Each starts with `fs`, `streaming` or the name of a `Tool` class.
+/// Runs commands one after another in one JVM. Each starts with `fs`, `streaming` or the name of a `Tool` class. With
+/// the [`archives_jar`], it may also start with `archive`.
 pub fn batch(scratch: &Scratch, commands: impl IntoIterator<Item: IntoIterator<Item: AsRef<OsStr>>>) -> Vec<Outcome> {
     batch_with(scratch, &[], commands)
 }

@@ -19,8 +19,9 @@ pub const PROGRAMS: [&str; 4] = ["hadoop", "hdfs", "mapred", "yarn"];
 
 /// Make hadoop, hdfs, mapred and yarn commands that run howdah, for existing scripts
 ///
-/// They answer as `hadoop fs|distcp|jar|job|version|classpath|CLASSNAME`, `hdfs dfs`, `mapred streaming|job|distcp`
-/// and `yarn application|jar`. Any other command goes to a stock installation in HADOOP_HOME or on the PATH.
+/// They answer as `hadoop fs|distcp|archive|jar|job|version|classpath|CLASSNAME`, `hdfs dfs`,
+/// `mapred streaming|job|distcp|archive` and `yarn application|jar`. Any other command goes to a stock installation in
+/// HADOOP_HOME or on the PATH.
 #[derive(Parser)]
 pub struct Arguments {
     /// Where bin/ and the name of the Streaming jar go

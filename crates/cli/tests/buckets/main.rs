@@ -4,6 +4,7 @@ mod cluster;
 mod committing;
 mod faults;
 mod files;
+mod har;
 mod jobs;
 mod rejects;
 mod replacing;

@@ -12,6 +12,7 @@ mod dry_run;
 mod examples;
 mod failures;
 mod hadoops_client;
+mod har;
 mod held;
 mod library;
 mod local_output;

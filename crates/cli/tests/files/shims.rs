@@ -44,8 +44,8 @@ fn other_commands_go_to_a_stock_installation() {
     script(&scratch, "hdfs namenode -format").failure(1, "`hdfs namenode` is not part of howdah");
     script(&scratch, "hadoop fs -getfacl .").failure(1, "`hadoop fs -getfacl` is not part of howdah");
     install(&scratch, "hadoop", "echo \"stock ${HADOOP_HOME-no home}: $*\"; exit 7");
-    let outcome = script(&scratch, "HADOOP_HOME=$PWD/shims hadoop --config . archive a 'b c'");
-    assert_eq!((outcome.code, outcome.text().as_str()), (7, "stock no home: --config . archive a b c\n"));
+    let outcome = script(&scratch, "HADOOP_HOME=$PWD/shims hadoop --config . distch a 'b c'");
+    assert_eq!((outcome.code, outcome.text().as_str()), (7, "stock no home: --config . distch a b c\n"));
     assert_eq!(script(&scratch, "hdfs dfs -getfacl .").text(), "stock no home: fs -getfacl .\n");
 }
 
@@ -53,7 +53,7 @@ fn other_commands_go_to_a_stock_installation() {
 fn a_wrapper_around_howdah_is_not_called_for_ever() {
     let scratch = Scratch::new();
     install(&scratch, "hadoop", "exec \"$HOWDAH\" \"$@\"");
-    script(&scratch, "hadoop archive a b").failure(1, "no stock Hadoop was found");
+    script(&scratch, "hadoop distch a b").failure(1, "no stock Hadoop was found");
 }
 
 #[test]
