@@ -124,6 +124,20 @@ def visits(rng: Random, size: int) -> Iterator[bytes]:
         yield text(b"U", user, b"\t1790", time, b"\t/catalog/", topic, b"/item?id=", letters(rng, ROWS, 8), b"\n")
 
 
+def requests(rng: Random, size: int) -> Iterator[bytes]:
+    """A web server's log of one day, as JSON lines: about twenty requests a user, of which one in ten failed."""
+    topics, statuses = vocabulary(rng, 5000), table(["200"] * 9 + ["404"])
+    agents = table([f"Mozilla/5.0 ({system})" for system in ("X11; Linux x86_64", "Windows NT 10.0", "iPhone")])
+    while True:
+        user = scattered(rng.integers(size // 3000 + 1, size=ROWS))
+        time = digits(1_790_000_000 + rng.integers(86_400, size=ROWS), 10)
+        topic = topics.take(zipf(rng, ROWS, 5000), axis=0)
+        length = digits(rng.integers(100_000, size=ROWS), 5, padded=False)
+        request = join(b'{"time": ', time, b', "user": "U', user, b'", "method": "GET", "page": "/catalog/', topic)
+        answer = join(b'", "status": ', pick(rng, ROWS, statuses), b', "bytes": ', length)
+        yield text(request, answer, b', "agent": "', pick(rng, ROWS, agents), b'"}\n')
+
+
 def texts(rng: Random, size: int) -> Iterator[bytes]:
     """Numbered documents of fifty words, one a line."""
     spaced, rows = join(vocabulary(rng, VOCABULARY), b" "), ROWS // 50
@@ -151,5 +165,6 @@ GENERATORS: dict[str, Generator] = {
     "urls": urls,
     "customers": customer_names,
     "visits": visits,
+    "requests": requests,
     "texts": texts,
 }

@@ -24,12 +24,13 @@ SUITES = {
     "scale": "planning 100,000 files on HDFS, and output by 1,000 keys",
     "buckets": "jobs and `distcp` on a local S3 server, against Hadoop, s5cmd and rclone",
     "jobs": "a join, a secondary sort and an inverted index on the Rust API, against DuckDB",
+    "python": "jobs on the Python API, against PySpark, Dask bag and mrjob",
     "graphs": "connected components and PageRank as loops on the Rust API, against DuckDB",
     "tables": "CSV, JSON lines and Parquet against DuckDB and Polars; Avro and ORC against Spark",
     "calls": "the Rust API's calls for the last, the top 10 and joins, against DuckDB",
     "console": "`howdah serve` with many records, many files, many submissions and a large upload",
 }
-PEERS = ("duckdb", "polars", "sort", "spark", "hadoop", "copy", "s5cmd", "rclone")
+PEERS = ("duckdb", "polars", "sort", "spark", "hadoop", "copy", "s5cmd", "rclone", "dask", "mrjob")
 
 
 @dataclass(frozen=True)

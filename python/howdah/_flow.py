@@ -219,11 +219,11 @@ class Pairs(Generic[K, V]):
 
     def join_small(self, small: Pairs[K, W]) -> Pairs[K, tuple[V, W]]:
         """The pairs of `join` without a shuffle, in this side's order. `small` must fit in a third of the memory."""
-        return self._call("join", right=self._of_this_job(small), kind="small")
+        return self._call("join_small", small=self._of_this_job(small), keeps_all=False)
 
     def left_join_small(self, small: Pairs[K, W]) -> Pairs[K, tuple[V, W | None]]:
         """As `join_small`, and a value whose key `small` lacks comes once, with None."""
-        return self._call("join", right=self._of_this_job(small), kind="left_small")
+        return self._call("join_small", small=self._of_this_job(small), keeps_all=True)
 
     def then(self) -> Dataset[K, V]:
         """Ends the step and stores its pairs, so that they are computed once however many steps read them."""

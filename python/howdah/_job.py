@@ -143,9 +143,9 @@ class Job:
         return self._rows(paths, columns)
 
     def _rows(self, paths: Paths | None, columns: Any) -> Source[Any]:
-        from ._rows import wanted
+        from ._rows import builder, wanted
 
-        links = (("construct", columns),) if isinstance(columns, type) else ()
+        links = (("construct", builder(columns)),) if isinstance(columns, type) else ()
         return self._source("rows", paths, links, columns=wanted(columns))
 
     def batches(self, columns: type | str | Sequence[str] | None = None) -> Source[Any]:

@@ -40,13 +40,19 @@ fn main() -> ExitCode {
     howdah_cloud::register();
     launch::register_program(howdah_streaming::PROGRAM, howdah_streaming::program);
     howdah::serve_tasks(define_job);
-    dispatch::run(std::env::args_os()).unwrap_or_else(|error| report(&error))
+    let words: Vec<_> = std::env::args_os().collect();
+    let result = match &words[..] {
+        [_, flag, args @ ..] if flag == howdah_python::FLAG => howdah_python::run(args),
+        _ => dispatch::run(words.into_iter()),
+    };
+    result.unwrap_or_else(|error| report(&error))
 }
 
 /// Defines the job whose task this process was started to run.
 fn define_job(job: &mut howdah::Job) -> howdah::Result<howdah::prelude::Plan> {
     match job.conf().raw("howdah.program") {
         Some(distcp::cluster::PROGRAM) => distcp::cluster::define(job),
+        Some(howdah_python::PROGRAM) => howdah_python::define(job),
         _ => example::define(job),
     }
 }

@@ -20,6 +20,9 @@ const CRATES: &[(&str, &[&str])] = &[
     ("jvm", &["engine", "core", "store", "format", "runtime"]),
     ("yarn", &["core", "store", "hdfs", "format", "runtime"]),
     ("howdah", &["engine", "derive", "core", "store", "cloud", "table", "format", "runtime", "yarn"]),
+    ("pywire", &[]),
+    ("pyworker", &["pywire"]),
+    ("python", &["core", "table", "format", "runtime", "pywire"]),
     ("console", &["core", "store", "format", "runtime", "jvm", "yarn"]),
 ];
 

@@ -68,7 +68,13 @@ pub fn invocation(console: &Console, id: &str, request: &JobRequest) -> Result<I
         _ if program.contains('/') => directory.join(program),
         _ => program.into(),
     };
-    Ok(Invocation { executable, arguments, directory, config_dir: console.config_dir.clone() })
+    Ok(Invocation {
+        executable,
+        arguments,
+        directory,
+        config_dir: console.config_dir.clone(),
+        variables: Default::default(),
+    })
 }
 
 /// The arguments of a request to repeat the job `id`, before the user has filled them in.

@@ -39,15 +39,17 @@ fn splits(console: &Console, request: &JobRequest, inputs: &[Path]) -> Result<Va
     }
     let mut reasons = Vec::new();
     let api = if matches!(request.program, ProgramChoice::Streaming { .. }) { Api::Old } else { Api::New };
-    if matches!(request.program, ProgramChoice::Jar { .. } | ProgramChoice::Executable { .. }) {
+    let is_own_program = matches!(
+        request.program,
+        ProgramChoice::Jar { .. } | ProgramChoice::Executable { .. } | ProgramChoice::Python { .. }
+    );
+    if is_own_program {
         // Such a program chooses its own format, which may be one that only it has.
         for key in spec::INPUT_FORMAT.into_iter().chain(["stream.recordreader.class"]) {
             conf.forget(key);
         }
     }
-    if matches!(request.program, ProgramChoice::Jar { .. } | ProgramChoice::Executable { .. })
-        || request.arguments.contains("-input")
-    {
+    if is_own_program || request.arguments.contains("-input") {
         reasons.push("This is the plan for lines of text. A job that names another input format may differ.");
     }
     let plan = InputFormat::from_conf(&conf)?.plan(&Files::new(&conf)?, inputs, api)?;

@@ -13,6 +13,8 @@ use serde::{Deserialize, Serialize};
 use crate::state::Console;
 use crate::{again, upload};
 
+const DEFAULT_PYTHON: &str = "python3";
+
 /// Where a job runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -39,6 +41,15 @@ pub enum ProgramChoice {
     },
     Executable {
         path: String,
+    },
+    /// A script on the howdah package.
+    Python {
+        path: String,
+        /// One program, by its path or by its name on the console's `PATH`.
+        interpreter: Option<String>,
+        /// Files that the script imports, and that do not lie beside it.
+        #[serde(default)]
+        modules: Vec<String>,
     },
     /// The command line of a job that was started from a shell. The request's arguments are its masked words.
     Earlier {
@@ -74,6 +85,9 @@ pub struct Invocation {
     pub directory: PathBuf,
     /// Its `HADOOP_CONF_DIR`, where it does not inherit that.
     pub config_dir: Option<PathBuf>,
+    /// What else it has in its environment, besides the console's own variables.
+    #[serde(default)]
+    pub variables: BTreeMap<String, String>,
 }
 
 impl JobRequest {
@@ -113,6 +127,7 @@ impl JobRequest {
         let text = |path: &str| upload::resolve(console, path).map(|path| path.to_string_lossy().into_owned());
         let mut executable = console.howdah.clone();
         let mut words: Vec<String> = Vec::new();
+        let mut variables = BTreeMap::new();
         match &self.program {
             ProgramChoice::Example { name } => words.extend(["example".into(), name.clone()]),
             ProgramChoice::Jar { path, main } => {
@@ -121,6 +136,17 @@ impl JobRequest {
             }
             ProgramChoice::Streaming { .. } => words.push("streaming".into()),
             ProgramChoice::Executable { path } => executable = upload::resolve(console, path)?,
+            ProgramChoice::Python { path, interpreter, modules } => {
+                let interpreter = interpreter.as_deref().unwrap_or(DEFAULT_PYTHON);
+                if interpreter.is_empty() {
+                    return Err(Error::usage("the interpreter is empty").with_hint("name one, such as python3"));
+                }
+                executable = interpreter.into();
+                words.push(text(path)?);
+                if !modules.is_empty() {
+                    variables.insert("PYTHONPATH".into(), module_path(console, modules)?);
+                }
+            }
             ProgramChoice::Earlier { job } => return again::invocation(console, job, self)?.checked(),
         }
         for (key, value) in self.settings(console)? {
@@ -158,12 +184,12 @@ impl JobRequest {
         words.extend(typed);
         let directory = std::env::current_dir()?;
         let config_dir = console.config_dir.clone();
-        Invocation { executable, arguments: words, directory, config_dir }.checked()
+        Invocation { executable, arguments: words, directory, config_dir, variables }.checked()
     }
 
     /// Its command for a shell, with secrets masked.
     pub fn command_line(&self, console: &Console) -> Result<String> {
-        let Invocation { executable, arguments, directory, config_dir } = &match self.program {
+        let Invocation { executable, arguments, directory, config_dir, variables } = &match self.program {
             ProgramChoice::Earlier { .. } => self.redacted(console)?.invocation(console)?,
             _ => self.invocation(console)?,
         };
@@ -174,6 +200,9 @@ impl JobRequest {
         }
         if let Some(dir) = config_dir {
             parts.push(format!("HADOOP_CONF_DIR={}", path(dir)));
+        }
+        for (name, value) in variables {
+            parts.push(format!("{name}={}", quote(std::slice::from_ref(value))));
         }
         parts.push(if *executable == console.howdah { "howdah".into() } else { path(executable) });
         parts.push(quote(&self.secrets(&console.conf).redact_arguments(arguments)));
@@ -188,7 +217,7 @@ impl JobRequest {
             ProgramChoice::Example { name } => name.clone(),
             ProgramChoice::Jar { path, main } => main.clone().unwrap_or_else(|| file(path)),
             ProgramChoice::Streaming { .. } => "streaming".into(),
-            ProgramChoice::Executable { path } => file(path),
+            ProgramChoice::Executable { path } | ProgramChoice::Python { path, .. } => file(path),
             ProgramChoice::Earlier { job } => format!("{job} again"),
         }
     }
@@ -242,6 +271,20 @@ impl Invocation {
             None => Ok(()),
         }
     }
+}
+
+/// The `PYTHONPATH` on which `modules` come first. Each upload has a directory of its own.
+fn module_path(console: &Console, modules: &[String]) -> Result<String> {
+    let mut directories = Vec::new();
+    for module in modules {
+        let directory = upload::resolve(console, module)?.with_file_name("").to_string_lossy().into_owned();
+        if directory.contains(':') {
+            return Err(Error::usage(format!("{module} cannot be imported, as its directory's path holds a colon")));
+        }
+        directories.push(directory);
+    }
+    directories.extend(std::env::var("PYTHONPATH").ok().filter(|own| !own.is_empty()));
+    Ok(directories.join(":"))
 }
 
 /// Words as a shell reads them.

@@ -1,4 +1,4 @@
-//! What differs between the three kinds of project.
+//! What differs between the kinds of project.
 
 use std::path::Path;
 
@@ -23,18 +23,20 @@ pub enum Language {
     Rust,
     /// A Maven project on Hadoop's API
     Java,
-    /// Streaming scripts
+    /// A script on the howdah package
     Python,
+    /// A mapper and a reducer in Python, under Streaming
+    Streaming,
 }
 
 impl Language {
     /// That of the project in `dir`, if its files leave no doubt.
     pub fn of(dir: &Path) -> Result<Self> {
-        let signs = [("Cargo.toml", Self::Rust), ("pom.xml", Self::Java), ("mapper.py", Self::Python)];
+        let signs = [("Cargo.toml", Self::Rust), ("pom.xml", Self::Java), ("mapper.py", Self::Streaming)];
         match signs.iter().filter(|(name, _)| dir.join(name).exists()).collect::<Vec<_>>()[..] {
             [(_, language)] => Ok(*language),
             _ => Err(Error::usage("cannot tell the project's language from a Cargo.toml, a pom.xml or a mapper.py")
-                .with_hint("name it with --lang rust|java|python")),
+                .with_hint("name it with --lang rust|java|python|streaming")),
         }
     }
 
@@ -49,10 +51,11 @@ impl Language {
                 ("src/test/java/example/WordCountTest.java", template!("java/WordCountTest.java")),
                 ("pom.xml", template!("java/pom.xml.in")),
             ],
-            Self::Python => &[
-                ("mapper.py", template!("python/mapper.py")),
-                ("reducer.py", template!("python/reducer.py")),
-                ("test_job.py", template!("python/test_job.py")),
+            Self::Python => &[("job.py", template!("python/job.py")), ("test_job.py", template!("python/test_job.py"))],
+            Self::Streaming => &[
+                ("mapper.py", template!("streaming/mapper.py")),
+                ("reducer.py", template!("streaming/reducer.py")),
+                ("test_job.py", template!("streaming/test_job.py")),
             ],
         }
     }
@@ -62,7 +65,8 @@ impl Language {
         match self {
             Self::Rust => "cargo test",
             Self::Java => "mvn test",
-            Self::Python => "python3 -m unittest",
+            Self::Python => "python3 -m pytest",
+            Self::Streaming => "python3 -m unittest",
         }
     }
 
@@ -74,6 +78,10 @@ impl Language {
                 concat!("mvn --quiet compile\n", r#"  howdah jar target/classes {{main}} "$@" "$input" "$output""#)
             }
             Self::Python => concat!(
+                "# An IDE may not have your virtual environment. If so, set PYTHON to its interpreter.\n",
+                r#"  "${PYTHON:-python3}" job.py "$@" "$input" "$output""#
+            ),
+            Self::Streaming => concat!(
                 r#"howdah streaming "$@" -files mapper.py,reducer.py -input "$input" -output "$output" \"#,
                 "\n    -mapper 'python3 mapper.py' -reducer 'python3 reducer.py'"
             ),

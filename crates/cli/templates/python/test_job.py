@@ -1,12 +1,9 @@
-"""Runs the mapper and the reducer with a sort between them, as a job does."""
+"""Runs the job on the real engine, in a temporary directory."""
 
-import unittest
-
-from mapper import map_lines
-from reducer import reduce_lines
+import howdah
+from job import word_count
 
 
-class JobTest(unittest.TestCase):
-    def test_counts_each_word(self) -> None:
-        output = reduce_lines(sorted(map_lines([b"to be or\n", b"not to be\n"])))
-        self.assertEqual(b"".join(output), b"be\t2\nnot\t1\nor\t1\nto\t2\n")
+def test_counts_each_word() -> None:
+    output = howdah.test(word_count).run("to be or\nnot to be")
+    assert output.text == "be\t2\nnot\t1\nor\t1\nto\t2\n"

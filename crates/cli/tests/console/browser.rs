@@ -6,7 +6,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use howdah_testkit::{Outcome, Scratch, buckets, cached, hadoop, refuse_if_quick, sandbox};
+use howdah_testkit::{Outcome, Scratch, buckets, cached, hadoop, python, refuse_if_quick, sandbox};
 
 use crate::server::{Server, column, text};
 
@@ -74,6 +74,14 @@ fn heavy_jobs_run_on_this_machine() {
     let data = scratch.path().to_str().unwrap();
     let settings = [("CONSOLE_PLACE", "This machine"), ("CONSOLE_DATA", data), ("CONSOLE_JAR", &jar())];
     run("submit.test.js", &Server::start(&scratch, &[]), &settings);
+}
+
+#[test]
+fn heavy_python_jobs_run() {
+    let scratch = Scratch::new();
+    scratch.write("words.txt", WORDS);
+    let interpreter = python::with_howdah().join("python");
+    run("python.test.js", &Server::start(&scratch, &[]), &[("CONSOLE_PYTHON", interpreter.to_str().unwrap())]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Planning, running, listing and repeating jobs.
 
-use howdah_testkit::{Outcome, Scratch, howdah_exe};
+use howdah_testkit::{Outcome, Scratch, howdah_exe, python};
 use serde_json::{Value, json};
 
 use crate::server::{Server, column, streaming, text, word_count};
@@ -133,4 +133,38 @@ fn a_job_from_the_shell_runs_again_only_with_its_variables_filled_in() {
     assert_eq!(scratch.output("again"), "hunter 3\t\nhunter4\t\n");
     assert_eq!(server.get(&format!("runs/{run}/request"))["arguments"], blanks);
     assert_eq!(Outcome::of(scratch.command("grep").args(["-r", "hunter"]).arg(scratch.home())).text(), "");
+}
+
+#[test]
+fn a_python_script_runs_in_the_interpreter_that_is_named_and_in_no_other() {
+    let scratch = Scratch::new();
+    scratch.write("job.py", "#!/usr/bin/python2\n");
+    scratch.write("a:b/module.py", "");
+    let server = Server::start(&scratch, &[]);
+    let request = |key: &str, value: Value| json!({ "program": { "kind": "python", "path": "job.py", key: value } });
+    let script = scratch.join("job.py");
+    let plan = server.post("plan", &request("interpreter", Value::Null)).ok();
+    assert_eq!(plan["command"], format!("python3 {}", script.display()));
+
+    let id = server.submit(&request("interpreter", json!("python3 -u")));
+    assert!(text(&server.wait(&id, "FAILED")["failure"]).contains("cannot start python3 -u"));
+    server.post("runs", &request("interpreter", json!(""))).refused(400, "the interpreter is empty");
+    server.post("runs", &request("modules", json!(["missing.py"]))).refused(404, "missing.py");
+    server.post("runs", &request("modules", json!(["a:b/module.py"]))).refused(400, "colon");
+}
+
+#[test]
+fn heavy_a_python_job_from_a_shell_is_listed_and_runs_again() {
+    let scratch = Scratch::new();
+    scratch.write("job.py", include_str!("../../templates/python/job.py"));
+    scratch.write("in", "to be\nto\n");
+    let mut shell = scratch.command(python::with_howdah().join("python"));
+    let id = Outcome::of(shell.args(["job.py", "in", "out"])).success().job_id();
+    let server = Server::start(&scratch, &[]);
+    assert_eq!(column(&server.get("jobs?search=job.py")["jobs"], "id"), [&id]);
+
+    let mut again = server.get(&format!("jobs/{id}/request"));
+    again["output"] = json!("again");
+    server.wait(&server.submit(&again), "SUCCEEDED");
+    assert_eq!(scratch.output("again"), "be\t1\nto\t2\n");
 }

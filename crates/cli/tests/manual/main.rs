@@ -8,8 +8,11 @@ mod transcript;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use howdah_testkit::{Outcome, Scratch, example_exe};
+use howdah_testkit::{Outcome, Scratch, example_exe, python};
 use regex::Regex;
+
+/// The pages whose transcripts need the Python package.
+const PYTHON_PAGES: [&str; 4] = ["README.md", "docs/python.md", "docs/python-idioms.md", "docs/templates.md"];
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
@@ -64,7 +67,7 @@ fn the_readmes_commands_run() {
     for block in blocks(&root().join("README.md")) {
         match block.language.as_str() {
             "sh" => script += &block.text,
-            "console" => transcript::check(&scratch, &block.text),
+            "console" if !block.text.starts_with("$ python") => transcript::check(&scratch, &block.text),
             _ => {}
         }
     }
@@ -80,18 +83,34 @@ fn each_pages_transcripts_print_what_they_show() {
     example_exe("visits");
     let mut checked = 0;
     for page in pages() {
-        let scratch = with_licence();
-        for block in blocks(&page) {
-            if let Some(name) = &block.file_name {
-                scratch.write(name, &block.text);
-            }
-            if block.language == "console" {
-                transcript::check(&scratch, &block.text);
-                checked += 1;
-            }
+        if !PYTHON_PAGES.iter().any(|name| page == root().join(name)) {
+            checked += check_transcripts(&page, &transcript::path_with_howdah());
         }
     }
     assert!(checked >= 20, "only {checked} transcripts were found");
+}
+
+#[test]
+fn the_python_pages_print_what_they_show() {
+    for page in PYTHON_PAGES {
+        assert!(check_transcripts(&root().join(page), &python::path_with_howdah()) > 0, "{page} has no transcript");
+    }
+}
+
+/// Saves a page's files and runs its transcripts, in order. Returns how many transcripts it has.
+fn check_transcripts(page: &Path, path: &str) -> usize {
+    let scratch = with_licence();
+    let mut checked = 0;
+    for block in blocks(page) {
+        if let Some(name) = &block.file_name {
+            scratch.write(name, &block.text);
+        }
+        if block.language == "console" {
+            transcript::check_on_path(&scratch, &block.text, path);
+            checked += 1;
+        }
+    }
+    checked
 }
 
 #[test]

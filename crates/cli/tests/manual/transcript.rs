@@ -15,6 +15,11 @@ pub fn path_with_howdah() -> String {
 
 /// Runs each command in a shell of its own. It must succeed, and print what the transcript shows.
 pub fn check(scratch: &Scratch, transcript: &str) {
+    check_on_path(scratch, transcript, &path_with_howdah());
+}
+
+/// The same, with another `PATH`.
+pub fn check_on_path(scratch: &Scratch, transcript: &str, path: &str) {
     let mut steps: Vec<(String, String)> = Vec::new();
     for line in transcript.lines() {
         if let Some(command) = line.strip_prefix("$ ") {
@@ -30,7 +35,7 @@ pub fn check(scratch: &Scratch, transcript: &str) {
     }
 
     for (command, shown) in steps {
-        let outcome = Outcome::of(scratch.command("bash").args(["-ec", &command]).env("PATH", path_with_howdah()));
+        let outcome = Outcome::of(scratch.command("bash").args(["-ec", &command]).env("PATH", path));
         assert_eq!(outcome.code, 0, "{command}\n{}", outcome.stderr);
         let pattern = regex::escape(&trim_lines(&shown)).replace('…', ".*");
         let printed = trim_lines(&outcome.text());

@@ -5,7 +5,7 @@ mod mistakes;
 use std::fs;
 use std::process::Command;
 
-use howdah_testkit::{Outcome, Scratch, sandbox};
+use howdah_testkit::{Outcome, Scratch, python, sandbox};
 use serde_json::Value;
 
 /// A line of the sample's word count.
@@ -29,15 +29,16 @@ fn launch(scratch: &Scratch, title: &str) -> Command {
 fn check(language: &str, test: &str, passed: &str) {
     let (scratch, cluster) = (Scratch::new(), sandbox::shared());
     scratch.run(["new", "my-job", "--lang", language]).success();
-    let tested = Outcome::of(&mut inside(&scratch, test)).success();
+    let path = if language == "python" { python::path_with_howdah() } else { std::env::var("PATH").unwrap() };
+    let tested = Outcome::of(inside(&scratch, test).env("PATH", &path)).success();
     assert!((tested.text() + &tested.stderr).contains(passed), "{}{}", tested.text(), tested.stderr);
 
     // A configured cluster does not draw the local run away.
-    let local = Outcome::of(cluster.configure(&mut launch(&scratch, "Run locally"))).success();
+    let local = Outcome::of(cluster.configure(launch(&scratch, "Run locally").env("PATH", &path))).success();
     assert!(local.text().contains(COUNTED), "{}", local.text());
     assert!(scratch.output("my-job/output").contains(COUNTED));
 
-    let remote = Outcome::of(cluster.configure(&mut launch(&scratch, "Run on Hadoop"))).success();
+    let remote = Outcome::of(cluster.configure(launch(&scratch, "Run on Hadoop").env("PATH", &path))).success();
     assert!(remote.stderr.contains("Submitted application application_"), "{}", remote.stderr);
     assert_eq!(remote.text().split_once('\n').unwrap().1, local.text().split_once('\n').unwrap().1);
 }
@@ -54,13 +55,18 @@ fn java_builds_passes_its_test_and_runs_in_both_places() {
 
 #[test]
 fn python_passes_its_test_and_runs_in_both_places() {
-    check("python", "python3 -m unittest", "Ran 1 test");
+    check("python", "python3 -m pytest", "1 passed");
+}
+
+#[test]
+fn streaming_passes_its_test_and_runs_in_both_places() {
+    check("streaming", "python3 -m unittest", "Ran 1 test");
 }
 
 #[test]
 fn with_no_cluster_hadoop_fails_and_local_runs_twice() {
     let scratch = Scratch::new();
-    scratch.run(["new", "my-job", "--lang", "python"]).success();
+    scratch.run(["new", "my-job", "--lang", "streaming"]).success();
     let refused = Outcome::of(&mut launch(&scratch, "Run on Hadoop"));
     assert!(refused.code != 0 && refused.stderr.contains("no cluster is configured"), "{}", refused.stderr);
     for _ in 0..2 {
@@ -72,7 +78,7 @@ fn with_no_cluster_hadoop_fails_and_local_runs_twice() {
 #[test]
 fn the_other_ides_get_well_formed_files_that_run_the_same_script() {
     let scratch = Scratch::new();
-    scratch.run(["new", "my-job", "--lang", "python"]).success();
+    scratch.run(["new", "my-job", "--lang", "streaming"]).success();
     let values =
         "import sys, xml.etree.ElementTree as t; print(*(e.get('value') for e in t.parse(sys.argv[1]).iter()))";
     for (title, place) in [("Run locally", "local"), ("Run on Hadoop", "hadoop")] {
@@ -95,6 +101,14 @@ fn here_adds_only_launch_configurations_and_overwrites_nothing() {
     assert_eq!(scratch.read(".vscode/launch.json"), "mine");
     assert!(scratch.read(".howdah/run.sh").contains("howdah jar target/classes 'a.Outer$Driver' "));
     assert_eq!(scratch.parts(".").into_keys().collect::<Vec<_>>(), ["pom.xml"]);
+}
+
+#[test]
+fn here_takes_a_mapper_for_a_streaming_project() {
+    let scratch = Scratch::new();
+    scratch.write("mapper.py", "");
+    scratch.run(["new", "--here"]).success();
+    assert!(scratch.read(".howdah/run.sh").contains("howdah streaming "));
 }
 
 #[test]

@@ -36,6 +36,7 @@ fn execute(run: &RunDir) -> Result<ExitStatus> {
         .args(&invocation.arguments)
         .current_dir(&invocation.directory)
         .envs(invocation.config_dir.iter().map(|dir| ("HADOOP_CONF_DIR", dir)))
+        .envs(&invocation.variables)
         .env("HOWDAH_JOB_TAG", &run.id)
         .stdin(Stdio::null())
         .process_group(0)

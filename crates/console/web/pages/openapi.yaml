@@ -261,6 +261,13 @@ components:
                 required: [kind, path],
                 properties: { kind: { const: executable }, path: *text },
               }
+            - title: Python script on the howdah package
+              required: [kind, path]
+              properties:
+                kind: { const: python }
+                path: *text
+                interpreter: { type: [string, "null"], default: python3, description: "One program, with no options" }
+                modules: { type: array, items: *text, description: "Files whose directories go on `PYTHONPATH`" }
             - title: The command of a job that was started from a shell; only its output can change
               required: [kind, job]
               properties: { kind: { const: earlier }, job: *text }

@@ -169,9 +169,35 @@ function executable(setting) {
  * @param {Setting} setting
  * @returns {Editor}
  */
+function python(setting) {
+  const earlier = setting.earlier?.program.kind === "python" ? setting.earlier.program : null;
+  const script = earlier ? [earlier.path] : [];
+  const modules = [...(earlier?.modules ?? [])];
+  const files = [...((earlier && setting.earlier?.files) ?? [])];
+  const interpreter = textInput({ value: earlier?.interpreter ?? "", placeholder: "python3" });
+  const hint = "It needs the howdah package. For a virtual environment, give the path of its bin/python.";
+  /** @returns {Program} */
+  const program = () => ({ kind: "python", path: script[0], interpreter: interpreter.value || null, modules });
+  return {
+    content: [
+      ...uploads(setting, "Drop the job's script here, or choose it", { accept: ".py" }, script),
+      ...uploads(setting, "Modules that it imports, if any", { accept: ".py", multiple: true }, modules),
+      ...uploads(setting, "Side files, if any", { multiple: true }, files),
+      field("Interpreter", interpreter),
+      h("p", "hint", hint),
+    ],
+    read: () => (script.length ? { program: program(), files } : null),
+    argumentHint: () => "The job's other arguments",
+  };
+}
+
+/**
+ * @param {Setting} setting
+ * @returns {Editor}
+ */
 function earlierJob({ earlier }) {
   const about = "This job was started from a shell. Its command runs again in the same directory, with a new output.";
   return { content: [h("p", "hint", about)], read: () => earlier ?? null, argumentHint: () => "" };
 }
 
-export const EDITORS = { example, streaming, jar, executable, earlier: earlierJob };
+export const EDITORS = { example, python, streaming, jar, executable, earlier: earlierJob };

@@ -13,6 +13,7 @@ const [NAME, REDUCERS] = ["mapreduce.job.name", "mapreduce.job.reduces"];
 /** @type {[Program["kind"], string][]} */
 const KINDS = [
   ["example", "Example"],
+  ["python", "Python"],
   ["streaming", "Scripts"],
   ["jar", "Java jar"],
   ["executable", "Rust"],

@@ -20,6 +20,7 @@ export type Program =
   | { kind: "jar"; path: string; main?: string | null }
   | { kind: "streaming"; mapper: string; reducer?: string | null; combiner?: string | null }
   | { kind: "executable"; path: string }
+  | { kind: "python"; path: string; interpreter?: string | null; modules?: string[] }
   | { kind: "earlier"; job: string };
 
 export interface JobRequest {

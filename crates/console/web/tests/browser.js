@@ -80,17 +80,18 @@ export const follow = (page, name) => page.getByRole("link", { name, exact: true
 export const sees = (page, selector, text) => page.locator(selector, { hasText: text }).first().waitFor();
 
 /**
- * Hands files to the page's file input.
+ * Hands files to one of the page's file inputs.
  * @param {Page} page
  * @param {Record<string, string>} files
+ * @param {number} [position]
  */
-export function upload(page, files) {
+export function upload(page, files, position = 0) {
   const payloads = Object.entries(files).map(([name, text]) => ({
     name,
     mimeType: "text/plain",
     buffer: Buffer.from(text),
   }));
-  return page.locator("input[type=file]").setInputFiles(payloads);
+  return page.locator("input[type=file]").nth(position).setInputFiles(payloads);
 }
 
 /**

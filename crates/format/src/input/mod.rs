@@ -125,9 +125,18 @@ impl InputFormat {
     /// Reads every file as a table, and gives these `columns` of its [rows](crate::Batch::table). `conf` has the job's
     /// settings, of which a named format counts only if it is one for tables.
     pub fn for_rows(self, conf: &Configuration, columns: Vec<Field>) -> Result<Self> {
-        let table = TableInput::from_conf(conf)?.with_columns(columns)?;
+        Ok(self.for_table(TableInput::from_conf(conf)?.with_columns(columns)?))
+    }
+
+    /// As [`for_rows`](Self::for_rows), with the columns that `conf` names, or else all that each file has. A row of
+    /// JSON lines is then one JSON value, and not a struct.
+    pub fn for_whole_rows(self, conf: &Configuration) -> Result<Self> {
+        Ok(self.for_table(TableInput::from_conf(conf)?))
+    }
+
+    fn for_table(self, table: TableInput) -> Self {
         let format: Configured<dyn FileInputFormat> = Configured::built_in(table, |format| Arc::new(format));
-        Ok(Self { format, by_suffix: Vec::new(), gives_rows: true, ..self })
+        Self { format, by_suffix: Vec::new(), gives_rows: true, ..self }
     }
 
     /// The kind of table that `file` is, by its first bytes or else by its suffix.

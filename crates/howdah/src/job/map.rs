@@ -119,6 +119,7 @@ impl<'a, K: Datum, V: Datum> Driver<'a, K, V> {
     /// Maps all that the feed gives, and books the counts to `attempt`.
     fn map(&mut self, attempt: &Attempt, input: MapInput<'_>, out: &mut Emit<K, V>) -> Result {
         let mapper = &self.mappers.mappers[input.task.split.input as usize];
+        out.attempt = attempt.handle();
         let mapped = catch_panic(|| (mapper.run)(&mut self.feed, out));
         out.check_no_failure()?;
         mapped.map_err(|error| self.feed.locate(error))?;

@@ -14,6 +14,8 @@ mod emit;
 mod entry;
 mod feed;
 mod flow;
+#[doc(hidden)]
+pub mod foreign;
 mod groups;
 mod harness;
 mod header;

@@ -56,6 +56,7 @@ impl<K: Datum, V: Datum> TypedReducer<K, V> {
         let reduce = move |stage: &Stage, attempt: &Attempt, progress: &Progress, merge: &mut Merge, sink: PartSink| {
             let (ctx, input_bytes) = (attempt.ctx(), merge.bytes());
             let mut out = Emit::to_part(ctx, stage, progress, sink);
+            out.attempt = attempt.handle();
             let reduced =
                 (self.reduce)(ReduceInput { ctx, progress, merge, key_is_last: !stage.sorts_values }, &mut out);
             out.check_no_failure()?;

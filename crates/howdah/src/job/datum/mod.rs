@@ -71,6 +71,11 @@ pub trait Datum: 'static {
     /// reducer, one by one in input order, so that the result is the same however the work is divided.
     const FOLDS_IN_ORDER: bool = false;
 
+    /// Whether mappers fold just those values that [detach](Self::detach). The reducer gets their totals and the other
+    /// values, in no fixed order.
+    #[doc(hidden)]
+    const FOLDS_SOME: bool = false;
+
     /// Appends bytes that sort as the value does. Unless nothing follows them (`last`), they also show where they end.
     fn encode(value: Self::Ref<'_>, last: bool, out: &mut Vec<u8>);
 
@@ -86,6 +91,13 @@ pub trait Datum: 'static {
     /// Appends the payload of its [`WRITABLE`](Self::WRITABLE).
     fn write_payload(value: Self::Ref<'_>, out: &mut Vec<u8>) {
         Self::print(value, out);
+    }
+
+    /// Whether text output leaves it out, separator and all.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn is_absent(_value: Self::Ref<'_>) -> bool {
+        Self::WRITABLE == Type::Null
     }
 
     /// Its encoding in last place, if the value holds that as it is. This spares a copy.
@@ -223,7 +235,7 @@ pub(super) fn name_decoded_key<K: Datum>(error: Error, doing: &str, key: K::Ref<
 /// Whether mappers fold values of this type, which does the work of a combiner.
 #[inline(always)]
 pub(super) const fn combines<T: Datum>() -> bool {
-    T::FOLDS && !T::FOLDS_IN_ORDER
+    T::FOLDS && !T::FOLDS_IN_ORDER || T::FOLDS_SOME
 }
 
 /// A value of a type that folds, free of the record that it came from.

@@ -3,19 +3,21 @@
 mod pipe;
 mod spool;
 
+use std::sync::Weak;
+
 use howdah_core::counters::{self, Builtin, Counters};
-use howdah_core::wire::Type;
 use howdah_core::{Error, Result, partition};
 use howdah_engine::{DenseFolder, FoldKey, Folder, Folds, Least, Shuffle, Writer};
 use howdah_format::Encoder;
-use howdah_runtime::executor::{PartSink, Progress};
+use howdah_runtime::executor::{Attempt, PartSink, Progress};
 use howdah_runtime::task::TaskContext;
 use howdah_table::Column;
 
 use super::datum::{self, Datum, name_key};
 use super::stage::Stage;
 use pipe::ToPipe;
-pub(super) use pipe::{Adapter, EachPair};
+pub use pipe::Adapter;
+pub(super) use pipe::EachPair;
 pub(super) use spool::Spool;
 
 /// Output is passed on in pieces of this size: still in the cache, and large enough to compress well.
@@ -38,6 +40,8 @@ pub(super) type Partitioner<K> = dyn Fn(<K as Datum>::Ref<'_>, u32) -> u32 + Sen
 pub struct Emit<'a, K: Datum, V: Datum> {
     to: Destination<'a, K, V>,
     ctx: &'a TaskContext,
+    /// The attempt whose pairs it takes at the moment.
+    pub(super) attempt: Weak<Attempt>,
     /// It holds the count of pairs emitted. Except in a pipe, it is the same as `progress`.
     emitted: Progress,
     /// What the watchdog sees.
@@ -79,7 +83,8 @@ impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
 
     /// Notes an error that is no fault of the record at hand, and returns the first of those.
     #[cold]
-    pub(super) fn fail(&mut self, error: Error) -> Error {
+    #[doc(hidden)]
+    pub fn fail(&mut self, error: Error) -> Error {
         self.failure.get_or_insert(error).clone()
     }
 
@@ -116,7 +121,8 @@ impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
 
     fn new(ctx: &'a TaskContext, stage: &Stage, progress: &Progress, to: Destination<'a, K, V>) -> Self {
         let counts = vec![0; stage.counter_names().len()];
-        Self { to, ctx, emitted: progress.clone(), progress: progress.clone(), counts, failure: None }
+        let (emitted, progress) = (progress.clone(), progress.clone());
+        Self { to, ctx, attempt: Weak::new(), emitted, progress, counts, failure: None }
     }
 
     pub(super) fn to_part<'s: 'a>(
@@ -204,11 +210,21 @@ impl Emit<'_, (), ()> {
     /// Adds a row to the table that the step writes. `push` adds a value to each column.
     #[inline(always)]
     pub(super) fn emit_row(&mut self, push: impl FnOnce(&mut [Column])) -> Result {
+        self.emit_struct(|rows| {
+            push(rows.children_mut());
+            rows.end_struct();
+            Ok(())
+        })
+    }
+
+    /// Adds a row to the table that the step writes. `push` adds one struct to the rows, or fails and adds nothing.
+    #[inline(always)]
+    #[doc(hidden)]
+    pub fn emit_struct(&mut self, push: impl FnOnce(&mut Column) -> Result) -> Result {
         let records = self.emitted.count_emitted();
         let Destination::Part(part) = &mut self.to else { unreachable!("rows are the last thing that a step makes") };
         let rows = part.encoder.rows().expect("the step's output format takes rows");
-        push(rows.children_mut());
-        rows.end_struct();
+        push(rows)?;
         if !records.is_multiple_of(MEASURE_EVERY) || !part.encoder.has_enough_rows(CHUNK) {
             return Ok(());
         }
@@ -279,7 +295,8 @@ impl<K: Datum, V: Datum> ToShuffle<'_, K, V> {
         if const { datum::combines::<V>() }
             && let Some(index) = K::to_index(key)
             && let Some(dense) = &mut self.dense
-            && dense.add(index, datum::detached::<V>(value), fold_indexed::<K, V>)?
+            && let Some(value) = V::detach(value)
+            && dense.add(index, value, fold_indexed::<K, V>)?
         {
             self.bytes += (size_of::<K::Ref<'static>>() + size_of::<V::Ref<'static>>()) as u64;
             return Ok(());
@@ -287,12 +304,11 @@ impl<K: Datum, V: Datum> ToShuffle<'_, K, V> {
         let sorter = &mut self.sorter;
         if const { datum::combines::<V>() }
             && let Some(table) = &mut self.table
+            && let Some(value) = V::detach(value)
         {
             let encoded = datum::encode::<K>(key, true, &mut self.key);
             self.bytes += (encoded.len() + size_of::<V::Ref<'static>>()) as u64;
-            return table.add(encoded, datum::detached::<V>(value), fold::<K, V>, |key, value| {
-                sorter.push_folded::<V>(key, value)
-            });
+            return table.add(encoded, value, fold::<K, V>, |key, value| sorter.push_folded::<V>(key, value));
         }
         if self.least.is_some() {
             return self.emit_to_least(key, value);
@@ -353,7 +369,7 @@ impl ToPart<'_> {
     #[inline(always)]
     fn emit<K: Datum, V: Datum>(&mut self, key: K::Ref<'_>, value: V::Ref<'_>) -> Result {
         if self.encoder.is_text() {
-            let (has_key, has_value) = (K::WRITABLE != Type::Null, V::WRITABLE != Type::Null);
+            let (has_key, has_value) = (!K::is_absent(key), !V::is_absent(value));
             self.encoder.write_with(has_key, has_value, |out| K::print(key, out), |out| V::print(value, out));
         } else {
             self.emit_binary::<K, V>(key, value);

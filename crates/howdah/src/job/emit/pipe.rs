@@ -7,10 +7,8 @@ use super::{Destination, Emit, Spool};
 use crate::job::datum::{self, Datum};
 
 /// Code that follows a mapper or a reducer in its step, and turns pairs of `K` and `V` into pairs of `K2` and `V2`.
-pub(in crate::job) trait Adapter<K: Datum, V: Datum, K2: Datum, V2: Datum>:
-    Send + Sync + 'static
-{
-    /// Passes `produce` to [`Emit::pipe`] of `out`. It is called for each piece of a task, on the thread that works on
+pub trait Adapter<K: Datum, V: Datum, K2: Datum, V2: Datum>: Send + Sync + 'static {
+    /// Passes `produce` to `pipe` of `out`. It is called for each piece of a task, on the thread that works on
     /// that piece, so it may set up before and emit more afterwards.
     fn run<T>(&self, out: &mut Emit<K2, V2>, produce: impl FnOnce(&mut Emit<K, V>) -> Result<T>) -> Result<T>;
 }
@@ -76,9 +74,10 @@ impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
         self.through(None, receiver, produce)
     }
 
-    /// As [`pipe`](Self::pipe), for an `adapter` that is a part of the output. Its errors stay as they are.
+    /// As `pipe`, for an `adapter` that is a part of the output. Its errors stay as they are.
     #[inline(always)]
-    pub(in crate::job) fn pipe_out<K0: Datum, V0: Datum, T>(
+    #[doc(hidden)]
+    pub fn pipe_out<K0: Datum, V0: Datum, T>(
         &mut self,
         adapter: impl FnMut(K0::Ref<'_>, V0::Ref<'_>, &mut Self) -> Result,
         produce: impl FnOnce(&mut Emit<K0, V0>) -> Result<T>,
@@ -124,6 +123,7 @@ impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
         produce: impl FnOnce(&mut Emit<K0, V0>) -> Result<T>,
     ) -> Result<T> {
         let (ctx, progress, counter_count) = (self.ctx, self.progress.clone(), self.counts.len());
+        let attempt = self.attempt.clone();
         let mut receiver = |key: K0::Ref<'_>, value: V0::Ref<'_>| {
             // A pair that goes no further is progress too.
             self.progress.report();
@@ -132,6 +132,7 @@ impl<'a, K: Datum, V: Datum> Emit<'a, K, V> {
         let mut inner = Emit {
             to: Destination::Pipe(ToPipe { receiver: &mut receiver, held }),
             ctx,
+            attempt,
             // Only the pairs that leave the last pipe count as output.
             emitted: Progress::default(),
             progress,
