@@ -84,10 +84,12 @@ fn a_task_that_fails_in_a_worker_jvm_says_why() {
         ("count", "Too many counters"),
     ] {
         let (scratch, mut command) = misbehave(order, &format!("{IN_WORKERS} -Dmapreduce.job.counters.max=120"));
-        let outcome = Outcome::of(&mut command).failure(1, "Status : FAILED");
+        let outcome = Outcome::of(&mut command).failure(1, "failed with state FAILED");
         assert!(outcome.stderr.lines().last().unwrap().contains(cause), "{}", outcome.stderr);
         assert_clean(&scratch);
     }
+    let (_scratch, mut unlimited) = misbehave("count", IN_WORKERS);
+    assert_eq!(Outcome::of(&mut unlimited).success().counter("counter 199"), 1);
 }
 
 #[test]

@@ -97,7 +97,8 @@ final class Connectors extends URLClassLoader {
     // A submission uploads its jars before it first looks at its input.
     for (String input : StringUtils.split(conf.get(FileInputFormat.INPUT_DIR, ""))) {
       Path path = input.isEmpty() ? null : new Path(StringUtils.unEscapeString(input));
-      if (path != null && isObjectStore(path)) {
+      // An archive may be in a bucket too.
+      if (path != null && (isObjectStore(path) || "har".equals(path.toUri().getScheme()))) {
         path.getFileSystem(conf);
       }
     }
