@@ -37,14 +37,15 @@ def isolate(scratch: Path) -> None:
 
 def with_baseline(bench: Bench, case: Case) -> Case:
     """Has `--baseline` run each command that the case gives to howdah's executable."""
+    baseline = bench.options.baseline
     contenders = []
     for contender in case.contenders:
         contenders.append(contender)
-        program, *arguments = contender.command
-        if bench.options.baseline and program == bench.howdah:
+        if baseline and bench.howdah in contender.command:
             name = "Baseline" if contender.name == HOWDAH else f"{contender.name}, baseline"
+            command = [baseline if word == bench.howdah else word for word in contender.command]
             # The other build may not sync its output, so the harness does.
-            contenders.append(replace(contender, name=name, command=[bench.options.baseline, *arguments], syncs=False))
+            contenders.append(replace(contender, name=name, command=command, syncs=False))
     return replace(case, contenders=contenders)
 
 
@@ -63,7 +64,7 @@ def run_suite(options: Options, howdah: Path, suite: Suite) -> list[report.Row]:
 
 
 def main() -> None:
-    """Exits with an error if a program failed or two outputs differ. A missed goal is only reported."""
+    """Exits with an error if a program failed or two outputs or their counters differ. A missed goal is only reported."""
     options = parse()
     suites: dict[str, Suite] = {
         name: importlib.import_module(f"harness.suites.{name}").CASES for name in options.suites

@@ -132,6 +132,24 @@ def texts(rng: Random, size: int) -> Iterator[bytes]:
         yield text(digits(first + np.arange(rows), 9, padded=False), b"\t", drawn[:, :-1], b"\n")
 
 
+def ratings(rng: Random, size: int) -> Iterator[bytes]:
+    """CSV rows of user, film, stars and time. A user rates ten different films, all among the forty of one genre."""
+    users = ROWS // 10
+    for first in count(0, ROWS):
+        user = 1 + (first + np.arange(ROWS)) // 10
+        chosen = rng.permuted(np.tile(np.arange(40), (users, 1)), axis=1)[:, :10]
+        film = 1 + (40 * rng.integers(25, size=(users, 1)) + chosen).ravel()
+        stars, time = digits(rng.integers(1, 6, ROWS), 1), scattered(first + np.arange(ROWS))
+        yield text(digits(user, 9, padded=False), b",", digits(film, 4, padded=False), b",", stars, b",1", time, b"\n")
+
+
+def number_pairs(rng: Random, size: int) -> Iterator[bytes]:
+    """Two numbers a line, of which the first has a thousand values."""
+    while True:
+        first, second = rng.integers(1000, size=ROWS), rng.integers(10**9, size=ROWS)
+        yield text(digits(first, 3, padded=False), b" ", digits(second, 9, padded=False), b"\n")
+
+
 GENERATORS: dict[str, Generator] = {
     "words": words,
     "non-latin": non_latin,
@@ -152,4 +170,6 @@ GENERATORS: dict[str, Generator] = {
     "customers": customer_names,
     "visits": visits,
     "texts": texts,
+    "ratings": ratings,
+    "number-pairs": number_pairs,
 }

@@ -10,6 +10,9 @@ from .options import BENCH
 
 SORT_BUFFER_MB = 512
 BLOCK_BYTES = 128 * 2**20
+HEAP = f"-Xmx{2048 + CORES * 2 * SORT_BUFFER_MB}m"
+#: The two exceptions are about Hadoop's jars, not about the sources.
+JAVAC = ["javac", "-Xlint:all,-path,-classfile", "-Werror", "-proc:none"]
 
 
 @cache
@@ -18,13 +21,18 @@ def classpath(bench: Bench, jars: str = "client") -> str:
     return subprocess.check_output([bench.howdah, "classpath", "--jars", jars], text=True).strip()
 
 
+def examples_jar(bench: Bench) -> Path:
+    """Apache's jar of example jobs."""
+    jars = subprocess.check_output([bench.howdah, "classpath", "--glob", "--jars", "tools"], text=True)
+    return next(Path(jar) for jar in jars.strip().split(":") if "hadoop-mapreduce-examples" in jar)
+
+
 @cache
 def jar(bench: Bench) -> Path:
     """Builds the benchmark's Java jobs."""
     classes, path = bench.scratch / "classes", bench.scratch / "bench.jar"
     sources = sorted((BENCH / "java").rglob("*.java"))
-    lint = ["-Xlint:all,-path,-classfile", "-Werror"]
-    subprocess.run(["javac", *lint, "-proc:none", "-cp", classpath(bench), "-d", classes, *sources], check=True)
+    subprocess.run([*JAVAC, "-cp", classpath(bench), "-d", classes, *sources], check=True)
     subprocess.run(["jar", "cf", path, "-C", classes, "."], check=True)
     return path
 
@@ -56,7 +64,7 @@ def tool(
     if not bench.wants("hadoop"):
         return []
     jars = [classpath(bench, name) for name in (["client", "s3", "distcp"] if s3 else ["client"])]
-    java = ["java", f"-Xmx{2048 + CORES * 2 * SORT_BUFFER_MB}m", f"-Dbench.scratch={bench.scratch}"]
+    java = ["java", HEAP, f"-Dbench.scratch={bench.scratch}"]
     java += ["-cp", ":".join([str(conf), *jars]), f"org.apache.hadoop.{main}"]
     return [Contender("Hadoop", [*java, *arguments], show, slow=slow)]
 

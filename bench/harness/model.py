@@ -6,6 +6,8 @@ from pathlib import Path
 from statistics import median
 
 Command = Sequence[str | Path]
+#: The counters of each job that a command ran, in an order that does not depend on which job ended first.
+Counters = list[dict[str, int]]
 
 HOWDAH = "howdah"
 FAST_PEERS = ("DuckDB", "Polars", "Spark", "GNU sort", "s5cmd", "rclone")
@@ -27,6 +29,10 @@ class Contender:
     server: int | None = None
     #: Has its output on the disk when it exits, as howdah does. For any other, the harness syncs it, on the clock.
     syncs: bool = False
+    #: Reads the counters of the run that has just ended. They must equal those of the other contenders.
+    counters: Callable[[], Counters] | None = None
+    #: Fills a cache when it first runs. Where several runs are asked for, one that does not count comes before them.
+    warms_up: bool = False
 
 
 @dataclass
@@ -34,15 +40,23 @@ class Result:
     """A contender's runs."""
 
     times: list[float] = field(default_factory=list)
+    #: User and system time of the command and of every process under it that was waited for.
+    cpu_times: list[float] = field(default_factory=list)
     #: The most memory that any one of its processes had resident, in any run.
     peak_bytes: int = 0
     digest: str | None = None
+    counters: Counters | None = None
     failure: str | None = None
 
     @property
     def seconds(self) -> float:
         """The median time."""
         return median(self.times)
+
+    @property
+    def cpu_seconds(self) -> float:
+        """The median CPU time."""
+        return median(self.cpu_times)
 
 
 Results = Mapping[str, Result]
@@ -68,15 +82,26 @@ class Case:
     inputs: Sequence[Path]
     contenders: Sequence[Contender]
     goals: Sequence[Goal] = ()
-    #: Removes an earlier run's output, where that is not a local file.
+    #: Removes an earlier run's output, where that is not just the local `out`.
     reset: Command | None = None
     #: Multiplies `--runs`, for cases so short that they are noisy.
     repeat: int = 1
+    #: Its commands do all their work themselves, with no server, so their CPU times can be compared.
+    shows_cpu: bool = False
 
 
 def lead_over(name: str, bound: float) -> Goal:
     """howdah is `bound` times as fast as the named contender."""
     return Goal(f"lead over {name}", lambda results: results[name].seconds / results[HOWDAH].seconds, bound)
+
+
+def cpu_within(name: str, bound: float) -> Goal:
+    """howdah takes at most `bound` times the CPU time of the named contender."""
+
+    def share(results: Results) -> float:
+        return results[HOWDAH].cpu_seconds / results[name].cpu_seconds
+
+    return Goal(f"CPU time against {name}", share, bound, at_most=True)
 
 
 def lead_over_fastest(bound: float) -> Goal:

@@ -16,6 +16,8 @@ SUITES = {
     "large": "the core workloads at ten times the size",
     "streaming": "awk, Python and cat under Streaming",
     "java": "one jar under howdah and under Hadoop",
+    "systems": "Pig, Crunch, Avro, Parquet, ORC, Mahout, Nutch and more on 1 MB, under howdah and under Hadoop",
+    "systems_large": "Pig, Avro, Parquet and ORC on half of `--size`, under howdah and under Hadoop",
     "shapes": "skewed, ordered, wide and scattered inputs",
     "total_order": "sorts and a word count in a total order over 8 reducers, against hashed parts",
     "codecs": "compressed input and output",
@@ -71,7 +73,7 @@ def parse() -> Options:
     parser = argparse.ArgumentParser(
         prog="bench/run",
         description="Times howdah and its peers as whole processes, and checks that their outputs are equal.",
-        epilog="suites:\n" + "\n".join(f"  {name:10} {about}" for name, about in SUITES.items()),
+        epilog="suites:\n" + "\n".join(f"  {name:13} {about}" for name, about in SUITES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument

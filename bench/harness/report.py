@@ -5,7 +5,7 @@ import os
 import platform
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -40,12 +40,14 @@ class Row:
 
 
 def machine() -> str:
-    """The hardware and the peers' versions."""
+    """The hardware and the versions of the peers that are installed."""
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     model = next((line.partition(":")[2].strip() for line in lines if "model name" in line), platform.machine())
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    peers = ", ".join(f"{name} {version(name)}" for name in ("duckdb", "polars", "pyspark"))
-    return f"{CORES} cores of {model}, {memory:.0f} GiB; {peers}"
+    hardware = f"{CORES} cores of {model}, {memory:.0f} GiB"
+    installed = {package.name: package.version for package in distributions()}
+    peers = ", ".join(f"{name} {installed[name]}" for name in ("duckdb", "polars", "pyspark") if name in installed)
+    return f"{hardware}; {peers}" if peers else hardware
 
 
 def contenders(rows: Sequence[Row]) -> list[str]:
@@ -73,6 +75,11 @@ def time_cell(row: Row, name: str) -> str:
     return duration(row.results[name].seconds) + (f" ({ratio:.2f}x)" if ratio and name != HOWDAH else "")
 
 
+def cpu_cell(result: Result | None) -> str:
+    """A contender's CPU time."""
+    return duration(result.cpu_seconds) if result else ""
+
+
 def memory_cell(result: Result | None) -> str:
     """A contender's peak memory."""
     return f"{result.peak_bytes / 2**20:,.0f}" if result else ""
@@ -86,7 +93,7 @@ def goal_cells(goal: Goal, figure: float) -> list[str]:
 
 
 def markdown(suite: str, rows: Sequence[Row]) -> str:
-    """Tables of time, memory and goals."""
+    """Tables of time, memory, CPU time and goals."""
     names = contenders(rows)
     times = [[row.case.title, *(time_cell(row, name) for name in names)] for row in rows]
     if len(rows) > 1 and len(names) > 1:
@@ -95,6 +102,12 @@ def markdown(suite: str, rows: Sequence[Row]) -> str:
     memory = [[row.case.title, *(memory_cell(row.finished.get(name)) for name in names)] for row in rows]
     goals = [[row.case.title, *goal_cells(*figure)] for row in rows for figure in row.figures()]
     tables = [table(["Time", *names], times), table(["Peak memory, MiB", *names], memory)]
+    cpu = []
+    for row in rows:
+        if row.case.shows_cpu:
+            cpu.append([row.case.title, *(cpu_cell(row.finished.get(name)) for name in names)])
+    if cpu:
+        tables.append(table(["CPU time", *names], cpu))
     if goals:
         tables.append(table(["Workload", "Goal", "Result", "Target", ""], goals, labels=2))
     return "\n".join([f"## {suite}\n", *tables])

@@ -25,7 +25,7 @@ GOALS = [
     )
 ]
 
-#: Prints nothing, and so stops the benchmark, if a part is too large.
+#: Prints nothing, and so fails the benchmark, if a part is too large.
 SHOW_EVEN_PARTS = (
     f"stat -c %s {OUT}/part-* | awk '{{ sum += $1; if ($1 > most) most = $1 }} "
     f"END {{ exit most > {LARGEST_PART} * sum / NR }}'; {SHOW_PARTS}"

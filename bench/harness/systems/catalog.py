@@ -1,0 +1,86 @@
+"""The systems' jobs. Each is a variant of the scripts in one directory under `bench/systems`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..context import Bench
+from . import database
+
+
+@dataclass(frozen=True)
+class Workload:
+    """What one case runs."""
+
+    title: str
+    system: str
+    #: Tells the scripts which of their jobs to run.
+    variant: str = "default"
+    #: The generator of each input, and its share of the case's size.
+    inputs: Mapping[str, float] = field(default_factory=dict)
+    #: The number of files in each input.
+    files: int = 4
+    #: Counters that are timed or random, so that two runs under Hadoop differ in them too.
+    varying: Sequence[str] = ()
+    #: False where no job runs, or all its counters are random.
+    has_counters: bool = True
+    #: Its counters depend on the splits, so Hadoop gets no larger ones than howdah.
+    keeps_splits: bool = False
+    #: Starts a server from the system's build, and returns the address that the scripts get after the inputs.
+    server: Callable[[Bench, Path], str] | None = None
+
+
+SALES = {"sales": 1}
+WORDS = {"words": 1}
+PARQUET_READS = ["parquet: bytesread", "parquet: bytestotal", "parquet: timeread"]
+RANDOM_TEXT = "org.apache.hadoop.examples.RandomTextWriter$Counters"
+
+#: These also run on large inputs.
+FORMATS = {
+    "pig": Workload("Pig", "pig", inputs={"sales": 0.9, "customers": 0.1}, keeps_splits=True),
+    "avro-generic": Workload("Avro, generic records", "avro", "generic", SALES),
+    "avro-specific": Workload("Avro, specific records", "avro", "specific", SALES),
+    "parquet-snappy": Workload("Parquet, Snappy", "parquet", "SNAPPY", SALES, varying=PARQUET_READS),
+    "parquet-zstd": Workload("Parquet, zstd", "parquet", "ZSTD", SALES, varying=PARQUET_READS),
+    "orc": Workload("ORC", "orc", inputs=SALES),
+}
+
+APPLICATIONS = {
+    "crunch": Workload("Crunch", "crunch", inputs=SALES),
+    "mahout": Workload("Mahout", "mahout", inputs={"ratings": 1}),
+    "nutch": Workload("Nutch", "nutch", inputs={"texts": 1}),
+    "hbase": Workload("HBase", "hbase", inputs=SALES),
+    "lucene": Workload("Lucene", "lucene", inputs={"texts": 1}),
+    "systemml": Workload("SystemML", "systemml", inputs={"ratings": 1}),
+    "terasort": Workload("TeraGen, TeraSort and TeraValidate", "examples", "terasort"),
+}
+
+#: The rest of Apache's examples jar.
+EXAMPLES = [
+    Workload("Example aggregatewordcount", "examples", "aggregatewordcount", WORDS),
+    Workload("Example aggregatewordhist", "examples", "aggregatewordhist", WORDS),
+    Workload("Example bbp", "examples", "bbp"),
+    Workload("Example dbcount", "examples", "dbcount", has_counters=False, server=database.start),
+    Workload("Example distbbp", "examples", "distbbp"),
+    Workload("Example grep", "examples", "grep", WORDS),
+    Workload("Example join", "examples", "join", {"records-sorted": 1}, files=1),
+    Workload("Example multifilewc", "examples", "multifilewc", WORDS),
+    Workload("Example pentomino", "examples", "pentomino"),
+    Workload("Example pi", "examples", "pi"),
+    Workload(
+        "Example randomtextwriter",
+        "examples",
+        "randomtextwriter",
+        varying=["Map output records", f"{RANDOM_TEXT}: BYTES_WRITTEN", f"{RANDOM_TEXT}: RECORDS_WRITTEN"],
+    ),
+    Workload("Example randomwriter", "examples", "randomwriter"),
+    Workload("Example secondarysort", "examples", "secondarysort", {"number-pairs": 1}),
+    Workload("Example sort", "examples", "sort", {"records": 1}),
+    Workload("Example sudoku", "examples", "sudoku", has_counters=False),
+    Workload("Example wordcount", "examples", "wordcount", WORDS),
+    Workload("Example wordmean", "examples", "wordmean", WORDS),
+    Workload("Example wordmedian", "examples", "wordmedian", WORDS),
+    Workload("Example wordstandarddeviation", "examples", "wordstandarddeviation", WORDS),
+]
+
+ALL = {**FORMATS, **APPLICATIONS, **{f"example-{example.variant}": example for example in EXAMPLES}}
