@@ -23,6 +23,15 @@ const ARCHIVE: &str = "classes.jsa";
 /// the benchmark.
 const YOUNG_BYTES_PER_CORE: u64 = 32 << 20;
 
+/// Twenty times the usual counts before a method is optimised. What runs for each record still gets there at once. By
+/// default the optimiser spends up to half of a short job's time on code that only sets the job up.
+const LATE_OPTIMISING: [&str; 4] = [
+    "-XX:Tier4InvocationThreshold=100000",
+    "-XX:Tier4MinInvocationThreshold=12000",
+    "-XX:Tier4CompileThreshold=300000",
+    "-XX:Tier4BackEdgeThreshold=800000",
+];
+
 /// A worker runs one task, so it needs few threads for collecting and compiling.
 const WORKER_CORES: usize = 2;
 
@@ -81,17 +90,17 @@ impl Bridge {
         Ok(())
     }
 
-    /// The commands for a driver and its workers.
-    pub fn jvms(&self, environment: &Environment) -> Result<Jvms> {
-        let mut worker = self.command(environment, WORKER_CORES)?;
+    /// The commands for a driver and its workers. `defaults` are options that the user's own override.
+    pub fn jvms(&self, environment: &Environment, defaults: &[&str]) -> Result<Jvms> {
+        let mut worker = self.command(environment, WORKER_CORES, defaults)?;
         worker.arg(format!("-XX:ActiveProcessorCount={WORKER_CORES}"));
-        Ok(Jvms { driver: self.command(environment, os::cores())?, worker })
+        Ok(Jvms { driver: self.command(environment, os::cores(), defaults)?, worker })
     }
 
-    fn command(&self, environment: &Environment, cores: usize) -> Result<Command> {
+    fn command(&self, environment: &Environment, cores: usize, defaults: &[&str]) -> Result<Command> {
         let hadoop = environment.installation();
         let mut java = environment.java();
-        java.args(java_options(hadoop)).arg("-XX:-UsePerfData");
+        java.args(java_options(hadoop)).arg("-XX:-UsePerfData").args(LATE_OPTIMISING).args(defaults);
         if let Some(archive) = self.archived.as_ref().map(|entry| entry.path.join(ARCHIVE)).filter(|file| file.exists())
         {
             java.arg(option("-XX:SharedArchiveFile=", &archive)).args(["-Xlog:cds=off", "-Xlog:cds+dynamic=off"]);

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use howdah_core::conf::Configuration;
 use howdah_core::{Error, Result};
+use howdah_runtime::spec::Framework;
 
 use super::bridge::Bridge;
 use super::code::Code;
@@ -17,6 +18,9 @@ const CANDIDATES_SHOWN: usize = 40;
 
 /// What `RunJar` exits with when it has nothing to run.
 const NOTHING_TO_RUN: u8 = 255;
+
+/// Pig asks whether a job has ended only this often, in milliseconds. Its default of up to 5 s is meant for a cluster.
+const QUICK_PIG: &str = "-Dpig.jobcontrol.sleep=10";
 
 /// Hadoop's usage line, which scripts look for.
 const USAGE: &str = "RunJar jarFile [mainClass] args...";
@@ -84,6 +88,7 @@ struct Launcher {
     environment: Environment,
     bridge: Bridge,
     session: Session,
+    is_local: bool,
 }
 
 impl Launcher {
@@ -91,14 +96,16 @@ impl Launcher {
         let environment = Environment::load(conf)?;
         let bridge = Bridge::prepare(environment.installation())?;
         let session = Session::new(conf, environment.installation(), Reporting::On)?;
-        Ok(Self { environment, bridge, session })
+        let is_local = matches!(Framework::from_conf(conf), Ok(Framework::Local));
+        Ok(Self { environment, bridge, session, is_local })
     }
 
     fn run(&self, mut code: Code, class: &str, args: &[OsString]) -> Result<ExitCode> {
-        let Self { environment, bridge, session } = self;
+        let Self { environment, bridge, session, is_local } = self;
         let class = class.replace('/', ".");
         code.add_libjars(args);
-        match session.run(bridge.jvms(environment)?, &code, &environment.user_entries(), &class, args)? {
+        let jvms = bridge.jvms(environment, if *is_local { &[QUICK_PIG] } else { &[] })?;
+        match session.run(jvms, &code, &environment.user_entries(), &class, args)? {
             Exit::Code(status) => Ok(ExitCode::from(status)),
             Exit::NoMain(thrown) => Err(explain(&class, &thrown, &code, environment)?),
         }

@@ -11,7 +11,7 @@ final class NativeKeys {
   /** Ends the JVM, because Hadoop answers a provider's exception by asking the next provider, which would run the job. */
   static void refuse(Configuration conf) {
     // Each item is a key and the value that asks for nothing.
-    for (String item : System.getProperty("howdah.native-keys").split(",")) {
+    for (String item : Session.NATIVE_KEYS.split(",")) {
       String[] pair = item.split("=", 2);
       String value = conf.getTrimmed(pair[0], "");
       if (!value.isEmpty() && !value.equalsIgnoreCase(pair[1]) && !isFromSite(conf, pair[0])) {

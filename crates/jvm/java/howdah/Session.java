@@ -19,13 +19,21 @@ import org.apache.hadoop.mapreduce.JobStatus;
 /** The howdah process that started the driver. It owns the engine and the job history. */
 final class Session {
   /** Private to the user, and removed when the JVM has ended. */
-  static final File DIRECTORY = new File(System.getProperty("howdah.session", ""));
+  static final File DIRECTORY = new File(takeProperty("howdah.session"));
+  /** For {@link NativeKeys}. */
+  static final String NATIVE_KEYS = takeProperty("howdah.native-keys");
 
   /** The link that howdah has offered to this JVM. The driver gets the first. */
   static String controlName = "0";
   private static Link control;
 
   private Session() {}
+
+  /** The property is removed, since Pig and others copy all properties into their jobs' settings. */
+  private static String takeProperty(String name) {
+    String value = System.clearProperty(name);
+    return value == null ? "" : value;
+  }
 
   static synchronized Link control() throws IOException {
     if (control == null) {

@@ -56,6 +56,16 @@ pub fn is_secret(name: &str) -> bool {
         || ends_in(&AT_THE_END) && !ends_in(&["bypass", "compass"])
 }
 
+/// The letters with which every match of `pattern` starts. Looking for them first spares most names the slow matcher.
+fn fixed_start(pattern: &str) -> &str {
+    if pattern.contains('|') {
+        return "";
+    }
+    let letters = pattern.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(pattern.len());
+    let last_is_optional = pattern[letters..].starts_with(['?', '*', '{']);
+    &pattern[..letters.saturating_sub(usize::from(last_is_optional))]
+}
+
 /// A command line with its secrets masked, such as that of `-D db.password=x` or `-cmdenv NAME=x`.
 pub fn redact_arguments<S: AsRef<str>>(arguments: impl IntoIterator<Item = S>) -> Vec<String> {
     Secrets::default().redact_arguments(arguments)
@@ -64,8 +74,8 @@ pub fn redact_arguments<S: AsRef<str>>(arguments: impl IntoIterator<Item = S>) -
 /// What one job holds secret.
 #[derive(Default)]
 pub struct Secrets {
-    /// Those of `hadoop.security.sensitive-config-keys`.
-    patterns: Vec<Regex>,
+    /// Those of `hadoop.security.sensitive-config-keys`, each after its [`fixed_start`].
+    patterns: Vec<(String, Regex)>,
     /// The items of `howdah.show-variables`.
     shown: Vec<String>,
     /// The values of the keys in [`PUBLIC`], and the working directory.
@@ -110,7 +120,8 @@ impl Secrets {
         // Java has syntax that `regex_lite` lacks, such as look-ahead. Such a pattern might match any name.
         let compile = |pattern: &str| {
             let warn = |_: &_| warn_once(format!("{PATTERNS}: howdah cannot read {pattern}, so every value is masked"));
-            Regex::new(pattern).inspect_err(warn).or_else(|_| Regex::new("")).ok()
+            let regex = Regex::new(pattern).inspect_err(warn).or_else(|_| Regex::new("")).ok()?;
+            Some((fixed_start(regex.as_str()).to_owned(), regex))
         };
         Self {
             patterns: items(PATTERNS).filter_map(compile).collect(),
@@ -237,7 +248,7 @@ impl Secrets {
 
     fn matches_pattern(&self, name: &str) -> bool {
         let bare = name.strip_prefix("-D").unwrap_or(name).trim_start_matches('-');
-        self.patterns.iter().any(|pattern| pattern.is_match(bare))
+        self.patterns.iter().any(|(start, pattern)| bare.contains(start.as_str()) && pattern.is_match(bare))
     }
 
     fn is_shown(&self, variable: &str) -> bool {

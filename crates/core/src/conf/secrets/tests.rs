@@ -140,3 +140,12 @@ fn the_keys_of_object_stores_are_masked() {
     }
     assert_eq!(redact_arguments(["sig=signal.SIGTERM"]), ["sig=signal.SIGTERM"]);
 }
+
+#[test]
+fn the_fixed_start_of_a_pattern_is_in_all_its_matches() {
+    let cases =
+        [("secret$", "secret"), ("fs.s3.*key", "fs"), ("keys?", "key"), ("ab{0,1}", "a"), ("a|b", ""), ("(?i)pin", "")];
+    for (pattern, start) in cases {
+        assert_eq!(fixed_start(pattern), start);
+    }
+}
