@@ -64,7 +64,7 @@ def run_suite(options: Options, howdah: Path, suite: Suite) -> list[report.Row]:
 
 
 def main() -> None:
-    """Exits with an error if a program failed or two outputs or their counters differ. A missed goal is only reported."""
+    """Exits with an error if a program failed, or outputs or counters differ. A missed goal is only reported."""
     options = parse()
     suites: dict[str, Suite] = {
         name: importlib.import_module(f"harness.suites.{name}").CASES for name in options.suites
