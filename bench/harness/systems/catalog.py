@@ -32,7 +32,11 @@ class Workload:
 
 SALES = {"sales": 1}
 WORDS = {"words": 1}
-PARQUET_READS = ["parquet: bytesread", "parquet: bytestotal", "parquet: timeread"]
+PARQUET_TIMES = ["parquet: timeread"]
+SYSTEMML_TIMES = [
+    "org.apache.sysml.runtime.matrix.mapred.MapperBase$Counters: MAP_TIME",
+    "org.apache.sysml.runtime.matrix.mapred.ReduceBase$Counters: COMBINE_OR_REDUCE_TIME",
+]
 RANDOM_TEXT = "org.apache.hadoop.examples.RandomTextWriter$Counters"
 
 #: These also run on large inputs.
@@ -40,8 +44,8 @@ FORMATS = {
     "pig": Workload("Pig", "pig", inputs={"sales": 0.9, "customers": 0.1}, keeps_splits=True),
     "avro-generic": Workload("Avro, generic records", "avro", "generic", SALES),
     "avro-specific": Workload("Avro, specific records", "avro", "specific", SALES),
-    "parquet-snappy": Workload("Parquet, Snappy", "parquet", "SNAPPY", SALES, varying=PARQUET_READS),
-    "parquet-zstd": Workload("Parquet, zstd", "parquet", "ZSTD", SALES, varying=PARQUET_READS),
+    "parquet-snappy": Workload("Parquet, Snappy", "parquet", "SNAPPY", SALES, varying=PARQUET_TIMES),
+    "parquet-zstd": Workload("Parquet, zstd", "parquet", "ZSTD", SALES, varying=PARQUET_TIMES),
     "orc": Workload("ORC", "orc", inputs=SALES),
 }
 
@@ -51,7 +55,7 @@ APPLICATIONS = {
     "nutch": Workload("Nutch", "nutch", inputs={"texts": 1}),
     "hbase": Workload("HBase", "hbase", inputs=SALES),
     "lucene": Workload("Lucene", "lucene", inputs={"texts": 1}),
-    "systemml": Workload("SystemML", "systemml", inputs={"ratings": 1}),
+    "systemml": Workload("SystemML", "systemml", inputs={"ratings": 1}, varying=SYSTEMML_TIMES),
     "terasort": Workload("TeraGen, TeraSort and TeraValidate", "examples", "terasort"),
 }
 
