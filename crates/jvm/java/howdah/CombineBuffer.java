@@ -1,7 +1,6 @@
 package howdah;
 
 import java.io.IOException;
-import org.apache.hadoop.io.RawComparator;
 import org.apache.hadoop.mapred.Counters;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.MapOutputCollector;
@@ -21,7 +20,7 @@ final class CombineBuffer implements OutputCollector<Object, Object> {
   private final FrameWriter frameWriter;
   private final Counters.Counter outputRecords;
   private final int partitions;
-  private final RawComparator<?> order;
+  private final GroupSort groupSort;
   private int partition;
 
   /** Null for a job without a combiner. */
@@ -45,7 +44,7 @@ final class CombineBuffer implements OutputCollector<Object, Object> {
     batch = new Frame(conf, new Bytes());
     outputRecords = context.getReporter().getCounter(TaskCounter.COMBINE_OUTPUT_RECORDS);
     partitions = conf.getNumReduceTasks();
-    order = conf.getOutputKeyComparator();
+    groupSort = new GroupSort(groups, conf.getOutputKeyComparator());
   }
 
   /** Adds a record of the mapper's, and returns its serialised size. */
@@ -80,7 +79,7 @@ final class CombineBuffer implements OutputCollector<Object, Object> {
   }
 
   private void combine(int from, int to) throws IOException, InterruptedException, ClassNotFoundException {
-    groups.sort(from, to, order);
+    groupSort.sort(from, to);
     runner.combine(new GroupReader(groups, from, to), this);
   }
 

@@ -30,6 +30,7 @@ final class GroupReader implements RawKeyValueIterator {
         if (index == end) {
           return false;
         }
+        groups.readAhead(index);
         group = groups.group(index++);
         entry = groups.firstEntry(group);
       }

@@ -1,10 +1,6 @@
 package howdah;
 
 import java.util.Arrays;
-import org.apache.hadoop.io.RawComparator;
-import org.apache.hadoop.io.Text;
-import org.apache.hadoop.io.WritableUtils;
-import org.apache.hadoop.util.MergeSort;
 
 /**
  * Serialised records, grouped by equal key bytes in a hash table, so that only the distinct keys need sorting.
@@ -26,12 +22,9 @@ final class Groups {
   private static final int VALUE_LENGTH = 8;
   /** Where a group with a short key and value ends, which may be in the next cache line. */
   private static final int SHORT_GROUP = 40;
+  private static final int CACHE_LINE = 64;
+  private static final int READ_AHEAD = 128;
   private static final long MULTIPLIER = 0x9e3779b97f4a7c15L;
-  /** How {@link #sortText} divides a long, and when it leaves the rest to the comparator. */
-  private static final int PACKED_BYTES = 5;
-  private static final int INDEX_BITS = Long.SIZE - PACKED_BYTES * Byte.SIZE;
-  private static final int FEWEST_TO_PACK = 8;
-  private static final int DEEPEST_PACKING = 100;
 
   final Bytes arena = new Bytes();
   /** Differs between runs, so that no input is always slow. The order of groups does not depend on it. */
@@ -187,64 +180,22 @@ final class Groups {
     return ends;
   }
 
-  /** Sorts a range of the groups by key, and equal keys by arrival. */
-  void sort(int from, int to, RawComparator<?> order) {
-    if (order.getClass() == Text.Comparator.class && to - from <= 1 << INDEX_BITS) {
-      sortText(from, to, 0, order);
-    } else {
-      sortByComparing(from, to, order);
-    }
-  }
-
-  /**
-   * Sorts {@code Text} keys that agree in their first {@code depth} bytes. The next few bytes of each key and its index
-   * are packed in a long, and sorting those takes one cache miss for each key, not two for each comparison.
-   */
-  private void sortText(int from, int to, int depth, RawComparator<?> order) {
-    if (to - from < FEWEST_TO_PACK || depth >= DEEPEST_PACKING) {
-      sortByComparing(from, to, order);
+  /** For a loop over sorted groups: now and then reads the start of the next few, so that their cache misses overlap. */
+  void readAhead(int index) {
+    if (index % READ_AHEAD != 0) {
       return;
     }
-    int[] unsorted = Arrays.copyOfRange(places, from, to);
-    long[] packed = new long[unsorted.length];
-    for (int i = 0; i < packed.length; i++) {
-      // With the top bit flipped, the signed order of longs is the unsigned order of their bytes.
-      packed[i] = (textBytes(unsorted[i], depth) >>> INDEX_BITS << INDEX_BITS | i) ^ Long.MIN_VALUE;
+    int read = 0;
+    for (int ahead = index; ahead < Math.min(size, index + READ_AHEAD); ahead++) {
+      int group = places[ahead];
+      read += arena.data[group] + arena.data[Math.min(group + CACHE_LINE, arena.length)];
     }
-    Arrays.sort(packed);
-    for (int i = 0; i < packed.length; i++) {
-      places[from + i] = unsorted[(int) packed[i] & ((1 << INDEX_BITS) - 1)];
-    }
-    int tieStart = 0;
-    for (int i = 1; i <= packed.length; i++) {
-      if (i == packed.length || packed[i] >> INDEX_BITS != packed[tieStart] >> INDEX_BITS) {
-        if (i - tieStart > 1) {
-          sortText(from + tieStart, from + i, depth + PACKED_BYTES, order);
-        }
-        tieStart = i;
-      }
-    }
+    keepsReads += read;
   }
 
-  /** Eight bytes of a {@code Text} key from {@code depth} on, the first one highest, with zeros past its end. */
-  private long textBytes(int group, int depth) {
-    int key = group + GROUP_HEADER;
-    int skipped = WritableUtils.decodeVIntSize(arena.data[key]) + depth;
-    int left = keyLength(group) - skipped;
-    return left > 0 ? Long.reverseBytes(arena.word(key + skipped, left)) : 0;
-  }
-
-  /** A merge sort needs the fewest comparisons, and ends even if the comparator contradicts itself. */
-  private void sortByComparing(int from, int to, RawComparator<?> order) {
-    int[] sorted = Arrays.copyOfRange(places, from, to);
-    MergeSort mergeSort = new MergeSort((left, right) -> compare(left.get(), right.get(), order));
-    mergeSort.mergeSort(sorted.clone(), sorted, 0, sorted.length);
-    System.arraycopy(sorted, 0, places, from, sorted.length);
-  }
-
-  int compare(int left, int right, RawComparator<?> order) {
-    return order.compare(
-        arena.data, left + GROUP_HEADER, keyLength(left), arena.data, right + GROUP_HEADER, keyLength(right));
+  /** For {@link GroupSort}, which orders them in place. */
+  int[] places() {
+    return places;
   }
 
   int group(int index) {

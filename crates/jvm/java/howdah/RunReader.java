@@ -8,8 +8,6 @@ import org.apache.hadoop.io.DataInputBuffer;
 
 /** Reads one partition of a {@link RunWriter run}. It holds no file open, so any number can be merged at once. */
 final class RunReader {
-  /** The run's place in input order. */
-  final int place;
   final Bytes key = new Bytes(64);
   private final File path;
   private final int readBytes;
@@ -19,9 +17,8 @@ final class RunReader {
   private long offset;
   private final long end;
 
-  RunReader(File path, int place, int partition, int partitions, int readBytes) throws IOException {
+  RunReader(File path, int partition, int partitions, int readBytes) throws IOException {
     this.path = path;
-    this.place = place;
     this.readBytes = readBytes;
     try (RandomAccessFile file = new RandomAccessFile(path, "r")) {
       file.seek(file.length() - (long) (partitions + 1 - partition) * Long.BYTES);

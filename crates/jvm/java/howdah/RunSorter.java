@@ -2,12 +2,12 @@ package howdah;
 
 import java.io.File;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import org.apache.hadoop.io.DataInputBuffer;
-import org.apache.hadoop.io.RawComparator;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.TaskCounter;
-import org.apache.hadoop.util.PriorityQueue;
 
 /**
  * Sorts keys that only the job's comparator can order. Each map writes sorted {@link RunWriter runs}, and each reduce
@@ -24,7 +24,7 @@ final class RunSorter implements Sorter {
   @Override
   public Sink sink(TaskRun map, JobConf conf) {
     Groups groups = map.buffers.sorting;
-    RawComparator<?> order = conf.getOutputKeyComparator();
+    GroupSort order = new GroupSort(groups, conf.getOutputKeyComparator());
     groups.clear();
     return new Sink() {
       private int runs;
@@ -60,45 +60,48 @@ final class RunSorter implements Sorter {
     Arrays.sort(files);
     int share = reduce.plan.bufferBytes / Math.max(1, files.length);
     int readBytes = Math.max(SMALLEST_READ, Math.min(LARGEST_READ, share));
-    Merge merge = new Merge(files.length, conf.getOutputKeyComparator());
-    for (int place = 0; place < files.length; place++) {
-      RunReader run = new RunReader(files[place], place, reduce.order.index, conf.getNumReduceTasks(), readBytes);
+    List<RunReader> runs = new ArrayList<>();
+    for (File file : files) {
+      RunReader run = new RunReader(file, reduce.order.index, conf.getNumReduceTasks(), readBytes);
       if (run.nextKey()) {
-        merge.put(run);
+        runs.add(run);
       }
     }
-    return merge;
+    return new Merge(runs, KeySlots.of(conf.getOutputKeyComparator()));
   }
 
-  /** A heap of runs, by their current keys. Of equal keys, the earlier run's comes first. */
-  private static final class Merge extends PriorityQueue<RunReader> implements Source {
-    private final RawComparator<?> order;
+  /** The records of runs that are each at their first key. */
+  private static final class Merge implements Source {
+    private final RunReader[] runs;
+    private final KeySlots keys;
+    private final MergeTree tree;
 
-    Merge(int runs, RawComparator<?> order) {
-      this.order = order;
-      initialize(runs);
+    Merge(List<RunReader> runs, KeySlots keys) throws IOException {
+      this.runs = runs.toArray(new RunReader[0]);
+      this.keys = keys;
+      for (int run = 0; run < runs.size(); run++) {
+        loadKey(run);
+      }
+      tree = new MergeTree(keys, runs.size());
     }
 
-    @Override
-    protected boolean lessThan(Object first, Object second) {
-      RunReader left = (RunReader) first;
-      RunReader right = (RunReader) second;
-      int result = order.compare(left.key.data, 0, left.key.length, right.key.data, 0, right.key.length);
-      return result != 0 ? result < 0 : left.place < right.place;
+    private void loadKey(int run) throws IOException {
+      keys.load(run, runs[run].key.data, 0, runs[run].key.length);
     }
 
     @Override
     public boolean next(DataInputBuffer key, DataInputBuffer value) throws IOException {
-      for (RunReader run; (run = top()) != null; ) {
+      for (int winner; (winner = tree.winner()) != MergeTree.NONE; ) {
+        RunReader run = runs[winner];
         if (run.nextValue(value)) {
           key.reset(run.key.data, 0, run.key.length);
           return true;
         }
-        if (run.nextKey()) {
-          adjustTop();
-        } else {
-          pop();
+        boolean hasEnded = !run.nextKey();
+        if (!hasEnded) {
+          loadKey(winner);
         }
+        tree.replay(hasEnded);
       }
       return false;
     }

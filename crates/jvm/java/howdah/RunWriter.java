@@ -5,7 +5,7 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Arrays;
-import org.apache.hadoop.io.RawComparator;
+import java.util.BitSet;
 
 /**
  * Writes {@link Groups} to a file as a <i>run</i>: in the order of their keys, and equal keys in order of arrival.
@@ -31,7 +31,7 @@ final class RunWriter {
   }
 
   /** Returns the number of records. */
-  static long write(File path, Groups groups, int partitions, RawComparator<?> order) throws IOException {
+  static long write(File path, Groups groups, int partitions, GroupSort order) throws IOException {
     try (OutputStream file = new FileOutputStream(path)) {
       RunWriter writer = new RunWriter(file, groups);
       int[] ends = groups.arrange(partitions);
@@ -48,13 +48,12 @@ final class RunWriter {
     }
   }
 
-  private void writePartition(int from, int to, RawComparator<?> order) throws IOException {
-    groups.sort(from, to, order);
+  private void writePartition(int from, int to, GroupSort order) throws IOException {
+    order.sort(from, to);
+    BitSet ties = order.findTies(from, to);
     for (int start = from, end; start < to; start = end) {
-      end = start + 1;
-      while (end < to && groups.compare(groups.group(end - 1), groups.group(end), order) == 0) {
-        end++;
-      }
+      groups.readAhead(start);
+      end = ties.nextClearBit(start + 1);
       if (end - start == 1) {
         writeGroup(groups.group(start));
       } else {
