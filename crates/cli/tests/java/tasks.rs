@@ -1,5 +1,6 @@
 //! What tasks can rely on: Hadoop's results, state of their own, and values in input order.
 
+use std::cmp::Ordering;
 use std::fs;
 
 use howdah_testkit::{Outcome, Scratch, hadoop, howdah_exe};
@@ -61,17 +62,37 @@ fn values_arrive_in_input_order_through_spills_and_either_sorter() {
 }
 
 #[test]
-fn keys_that_only_their_comparator_finds_equal_keep_their_input_order() {
+fn any_comparator_decides_the_order_and_its_ties_keep_their_input_order() {
     let scratch = Scratch::new();
     let mut random = fastrand::Rng::with_seed(3);
-    let mut key = || (0..3).map(|_| random.choice(['a', 'b', 'A', 'B']).unwrap()).collect::<String>();
+    let mut key = || (0..random.usize(2..9)).map(|_| random.choice(['a', 'b', 'c', 'A', 'B']).unwrap()).collect();
     // Values repeat, so that counting repeats would change the order.
-    let mut lines: Vec<_> = (0..200_000).map(|n| format!("{}\t{}\n", key(), n / 1000)).collect();
-    scratch.write("in/a", lines[..50_000].concat());
-    scratch.write("in/b", lines[50_000..].concat());
-    lines.sort_by_key(|line| line[..3].to_lowercase());
-    run_job(&scratch, "SortLines -Dignore.case=true -Dmapreduce.task.io.sort.mb=1 in out").success();
-    assert!(scratch.output("out") == lines.concat());
+    let records: Vec<(String, u32)> = (0..150_000).map(|n| (key(), n / 1000)).collect();
+    let text = |records: &[(String, u32)]| -> String { records.iter().map(|(k, v)| format!("{k}\t{v}\n")).collect() };
+    scratch.write("in/a", text(&records[..40_000]));
+    scratch.write("in/b", text(&records[40_000..]));
+
+    type Order = fn(&str, &str) -> Ordering;
+    let orders: [(&str, Order); 4] = [
+        ("AnyCase", |left, right| left.to_lowercase().cmp(&right.to_lowercase())),
+        ("Descending", |left, right| right.cmp(left)),
+        ("ByEnd", |left, right| left[left.len() - 2..].cmp(&right[right.len() - 2..])),
+        ("Strict", |left, right| left.cmp(right)),
+    ];
+    for (name, order) in orders {
+        let comparator = format!("-Dmapreduce.job.output.key.comparator.class=jobs.SortLines${name}");
+        run_job(&scratch, &format!("SortLines {comparator} -Dmapreduce.task.io.sort.mb=1 in {name}")).success();
+        let mut expected = records.clone();
+        expected.sort_by(|left, right| order(&left.0, &right.0));
+        let (found, expected) = (scratch.output(name), text(&expected));
+        if name == "Strict" {
+            // To this comparator there are no ties.
+            let keys = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
+            assert!(keys(&found) == keys(&expected) && found.len() == expected.len());
+        } else {
+            assert!(found == expected, "{name}");
+        }
+    }
 }
 
 #[test]

@@ -10,6 +10,7 @@ import java.util.LinkedHashSet;
 import java.util.Queue;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.io.Writable;
 
 /**
@@ -48,6 +49,7 @@ final class Reach {
   private final Set<MethodCode> seen = new HashSet<>();
   private final Set<MethodCode> seenByInitialisers = new HashSet<>();
   private final Set<Class<?>> initialised = new HashSet<>();
+  private final Set<Class<?>> objects = new HashSet<>();
   private final Queue<Visit> pending = new ArrayDeque<>();
 
   /** A method, and the class whose static initialiser has led to it, or null. */
@@ -186,7 +188,9 @@ final class Reach {
       return;
     }
     (assigns ? assigned : loaded).add(field);
-    if (assigns || Mutability.mayChange(visit.method, field)) {
+    // Threads can share a configuration, and tasks only read one.
+    boolean isOnlyRead = !isDriver && Configuration.class.isAssignableFrom(field.getType());
+    if (assigns || (!isOnlyRead && Mutability.mayChange(visit.method, field))) {
       changed.add(field);
     }
   }
@@ -207,6 +211,9 @@ final class Reach {
 
   /** Adds all that can be called on an object of the class. */
   private void addObject(Class<?> type) {
+    if (!objects.add(type)) {
+      return;
+    }
     initialise(type);
     for (Class<?> ancestor : Program.hierarchyOf(type)) {
       for (MethodCode method : program.methodsOf(ancestor)) {
@@ -229,6 +236,14 @@ final class Reach {
       for (MethodCode method : program.methodsOf(ancestor)) {
         if (method.name.equals(name) && (descriptor == null || method.descriptor.equals(descriptor))) {
           add(method, initialising);
+          // A lambda may outlive the initialiser that makes it.
+          if (name.startsWith("lambda$")) {
+            add(method, null);
+          }
+          // The object may come from a file, and then Hadoop calls its other methods.
+          if (method.isInstanceMethod() && !isDriver) {
+            addObject(type);
+          }
         }
       }
     }

@@ -3,6 +3,7 @@ package jobs;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.Set;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.io.IntWritable;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.mapreduce.Job;
@@ -14,13 +15,16 @@ public final class DriverFields extends Base {
   private static final Set<String> SKIPPED = new HashSet<>();
   private static int weight = 1;
   private static String prefix;
+  private static Configuration settings;
+  private static double[][] factors;
 
   static final class Words extends Mapper<Object, Text, Text, IntWritable> {
     @Override
     protected void map(Object offset, Text line, Context context) throws IOException, InterruptedException {
       for (String word : line.toString().split(" ")) {
         if (!SKIPPED.contains(word)) {
-          context.write(new Text(prefix + word), new IntWritable(weight));
+          Text key = new Text(prefix + word + settings.get("suffix"));
+          context.write(key, new IntWritable((int) (weight * factors[0][1])));
         }
       }
     }
@@ -31,6 +35,9 @@ public final class DriverFields extends Base {
     SKIPPED.add("w1");
     weight = 7;
     prefix = "word:";
+    settings = new Configuration();
+    settings.set("suffix", "!");
+    factors = new double[][] {{1, 2}};
     job.setMapperClass(Words.class);
     job.setReducerClass(IntSumReducer.class);
   }

@@ -11,6 +11,7 @@ import org.apache.hadoop.mapreduce.lib.input.KeyValueTextInputFormat;
 public final class SortLines extends Base {
   static final class Order extends Text.Comparator {}
 
+  /** Compares objects. */
   static final class AnyCase extends WritableComparator {
     AnyCase() {
       super(Text.class, true);
@@ -23,15 +24,35 @@ public final class SortLines extends Base {
     }
   }
 
+  static final class Descending extends Text.Comparator {
+    @Override
+    public int compare(byte[] left, int leftStart, int leftLength, byte[] right, int rightStart, int rightLength) {
+      return super.compare(right, rightStart, rightLength, left, leftStart, leftLength);
+    }
+  }
+
+  /** Compares the last two bytes, and so has nothing to do with the order of the first. */
+  static final class ByEnd extends Text.Comparator {
+    @Override
+    public int compare(byte[] left, int leftStart, int leftLength, byte[] right, int rightStart, int rightLength) {
+      return compareBytes(left, leftStart + leftLength - 2, 2, right, rightStart + rightLength - 2, 2);
+    }
+  }
+
+  /** Never finds two keys equal, so that each record is a group. */
+  static final class Strict extends Text.Comparator {
+    @Override
+    public int compare(byte[] left, int leftStart, int leftLength, byte[] right, int rightStart, int rightLength) {
+      return super.compare(left, leftStart, leftLength, right, rightStart, rightLength) < 0 ? -1 : 1;
+    }
+  }
+
   @Override
   void define(Job job) {
     job.setInputFormatClass(KeyValueTextInputFormat.class);
     job.setOutputValueClass(Text.class);
     if (getConf().getBoolean("custom", false)) {
       job.setSortComparatorClass(Order.class);
-    }
-    if (getConf().getBoolean("ignore.case", false)) {
-      job.setSortComparatorClass(AnyCase.class);
     }
     if (getConf().getBoolean("combine", false)) {
       job.setCombinerClass(Reducer.class);
