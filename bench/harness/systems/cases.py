@@ -35,6 +35,7 @@ def conf_directory(bench: Bench, settings: Sequence[str]) -> Path:
         key, _, value = escape(setting).partition("=")
         xml += f"<property><name>{key}</name><value>{value}</value></property>\n"
     directory = Path(tempfile.mkdtemp(prefix="conf-", dir=bench.scratch))
+    (directory / "core-site.xml").write_text("<configuration/>\n")
     (directory / "mapred-site.xml").write_text(f"<configuration>\n{xml}</configuration>\n")
     return directory
 

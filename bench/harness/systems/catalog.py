@@ -33,6 +33,8 @@ class Workload:
 SALES = {"sales": 1}
 WORDS = {"words": 1}
 PARQUET_TIMES = ["parquet: timeread"]
+#: The fetcher adds only the bytes that arrive while its reporter sleeps.
+NUTCH_SAMPLES = ["FetcherStatus: bytes_downloaded"]
 SYSTEMML_TIMES = [
     "org.apache.sysml.runtime.matrix.mapred.MapperBase$Counters: MAP_TIME",
     "org.apache.sysml.runtime.matrix.mapred.ReduceBase$Counters: COMBINE_OR_REDUCE_TIME",
@@ -52,7 +54,7 @@ FORMATS = {
 APPLICATIONS = {
     "crunch": Workload("Crunch", "crunch", inputs=SALES),
     "mahout": Workload("Mahout", "mahout", inputs={"ratings": 1}),
-    "nutch": Workload("Nutch", "nutch", inputs={"texts": 1}),
+    "nutch": Workload("Nutch", "nutch", inputs={"texts": 1}, varying=NUTCH_SAMPLES),
     "hbase": Workload("HBase", "hbase", inputs=SALES),
     "lucene": Workload("Lucene", "lucene", inputs={"texts": 1}),
     "systemml": Workload("SystemML", "systemml", inputs={"ratings": 1}, varying=SYSTEMML_TIMES),

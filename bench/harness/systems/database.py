@@ -3,7 +3,6 @@
 import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 from ..context import Bench
@@ -17,13 +16,11 @@ def start(bench: Bench, build: Path) -> str:
         port = probe.getsockname()[1]
     command = ["java", "-cp", f"{build}/lib/*", "org.hsqldb.server.Server", "--address", HOST, "--port", str(port)]
     command += ["--database.0", "mem:pages", "--dbname.0", "pages"]
-    server = bench.cleanup.enter_context(subprocess.Popen(command, cwd=bench.scratch, stdout=subprocess.DEVNULL))
+    server = subprocess.Popen(command, cwd=bench.scratch, stdout=subprocess.PIPE, text=True)
+    bench.cleanup.enter_context(server)
     bench.cleanup.callback(server.kill)
-    while server.poll() is None:
-        try:
-            socket.create_connection((HOST, port)).close()
-        except ConnectionRefusedError:
-            time.sleep(0.1)
-        else:
+    assert server.stdout
+    for line in server.stdout:
+        if " is online " in line:
             return f"jdbc:hsqldb:hsql://{HOST}:{port}/pages"
-    sys.exit(f"HSQLDB ended with status {server.returncode} before it listened")
+    sys.exit(f"HSQLDB ended with status {server.wait()} before it listened")
