@@ -32,6 +32,12 @@ class Workload:
 
 SALES = {"sales": 1}
 WORDS = {"words": 1}
+#: They depend on when the heap is collected.
+PIG_SPILLS = [
+    "org.apache.pig.PigCounters: SPILLABLE_MEMORY_MANAGER_SPILL_COUNT",
+    "org.apache.pig.PigCounters: PROACTIVE_SPILL_COUNT_BAGS",
+    "org.apache.pig.PigCounters: PROACTIVE_SPILL_COUNT_RECS",
+]
 PARQUET_TIMES = ["parquet: timeread"]
 #: The fetcher adds only the bytes that arrive while its reporter sleeps.
 NUTCH_SAMPLES = ["FetcherStatus: bytes_downloaded"]
@@ -43,7 +49,7 @@ RANDOM_TEXT = "org.apache.hadoop.examples.RandomTextWriter$Counters"
 
 #: These also run on large inputs.
 FORMATS = {
-    "pig": Workload("Pig", "pig", inputs={"sales": 0.9, "customers": 0.1}, keeps_splits=True),
+    "pig": Workload("Pig", "pig", inputs={"sales": 0.9, "customers": 0.1}, varying=PIG_SPILLS, keeps_splits=True),
     "avro-generic": Workload("Avro, generic records", "avro", "generic", SALES),
     "avro-specific": Workload("Avro, specific records", "avro", "specific", SALES),
     "parquet-snappy": Workload("Parquet, Snappy", "parquet", "SNAPPY", SALES, varying=PARQUET_TIMES),

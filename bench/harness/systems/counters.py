@@ -38,7 +38,11 @@ def label(group: str, counter: str) -> str | None:
     if group in TASK_GROUP:
         name = RECORD_COUNTERS.get(counter, counter)
         return name if name in RECORD_COUNTERS.values() else None
-    return None if group in ENGINE_GROUPS else f"{group}: {counter}"
+    if group in ENGINE_GROUPS:
+        return None
+    # Pig names a counter after each input of a join, and a temporary input has a random name.
+    fixed = re.sub(r"_tmp-?\d+$", "_tmp", counter)
+    return f"{group}: {fixed}"
 
 
 def comparable(jobs: Iterable[Groups], varying: Sequence[str]) -> Counters:

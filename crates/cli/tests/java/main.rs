@@ -9,4 +9,5 @@ mod mrjob;
 mod native_keys;
 mod refusals;
 mod support;
+mod systems;
 mod tasks;
