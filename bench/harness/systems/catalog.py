@@ -20,7 +20,7 @@ class Workload:
     inputs: Mapping[str, float] = field(default_factory=dict)
     #: The number of files in each input.
     files: int = 4
-    #: Counters that are timed or random, so that two runs under Hadoop differ in them too.
+    #: Counters, or groups of them, that are timed or random, so that two runs under Hadoop differ in them too.
     varying: Sequence[str] = ()
     #: False where no job runs, or all its counters are random.
     has_counters: bool = True
@@ -32,12 +32,9 @@ class Workload:
 
 SALES = {"sales": 1}
 WORDS = {"words": 1}
-#: They depend on when the heap is collected.
-PIG_SPILLS = [
-    "org.apache.pig.PigCounters: SPILLABLE_MEMORY_MANAGER_SPILL_COUNT",
-    "org.apache.pig.PigCounters: PROACTIVE_SPILL_COUNT_BAGS",
-    "org.apache.pig.PigCounters: PROACTIVE_SPILL_COUNT_RECS",
-]
+#: Spills depend on when the heap is collected. Hadoop's local runner loses some of the counts of each input's records
+#: when maps run at once.
+PIG_GROUPS = ["org.apache.pig.PigCounters", "MultiInputCounters"]
 PARQUET_TIMES = ["parquet: timeread"]
 #: The fetcher adds only the bytes that arrive while its reporter sleeps.
 NUTCH_SAMPLES = ["FetcherStatus: bytes_downloaded"]
@@ -45,11 +42,11 @@ SYSTEMML_TIMES = [
     "org.apache.sysml.runtime.matrix.mapred.MapperBase$Counters: MAP_TIME",
     "org.apache.sysml.runtime.matrix.mapred.ReduceBase$Counters: COMBINE_OR_REDUCE_TIME",
 ]
-RANDOM_TEXT = "org.apache.hadoop.examples.RandomTextWriter$Counters"
+RANDOM_TEXT_COUNTS = ["Map output records", "org.apache.hadoop.examples.RandomTextWriter$Counters"]
 
 #: These also run on large inputs.
 FORMATS = {
-    "pig": Workload("Pig", "pig", inputs={"sales": 0.9, "customers": 0.1}, varying=PIG_SPILLS, keeps_splits=True),
+    "pig": Workload("Pig", "pig", inputs={"sales": 0.9, "customers": 0.1}, varying=PIG_GROUPS, keeps_splits=True),
     "avro-generic": Workload("Avro, generic records", "avro", "generic", SALES),
     "avro-specific": Workload("Avro, specific records", "avro", "specific", SALES),
     "parquet-snappy": Workload("Parquet, Snappy", "parquet", "SNAPPY", SALES, varying=PARQUET_TIMES),
@@ -79,12 +76,7 @@ EXAMPLES = [
     Workload("Example multifilewc", "examples", "multifilewc", WORDS),
     Workload("Example pentomino", "examples", "pentomino"),
     Workload("Example pi", "examples", "pi"),
-    Workload(
-        "Example randomtextwriter",
-        "examples",
-        "randomtextwriter",
-        varying=["Map output records", f"{RANDOM_TEXT}: BYTES_WRITTEN", f"{RANDOM_TEXT}: RECORDS_WRITTEN"],
-    ),
+    Workload("Example randomtextwriter", "examples", "randomtextwriter", varying=RANDOM_TEXT_COUNTS),
     Workload("Example randomwriter", "examples", "randomwriter"),
     Workload("Example secondarysort", "examples", "secondarysort", {"number-pairs": 1}),
     Workload("Example sort", "examples", "sort", {"records": 1}),

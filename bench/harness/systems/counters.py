@@ -38,11 +38,7 @@ def label(group: str, counter: str) -> str | None:
     if group in TASK_GROUP:
         name = RECORD_COUNTERS.get(counter, counter)
         return name if name in RECORD_COUNTERS.values() else None
-    if group in ENGINE_GROUPS:
-        return None
-    # Pig names a counter after each input of a join, and a temporary input has a random name.
-    fixed = re.sub(r"_tmp-?\d+$", "_tmp", counter)
-    return f"{group}: {fixed}"
+    return None if group in ENGINE_GROUPS else f"{group}: {counter}"
 
 
 def comparable(jobs: Iterable[Groups], varying: Sequence[str]) -> Counters:
@@ -53,7 +49,7 @@ def comparable(jobs: Iterable[Groups], varying: Sequence[str]) -> Counters:
         for group, counters in groups.items():
             for counter, value in counters.items():
                 name = label(group, counter)
-                if name and value and name not in varying:
+                if name and value and name not in varying and group not in varying:
                     kept[name] = value
         found.append(sorted(kept.items()))
     return [dict(job) for job in sorted(found)]
