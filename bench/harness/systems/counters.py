@@ -49,7 +49,7 @@ def comparable(jobs: Iterable[Groups], varying: Sequence[str]) -> Counters:
         for group, counters in groups.items():
             for counter, value in counters.items():
                 name = label(group, counter)
-                if name and value and name not in varying:
+                if name and value and name not in varying and group not in varying:
                     kept[name] = value
         found.append(sorted(kept.items()))
     return [dict(job) for job in sorted(found)]
