@@ -180,7 +180,7 @@ final class Groups {
     return ends;
   }
 
-  /** For a loop over sorted groups: now and then reads the start of the next few, so that their cache misses overlap. */
+  /** For a loop over sorted groups: now and then reads from the next few, so that their cache misses overlap. */
   void readAhead(int index) {
     if (index % READ_AHEAD != 0) {
       return;

@@ -7,7 +7,7 @@ import org.apache.hadoop.io.RawComparator;
 import org.apache.hadoop.io.WritableComparable;
 import org.apache.hadoop.io.WritableComparator;
 
-/** Numbered places for serialised keys, which the job's comparator compares. A key is loaded once and compared often. */
+/** Numbered places in which the job's comparator compares keys. A key is loaded once and compared often. */
 abstract class KeySlots {
   static KeySlots of(RawComparator<?> order) {
     return comparesObjects(order) ? new Objects((WritableComparator) order) : new Raw(order);

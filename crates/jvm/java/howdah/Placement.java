@@ -232,6 +232,7 @@ final class Placement {
     if (tie == null) {
       return "Each JVM runs one task at a time, because " + reason;
     }
-    return "Tasks run one at a time in the driver's JVM, because " + (tie.equals(reason) ? tie : reason + ", and " + tie);
+    String both = tie.equals(reason) ? tie : reason + ", and " + tie;
+    return "Tasks run one at a time in the driver's JVM, because " + both;
   }
 }

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import org.apache.hadoop.io.DataInputBuffer;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.TaskCounter;
@@ -43,7 +44,8 @@ final class RunSorter implements Sorter {
           return;
         }
         // The names sort in input order.
-        File file = new File(map.plan.scratch, Long.toHexString(1L << 62 | (long) map.order.rank << 31 | runs++) + SUFFIX);
+        String name = String.format(Locale.ROOT, "%010d-%010d", map.order.rank, runs++);
+        File file = new File(map.plan.scratch, name + SUFFIX);
         long records = RunWriter.write(file, groups, conf.getNumReduceTasks(), order);
         map.counters().findCounter(TaskCounter.SPILLED_RECORDS).increment(records);
         groups.clear();

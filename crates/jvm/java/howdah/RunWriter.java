@@ -70,7 +70,7 @@ final class RunWriter {
     buffer.putInt(buffer.extend(Integer.BYTES), END_OF_GROUP);
   }
 
-  /** These keys differ in their bytes, but not to the comparator. Their entries lie in the arena in order of arrival. */
+  /** These keys differ in their bytes, but not to the comparator. The arena has their entries in order of arrival. */
   private void writeTied(int from, int to) throws IOException {
     long[] entries = new long[to - from];
     int count = 0;

@@ -70,7 +70,8 @@ final class SideFiles implements Closeable {
       Json request = Json.request("side_file").put("id", id).put("path", copy).put("archive", archives);
       File ready = new File(Session.control().call(request)[0]);
       if (link != null && named.putIfAbsent(link, ready) != null) {
-        LoggerFactory.getLogger("howdah.SideFiles").warn("Two side files are called {}. The name leads to the first", link);
+        LoggerFactory.getLogger("howdah.SideFiles")
+            .warn("Two side files are called {}. The name leads to the first", link);
       }
       copies.add(new Path(ready.toURI()).toString());
       if (library) {

@@ -76,7 +76,8 @@ final class Snapshot {
   }
 
   private void add(Object object) {
-    if (object != null && !contents.containsKey(object) && !isLeftAlone(object) && layoutOf(object.getClass()) != null) {
+    boolean isNew = object != null && !contents.containsKey(object);
+    if (isNew && !isLeftAlone(object) && layoutOf(object.getClass()) != null) {
       contents.put(object, null);
       pending.add(object);
     }

@@ -41,7 +41,8 @@ final class TaskRun implements Execution, HostedTask.Host {
     this.onFailure = onFailure;
     id = order.attempt();
     log = new TaskLog(id);
-    task = order.type == TaskType.MAP ? HostedTask.map(this, id, order.split()) : HostedTask.reduce(this, id, plan.maps);
+    boolean isMap = order.type == TaskType.MAP;
+    task = isMap ? HostedTask.map(this, id, order.split()) : HostedTask.reduce(this, id, plan.maps);
     // A new thread does not inherit its user on every version of Java.
     thread = new Thread(() -> user.doAs((PrivilegedAction<Void>) this::runHere), id.toString());
     thread.setDaemon(true);

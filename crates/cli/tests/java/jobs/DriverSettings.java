@@ -20,7 +20,8 @@ public final class DriverSettings extends Base {
       System.out.println("printed by a task");
       context.getCounter("jobs", "looks").increment(1);
       String secret = new String(context.getCredentials().getSecretKey(new Text("key")), "UTF-8");
-      String found = System.getProperty("jobs.colour") + " " + Locale.getDefault() + " " + TimeZone.getDefault().getID();
+      String place = Locale.getDefault() + " " + TimeZone.getDefault().getID();
+      String found = System.getProperty("jobs.colour") + " " + place;
       return Gadget.echo(found + " " + new Configuration().get("jobs.shape") + " " + secret + " " + limit);
     }
   }
