@@ -105,7 +105,7 @@ fn a_worker_jvm_has_what_the_driver_has_set() {
     let outcome = Outcome::of(command.env("HADOOP_CLASSPATH", scratch.join("resources"))).success();
 
     assert_placed(&outcome, TURNS, "the library class org.gadgets.Gadget");
-    assert_eq!(scratch.output("out"), "red de_DE Asia/Tokyo round sesame 9\t2\n");
+    assert_eq!(scratch.output("out"), "red de_DE Asia/Tokyo round sesame 9 [id, name]\t2\n");
     assert_eq!((outcome.counter("looks"), outcome.text().as_str()), (2, "printed by a task\nprinted by a task\n"));
     let logs = scratch.run(["job", "-logs", &job_id(&outcome)]).success().text();
     assert_eq!(logs.matches("printed by a task").count(), 2);

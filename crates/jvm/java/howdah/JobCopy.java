@@ -4,7 +4,9 @@ import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.Serializable;
+import java.lang.reflect.Array;
 import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.ArrayList;
@@ -57,7 +59,10 @@ final class JobCopy implements Serializable {
     }
     for (Field field : placement.copied) {
       field.setAccessible(true);
-      fieldValues.put(Placement.nameOf(field), field.get(null));
+      Object value = field.get(null);
+      // A task in this JVM may be using an array while it is sent.
+      boolean isArray = value != null && field.getType().isArray();
+      fieldValues.put(Placement.nameOf(field), isArray ? Snapshot.copyOf(value) : value);
     }
   }
 
@@ -108,7 +113,12 @@ final class JobCopy implements Serializable {
     LocalFiles.configure(FileSystem.getLocal(plan.conf), plan.conf);
 
     for (Map.Entry<String, Object> value : fieldValues.entrySet()) {
-      field(value.getKey(), loader).set(null, value.getValue());
+      Field field = field(value.getKey(), loader);
+      if (!Modifier.isFinal(field.getModifiers())) {
+        field.set(null, value.getValue());
+      } else if (value.getValue() != null) {
+        System.arraycopy(value.getValue(), 0, field.get(null), 0, Array.getLength(value.getValue()));
+      }
     }
     plan.reset = new ArrayList<>();
     for (String name : resetFields) {

@@ -52,6 +52,11 @@ final class Mutability {
     return type.isPrimitive() || PLAIN.matcher(type.getName()).matches();
   }
 
+  /** Programs keep constants in such arrays, and pass them to code that could change them but does not. */
+  static boolean isTextArray(Class<?> type) {
+    return type == byte[].class || type == char[].class || type == String[].class;
+  }
+
   static boolean isScratch(Class<?> type) {
     return SCRATCH.matcher(type.getName()).matches();
   }

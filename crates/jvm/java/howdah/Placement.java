@@ -141,7 +141,7 @@ final class Placement {
       for (Reach part : parts) {
         hasReader |= part.loaded.contains(field) && !part.changed.contains(field);
       }
-      if (hasReader) {
+      if (hasReader && (tasks.assigned.contains(field) || !Mutability.isTextArray(field.getType()))) {
         LEFT_BY_TASKS.add(field);
         tieIf("they pass values on in the static field " + nameOf(field));
       } else {
@@ -150,7 +150,7 @@ final class Placement {
     }
   }
 
-  /** What the driver has set must reach the tasks. Numbers and strings can be sent to another JVM. */
+  /** What the driver has set must reach the tasks. Numbers and text can be sent to another JVM. */
   private void sortLoadedFields(Reach tasks, Reach driver) {
     // Libraries that parse options set fields by reflection, which no instruction shows.
     boolean maySetAny = driver.opaque != null && canInitialise && JvmWide.uniqueValueCall(tasks) == null;
@@ -159,7 +159,8 @@ final class Placement {
     for (Field field : loaded) {
       boolean isSet = driver.changed.contains(field) || LEFT_BY_TASKS.contains(field);
       boolean isFinal = Modifier.isFinal(field.getModifiers());
-      if (Mutability.isPlain(field.getType()) && !tasks.loadedByInitialisers.contains(field)) {
+      boolean canBeSent = Mutability.isPlain(field.getType()) || Mutability.isTextArray(field.getType());
+      if (canBeSent && !tasks.loadedByInitialisers.contains(field)) {
         if (isSet || (maySetAny && !tasks.changed.contains(field))) {
           copied.add(field);
         }

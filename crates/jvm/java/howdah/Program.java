@@ -21,8 +21,11 @@ final class Program {
   private static final int LONGEST_NAME = 300;
   private static final Pattern BETWEEN_NAMES = Pattern.compile("[\\s,;:=]+");
   private static final Pattern CLASS_NAME = Pattern.compile("[\\p{L}_][\\p{L}\\d_$.]*");
+  /** Pig copies all of Hadoop's defaults into its jobs, and loading the classes that those name takes time. */
+  private static final Pattern HADOOPS_OWN =
+      Pattern.compile("org\\.apache\\.hadoop\\.(yarn|security|fs|hdfs|net|ipc|crypto|http|registry|util)\\..*");
 
-  /** Every class that a setting of the job names. */
+  /** The classes that the job's settings name. */
   final Set<Class<?>> jobClasses = new LinkedHashSet<>();
   private final ClassLoader loader;
   private final Set<String> ownRoots = new HashSet<>();
@@ -47,7 +50,8 @@ final class Program {
 
   private void addClassesIn(String value) {
     for (String word : BETWEEN_NAMES.split(value)) {
-      Class<?> type = word.length() <= LONGEST_NAME && CLASS_NAME.matcher(word).matches() ? find(word) : null;
+      boolean isName = word.length() <= LONGEST_NAME && CLASS_NAME.matcher(word).matches();
+      Class<?> type = isName && !HADOOPS_OWN.matcher(word).matches() ? find(word) : null;
       if (type != null) {
         jobClasses.add(type);
       }
@@ -65,7 +69,7 @@ final class Program {
   Class<?> find(String name) {
     if (!classes.containsKey(name)) {
       try {
-        // Asking for the class file first keeps a mere word from fetching a connector.
+        // Asking for the class file first keeps a mere mention from fetching a connector.
         boolean exists = name.startsWith("java.") || loader.getResource(name.replace('.', '/') + ".class") != null;
         classes.put(name, exists ? Class.forName(name, false, loader) : null);
       } catch (ClassNotFoundException | LinkageError missing) {

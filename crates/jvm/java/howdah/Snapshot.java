@@ -83,16 +83,20 @@ final class Snapshot {
     }
   }
 
-  private Object saveArray(Object array) {
+  static Object copyOf(Object array) {
     int length = Array.getLength(array);
     Object copy = Array.newInstance(array.getClass().getComponentType(), length);
     System.arraycopy(array, 0, copy, 0, length);
+    return copy;
+  }
+
+  private Object saveArray(Object array) {
     if (array instanceof Object[]) {
       for (Object element : (Object[]) array) {
         add(element);
       }
     }
-    return copy;
+    return copyOf(array);
   }
 
   private Object[] saveFields(Object object) throws IllegalAccessException {

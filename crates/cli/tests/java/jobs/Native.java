@@ -9,6 +9,7 @@ import org.apache.hadoop.mapreduce.Mapper;
 import org.apache.hadoop.mapreduce.lib.reduce.IntSumReducer;
 
 /** Two jobs whose tasks call a native library, which a JVM can load only once and one thread can use at a time. */
+@SuppressWarnings("restricted")
 public final class Native extends Base {
   static {
     System.load(new File("libecho.so").getAbsolutePath());
