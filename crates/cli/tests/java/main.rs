@@ -11,4 +11,5 @@ mod native_keys;
 mod placement;
 mod refusals;
 mod support;
+mod systems;
 mod tasks;
