@@ -17,7 +17,7 @@ This is a whole word count. It takes Hadoop's generic options, and then ``IN… 
 ``word_count`` is the job's *definition*. It is called once, and lays out the steps. The functions that it names are
 pickled with all that they refer to, and run in one Python process for each core.
 
-Keys are None, numbers, strings, bytes, dates, times and tuples of those, and sort by value. A value is any object that
+Keys are None, ints, floats, strings, bytes, dates, datetimes and tuples of those, and sort by value. A value is any object that
 can be pickled.
 """
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Generic, Optional, TypeVar
 
@@ -164,6 +165,14 @@ class Pairs(Generic[K, V]):
         Integers and decimals are exact at any size. Floats are rounded only once, as by `math.fsum`.
         """
         return self._call("sum")
+
+    def fold(self, combine: Callable[[V, V], V]) -> Pairs[K, V]:
+        """Makes one value of each key's values, by calling `combine` with the result so far and the next value.
+
+        It goes in input order, in the reducer. `sum`, `min` and `max` are quicker, since they begin in the mappers.
+        """
+        combine = _link("fold", combine)[1]
+        return self.reduce(lambda key, values: [(key, functools.reduce(combine, values))])
 
     def min(self) -> Pairs[K, V]:
         """The least value of each key."""

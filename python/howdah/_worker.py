@@ -41,12 +41,13 @@ def _load(files: list[bytes]) -> list[Sequence[Link]]:
 
 
 def _making_plain(names_fields: bool) -> list[Link]:
-    def convert(pair: tuple[Any, Any]) -> tuple[Any, Any]:
-        from ._objects import plain
+    def convert(key: Any, value: Any) -> Any:
+        # Most jobs never get here, and are spared the import.
+        from ._objects import plain_pairs
 
-        return pair[0], plain(pair[1], names_fields)
+        return plain_pairs(key, value, names_fields)
 
-    return [("convert", convert)]
+    return [("map_pairs", convert)]
 
 
 def _with_task_first(chain: Sequence[Link]) -> Sequence[Link]:

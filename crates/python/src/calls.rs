@@ -11,14 +11,14 @@ pub fn sort_values(pairs: Mapped) -> Mapped {
     sortable(pairs).sort_values()
 }
 
-/// Refuses values whose first field has no order. Later fields only break ties, so any order will do for them.
+/// Refuses values whose first field has no order. A later one that has none breaks ties by its bytes.
 fn sortable(pairs: Mapped) -> Mapped {
     pairs.map_pairs(|key, value, out: &mut Out| {
         let mut reader = Reader::new(value);
         loop {
             match reader.token() {
                 Token::Tuple | Token::List => {}
-                first @ (Token::Dict | Token::Pickle(_)) => return Err(cannot_compare(&first)),
+                first @ (Token::Dict | Token::Pickle { has_order: false, .. }) => return Err(cannot_compare(&first)),
                 _ => return out.emit(key, value),
             }
         }
@@ -77,7 +77,7 @@ fn refuse_objects(value: &[u8]) -> Result {
     let (mut reader, mut depth) = (Reader::new(value), 0);
     loop {
         match reader.token() {
-            token @ (Token::Dict | Token::Pickle(_)) => return Err(cannot_compare(&token)),
+            token @ (Token::Dict | Token::Pickle { .. }) => return Err(cannot_compare(&token)),
             Token::Tuple | Token::List => depth += 1,
             Token::End => depth -= 1,
             _ => {}
@@ -100,12 +100,12 @@ pub fn count(pairs: Mapped) -> Reduced {
 
 pub fn join(left: Mapped, right: Mapped, kind: JoinKind) -> Flow {
     match kind {
-        JoinKind::Inner => {
-            Flow::Reduced(left.join(right).map_pairs(|key, (left, right), out| joined(key, Some(left), Some(right), out)))
-        }
-        JoinKind::Left => {
-            Flow::Reduced(left.left_join(right).map_pairs(|key, (left, right), out| joined(key, Some(left), right, out)))
-        }
+        JoinKind::Inner => Flow::Reduced(
+            left.join(right).map_pairs(|key, (left, right), out| joined(key, Some(left), Some(right), out)),
+        ),
+        JoinKind::Left => Flow::Reduced(
+            left.left_join(right).map_pairs(|key, (left, right), out| joined(key, Some(left), right, out)),
+        ),
         JoinKind::Outer => {
             Flow::Reduced(left.outer_join(right).map_pairs(|key, (left, right), out| joined(key, left, right, out)))
         }

@@ -130,6 +130,9 @@ fn apply(answer: &Answer, conf: &mut Configuration) -> Result {
     for Setting { key, value, is_default } in &answer.settings {
         if *is_default { conf.set_default(key, value) } else { conf.set(key, value) }
     }
+    // Python is as slow as Streaming's scripts, so more containers pay for their start-up as soon.
+    conf.set_default("howdah.container.single.max-input", "256m");
+    conf.set_default("howdah.container.many.input", "0");
     match &answer.mistake {
         Some(Mistake { text, is_usage: true }) => return Err(Error::usage(text)),
         Some(Mistake { text, is_usage: false }) => return Err(Error::user_code(text)),

@@ -55,7 +55,8 @@ impl Interpreter {
 
     fn find(&self, ctx: &TaskContext) -> Result<PathBuf> {
         if let Some(named) = ctx.spec().conf.get(PYTHON)? {
-            let in_archive = named.split_once('/').and_then(|(name, rest)| Some(ctx.side_files().get(name)?.join(rest)));
+            let in_archive =
+                named.split_once('/').and_then(|(name, rest)| Some(ctx.side_files().get(name)?.join(rest)));
             return Ok(in_archive.unwrap_or(named.into()));
         }
         if self.executable.is_file() {

@@ -35,7 +35,7 @@ pub fn text_from(first: Token, rest: &mut Reader, out: &mut Vec<u8>) -> Printed 
         Token::Time { micros, is_instant, .. } => time(micros, is_instant, out),
         Token::Tuple => return separated(rest, b'\t', out, text_from),
         Token::List | Token::Dict => return json_from(first, rest, out),
-        Token::Pickle(_) => return Err(NeedsPython),
+        Token::Pickle { .. } => return Err(NeedsPython),
     }
     Ok(())
 }

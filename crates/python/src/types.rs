@@ -76,6 +76,6 @@ pub fn type_name(token: &Token) -> &'static str {
         Token::Tuple => "a tuple",
         Token::List => "a list",
         Token::Dict => "a dict",
-        Token::Json(_) | Token::Pickle(_) | Token::End => "an object of another class",
+        Token::Json(_) | Token::Pickle { .. } | Token::End => "an object of another class",
     }
 }

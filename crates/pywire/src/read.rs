@@ -23,7 +23,7 @@ pub enum Token<'a> {
     Text(Cow<'a, [u8]>),
     Bytes(Cow<'a, [u8]>),
     Json(Cow<'a, [u8]>),
-    Pickle(Cow<'a, [u8]>),
+    Pickle { has_order: bool, pickle: Cow<'a, [u8]> },
     Tuple,
     List,
     Dict,
@@ -132,7 +132,7 @@ impl<'a> Reader<'a> {
             tag::LIST => Token::List,
             tag::DICT => Token::Dict,
             tag::JSON => Token::Json(self.counted(0)),
-            tag::PICKLE => Token::Pickle(self.counted(0)),
+            tag::PICKLE => Token::Pickle { has_order: !self.escaped().is_empty(), pickle: self.counted(0) },
             _ => panic!("no value starts with the byte {tag}"),
         }
     }

@@ -145,9 +145,9 @@ impl<'a> Writer<'a> {
         self.counted(text);
     }
 
-    /// Adds any other object.
-    pub fn pickle(&mut self, pickle: &[u8]) {
-        self.out.push(tag::PICKLE);
+    /// Adds any other object. `order` is an encoded tuple that sorts as the object does, or else nothing.
+    pub fn pickle(&mut self, order: &[u8], pickle: &[u8]) {
+        self.escaped(tag::PICKLE, order);
         self.counted(pickle);
     }
 

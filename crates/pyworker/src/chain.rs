@@ -155,7 +155,9 @@ fn not_a_pair(found: &Bound<PyAny>) -> PyErr {
 #[cold]
 fn not_pairs(link: &Link, found: &Bound<PyAny>) -> PyErr {
     let (name, found) = (excerpt(&link.function), excerpt(found));
-    PyTypeError::new_err(format!("{name} must yield (key, value) tuples or return a list of them, but returned {found}"))
+    PyTypeError::new_err(format!(
+        "{name} must yield (key, value) tuples or return a list of them, but returned {found}"
+    ))
 }
 
 /// Gives an error about a pair the traceback of the `yield` that made it.

@@ -67,7 +67,7 @@ fn other_object<'py>(py: Python<'py>, token: Token, rest: &mut Reader) -> Object
         Token::Time { micros, is_instant, pickle } if pickle.is_empty() => {
             objects(py)?.call_method1(intern!(py, "time_of"), (micros, is_instant))
         }
-        Token::Time { pickle, .. } | Token::Pickle(pickle) => {
+        Token::Time { pickle, .. } | Token::Pickle { pickle, .. } => {
             objects(py)?.call_method1(intern!(py, "loads"), (bytes(&pickle),))
         }
         Token::Json(json) => objects(py)?.call_method1(intern!(py, "parse_json"), (text(py, &json)?,)),

@@ -5,7 +5,7 @@ use std::ffi::c_char;
 use howdah_pywire::message::push_item_with;
 use howdah_pywire::{Writer, push_spelling};
 use num_bigint::BigInt;
-use pyo3::exceptions::{PyRecursionError, PyValueError};
+use pyo3::exceptions::{PyRecursionError, PyUnicodeEncodeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 use pyo3::{ffi, intern};
@@ -31,19 +31,21 @@ pub fn pair(key: &Bound<PyAny>, value: &Bound<PyAny>, out: &mut Vec<u8>) -> PyRe
         let start = out.len();
         if let Err(error) = object(value, &mut Writer::value(out), 0) {
             out.truncate(start);
-            pickle_if_too_deep(value, error, out)?;
+            pickle_instead(value, error, out)?;
         }
         push_spelling(out, spelling);
         Ok(())
     })
 }
 
+/// Pickles a value that is nested too deeply, or has a string with half a character.
 #[cold]
-fn pickle_if_too_deep(value: &Bound<PyAny>, error: PyErr, out: &mut Vec<u8>) -> PyResult<()> {
-    if !error.is_instance_of::<PyRecursionError>(value.py()) {
+fn pickle_instead(value: &Bound<PyAny>, error: PyErr, out: &mut Vec<u8>) -> PyResult<()> {
+    let py = value.py();
+    if !error.is_instance_of::<PyRecursionError>(py) && !error.is_instance_of::<PyUnicodeEncodeError>(py) {
         return Err(error);
     }
-    Writer::value(out).pickle(objects(value.py())?.call_method1("dumps", (value,))?.extract()?);
+    Writer::value(out).pickle(&[], objects(py)?.call_method1("dumps", (value,))?.extract()?);
     Ok(())
 }
 
@@ -141,7 +143,14 @@ fn rare(value: &Bound<PyAny>, to: &mut Writer, depth: u32) -> PyResult<()> {
             let (micros, is_instant, pickle): (i64, bool, Bound<PyBytes>) = content.extract()?;
             to.time(micros, is_instant, pickle.as_bytes());
         }
-        _ => to.pickle(content.extract()?),
+        _ => {
+            let (order, pickle): (Bound<PyAny>, Bound<PyBytes>) = content.extract()?;
+            let mut encoded_order = Vec::new();
+            if !order.is_none() {
+                object(&order, &mut Writer::value(&mut encoded_order), depth + 1)?;
+            }
+            to.pickle(&encoded_order, pickle.as_bytes());
+        }
     }
     Ok(())
 }

@@ -19,9 +19,9 @@ pub fn with_packages(packages: &[&str]) -> PathBuf {
 }
 
 /// What the package's tests need besides the package.
-const TEST_PACKAGES: [&str; 2] = ["pytest==8.4.2", "pyarrow==27.0.0"];
+const TEST_PACKAGES: [&str; 3] = ["pytest==8.4.2", "pyarrow==27.0.0", "ipykernel==7.4.0"];
 
-/// The `bin` of a virtual environment in which pip has installed a wheel of this build, and pytest and pyarrow.
+/// The `bin` of a virtual environment in which pip has installed a wheel of this build, and what its tests need.
 ///
 /// It is made afresh whenever anything in the wheel has changed.
 pub fn with_howdah() -> &'static Path {

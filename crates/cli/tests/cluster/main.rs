@@ -20,6 +20,7 @@ mod manners;
 mod memory;
 mod mrjob;
 mod pipelines;
+mod python;
 mod replacing;
 mod report;
 mod secrets;

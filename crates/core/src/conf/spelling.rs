@@ -43,6 +43,8 @@ const HOWDAH_KEYS: &[&str] = &[
     "howdah.output.schema",
     "howdah.output.sync",
     "howdah.output.total-order",
+    "howdah.python",
+    "howdah.python.pdb",
     "howdah.outputs",
     "howdah.record.max-size",
     "howdah.report",

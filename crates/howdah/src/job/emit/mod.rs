@@ -15,9 +15,9 @@ use howdah_table::Column;
 
 use super::datum::{self, Datum, name_key};
 use super::stage::Stage;
-use pipe::ToPipe;
 pub use pipe::Adapter;
 pub(super) use pipe::EachPair;
+use pipe::ToPipe;
 pub(super) use spool::Spool;
 
 /// Output is passed on in pieces of this size: still in the cache, and large enough to compress well.
