@@ -96,9 +96,8 @@ def run_with(define: Definition, args: list[str], conf: Mapping[str, object], va
             raise JobError(f"howdah has ended with the status {code}: its standard error says why") from None
     if code != 0:
         failure = report.get("failure") or {}
-        lines = [failure.get("message", f"the job has ended as {report['state']}")]
-        lines += [f"{name}: {failure[name]}" for name in ("hint", "replay") if failure.get(name)]
-        raise JobError("\n".join(lines))
+        message = failure.get("message", f"the job has ended as {report['state']}")
+        raise JobError(f"{message}\nhint: {failure['hint']}" if failure.get("hint") else message)
     return Result(report, pairs)
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import io
 import linecache
+import marshal
 import os
 import pickle
 import sys
 from collections.abc import Iterator
-from types import FunctionType
+from types import CodeType
 from typing import Any
 
 import cloudpickle
@@ -36,16 +37,18 @@ class _Pickler(cloudpickle.CloudPickler):  # type: ignore[misc]
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file, pickle.HIGHEST_PROTOCOL)
         self.classes: dict[str, type] = {}
-        # The text of a notebook's cells, which no file holds, for tracebacks.
+        # The text of the script or of a notebook's cells, for tracebacks. A worker may have no file that holds it.
         self.sources: dict[str, Any] = {}
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, type) and getattr(sys.modules["__main__"], value.__name__, None) is value:
             self.classes[value.__name__] = value
-        elif isinstance(value, FunctionType):
-            name = value.__code__.co_filename
-            if not os.path.isfile(name) and (lines := linecache.getlines(name)):
+        elif isinstance(value, CodeType):
+            name = value.co_filename
+            if lines := linecache.getlines(name):
                 self.sources[name] = (0, None, lines, name)
+            # cloudpickle would drop the name of the file.
+            return marshal.loads, (marshal.dumps(value),)
         return super().reducer_override(value)
 
 

@@ -35,6 +35,7 @@ def test_an_exception_shows_the_users_frames_and_the_line_of_input(script):
     assert re.search(r"in\.txt.* line 70001\b", failed.stderr), failed.stderr
     assert 'yield "total", int(line)' in failed.stderr and "ValueError" in failed.stderr
     assert set(re.findall(r'File ".*/(.*)", line', failed.stderr)) == {"job.py"}
+    assert "WARN" not in failed.stderr
     assert json.loads(Path("report.json").read_text())["failure"]["kind"] == "user_code"
 
 

@@ -166,6 +166,7 @@ def test_values_print_as_the_manual_says():
 def test_floats_print_as_repr_does():
     rng = random.Random(3)
     floats = [rng.uniform(-1, 1) * 10 ** rng.randint(-30, 30) for _ in range(2000)]
+    floats += [math.inf, -math.inf, math.nan, -0.0, 1e-4, -1e-5, 1e15, 1e16]
     output = howdah.test(lambda job: job.lines().map(lambda _: [(None, value) for value in floats]).write()).run("x")
     assert output.text.split() == [repr(value) for value in floats]
 

@@ -74,6 +74,8 @@ def test_rows_are_dictionaries_dataclasses_or_batches():
 def test_a_dataclass_is_written_with_its_types():
     howdah.run(lambda job: job.rows(Basket).write_rows(Basket), "in.parquet", "out.parquet")
     expected = [{name: value for name, value in row.items() if name != "seen"} for row in ROWS]
+    # A field of this type is an instant, and a time without a zone is taken for UTC.
+    expected[0]["at"] = expected[0]["at"].replace(tzinfo=timezone.utc)
     assert pq.read_table("out.parquet").to_pylist() == expected
 
 

@@ -100,18 +100,20 @@ fn separated(
     Ok(())
 }
 
-/// As `repr`. Rust chooses the same digits and turns to an exponent at the same sizes, but writes that more briefly.
+/// As `repr`, which has the same digits as `zmij`. It turns to an exponent one place sooner, and gives that two digits.
 fn float(number: f64, out: &mut Vec<u8>) {
-    if number.is_nan() {
-        return out.extend_from_slice(b"nan");
-    }
-    let start = out.len();
-    write!(out, "{number:?}").expect("a vector takes all");
-    if let Some(at) = out[start..].iter().position(|&byte| byte == b'e') {
-        let exponent = out.split_off(start + at + 1);
-        let exponent: i32 = String::from_utf8_lossy(&exponent).parse().expect("an exponent is a number");
-        write!(out, "{exponent:+03}").expect("a vector takes all");
-    }
+    let mut buffer = zmij::Buffer::new();
+    let text = if number.is_nan() { "nan" } else { buffer.format(number) };
+    let (sign, size) = text.split_at(usize::from(text.starts_with('-')));
+    let written = if let Some((digits, exponent)) = text.split_once('e') {
+        write!(out, "{digits}e{:+03}", exponent.parse::<i32>().expect("an exponent is a number"))
+    } else if let Some(digits) = size.strip_prefix("0.0000") {
+        let (first, rest) = digits.split_at(1);
+        write!(out, "{sign}{first}{}{rest}e-05", if rest.is_empty() { "" } else { "." })
+    } else {
+        out.write_all(text.as_bytes())
+    };
+    written.expect("a vector takes all");
 }
 
 fn time(micros: i64, is_instant: bool, out: &mut Vec<u8>) {

@@ -62,6 +62,7 @@ const INTERNAL_KEYS: &[&str] = &[
     "howdah.input.temporary",
     "howdah.outputs.",
     "howdah.program",
+    "howdah.python.plan",
     "howdah.step",
     "howdah.streaming.client-directory",
     "howdah.streaming.combiner.class",
