@@ -149,7 +149,7 @@ class _Driver:
             message = {"plan": job._described(plan)}
             message["interpreter"], files = pack(job)
             self.visit = plan._visit or self.visit
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001
             from ._failures import describe
 
             self.mistake = error

@@ -41,8 +41,10 @@ class _Pickler(cloudpickle.CloudPickler):  # type: ignore[misc]
         self.sources: dict[str, Any] = {}
 
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, type) and getattr(sys.modules["__main__"], value.__name__, None) is value:
-            self.classes[value.__name__] = value
+        if isinstance(value, type):
+            is_the_scripts = vars(sys.modules["__main__"]).get(value.__name__) is value
+            if is_the_scripts:
+                self.classes[value.__name__] = value
         elif isinstance(value, CodeType):
             name = value.co_filename
             if lines := linecache.getlines(name):

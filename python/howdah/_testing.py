@@ -35,7 +35,9 @@ class TestOutput:
         rejects = b"".join(data for name, data in written.items() if name.startswith("_rejects/"))
         self.rejects = [line.decode() for line in rejects.splitlines()]
         self.pairs: list[tuple[Any, Any]] = result.pairs
-        self.log = b"".join(data for name, data in _read_files(home).items() if "/logs/" in name).decode(errors="replace")
+        self.log = b"".join(data for name, data in _read_files(home).items() if "/logs/" in name).decode(
+            errors="replace"
+        )
 
     def text_of(self, directory: str) -> str:
         """The text of one of several outputs, or of one partition."""
@@ -140,5 +142,7 @@ def _read_files(root: str) -> dict[str, bytes]:
 
 def _text_of(path: str, data: bytes) -> str:
     if os.path.splitext(path)[1] not in ("", ".csv", ".tsv", ".jsonl") or data.startswith(b"SEQ"):
-        data = subprocess.run([find_executable(), "fs", "-text", "file:" + path], stdout=subprocess.PIPE, check=True).stdout
+        data = subprocess.run(
+            [find_executable(), "fs", "-text", "file:" + path], stdout=subprocess.PIPE, check=True
+        ).stdout
     return data.decode("utf-8", "surrogateescape")

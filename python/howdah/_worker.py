@@ -86,7 +86,7 @@ def _describe(error: BaseException) -> str:
 
 def _debug(error: BaseException) -> str:
     import fcntl
-    import pdb
+    import pdb  # noqa: T100
 
     from ._failures import users_frames
 

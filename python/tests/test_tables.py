@@ -1,5 +1,9 @@
 """Tables, with pyarrow as the oracle."""
 
+# Python 3.9 cannot evaluate `X | None`.
+# ruff: noqa: UP045
+from __future__ import annotations
+
 from dataclasses import dataclass
 from datetime import date, datetime, timezone
 from decimal import Decimal
@@ -100,7 +104,9 @@ def test_csv_as_people_save_it(saved):
 
 
 def test_a_csv_column_without_a_type_stays_text():
-    output = howdah.test(lambda job: job.rows().map(lambda row: [(None, row)]).collect()).input_suffix(".csv").run(SALES)
+    output = (
+        howdah.test(lambda job: job.rows().map(lambda row: [(None, row)]).collect()).input_suffix(".csv").run(SALES)
+    )
     assert output.pairs[0][1] == {"city": "Rome", "cents": "250", "note": "007"}
 
 
