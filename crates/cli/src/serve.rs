@@ -78,6 +78,6 @@ pub fn run(global: &Global, matches: &ArgMatches) -> Result<ExitCode> {
 }
 
 fn decode(files: &Files, file: &FileStatus, raw: Stream) -> Result<FileText> {
-    let Text { stream, is_decoded } = Text::decode(files, file, raw)?;
-    Ok(FileText { stream, is_decoded })
+    let Text { stream, is_decoded, bytes_read } = Text::decode(files, file, raw)?;
+    Ok(FileText { stream, is_decoded, bytes_read })
 }

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use howdah_core::conf::{self, Configuration};
 use howdah_core::{Error, ErrorKind, Result};
 use howdah_runtime::launch::{self, RunReporter, Style};
-use howdah_runtime::spec::{ProgramKind, Step, StepSpec};
+use howdah_runtime::spec::{CHECK_ONLY, DRY_RUN, ProgramKind, Step, StepSpec};
 use howdah_store::Path;
 use howdah_streaming::{LOGGER, Request, StreamingJob};
 
@@ -78,6 +78,9 @@ fn job(global: &Global, conf: Configuration, mut args: Vec<OsString>) -> Result<
         Request::Native(run) => run,
         Request::Java(class, run) => {
             launch::refuse_report(&run.conf, &[], &format!("a job that needs Java, as {class} does"))?;
+            if run.conf.raw(DRY_RUN) == Some(CHECK_ONLY) {
+                return Ok(ExitCode::SUCCESS);
+            }
             log::info!(target: LOGGER, "{class} is not built in, so this job needs Java");
             if run.verbose {
                 // Hadoop's own `-verbose` would print the secrets too.

@@ -2,15 +2,21 @@
 
 use std::io;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
 use howdah_core::conf::Configuration;
 use howdah_core::{Context, Error, ErrorKind, Result};
 use howdah_store::{FileStatus, FileSystem, Files, Node, Path};
 
+/// How long a request waits for a store's first answer. The stores' own clients go on trying for minutes.
+const STORE_TIMEOUT: Duration = Duration::from_secs(15);
+
 /// The files that the console may touch.
 pub struct FileAccess {
     pub files: Files,
+    /// Where local relative paths start, and commands run: the working directory, or if no root holds that, the first.
+    pub directory: PathBuf,
     /// Without symbolic links.
     roots: Vec<PathBuf>,
     /// The roots that were given as URIs of other stores, such as buckets.
@@ -34,7 +40,13 @@ impl FileAccess {
                 local.push(dir.join("").canonicalize().context(option)?);
             }
         }
-        Ok(Self { files, roots: local, remote_roots, private: private.canonicalize()? })
+        let mut directory = std::env::current_dir()?;
+        if let Some(first) = local.first()
+            && !local.iter().any(|root| directory.starts_with(root))
+        {
+            directory = first.clone();
+        }
+        Ok(Self { files, directory, roots: local, remote_roots, private: private.canonicalize()? })
     }
 
     /// All the roots, the local ones first.
@@ -55,24 +67,55 @@ impl FileAccess {
 
     /// Reads a path as the command line would. It need not exist, but wherever its links lead must be allowed.
     pub fn resolve(&self, text: &str) -> Result<Path> {
-        let path = self.qualify(text)?;
-        if self.allows(&path) { Ok(path) } else { Err(self.refusal(text)) }
+        self.resolve_from(&self.directory, text)
+    }
+
+    /// Like [`resolve`](Self::resolve), for a command that runs in `directory`.
+    pub fn resolve_from(&self, directory: &std::path::Path, text: &str) -> Result<Path> {
+        let path = self.qualify(directory, text)?;
+        if self.allows(&path) { Ok(path) } else { Err(self.explain_refusal(&path, text)) }
+    }
+
+    /// The file system of an allowed path, once it has shown that it answers.
+    pub fn system(&self, path: &Path) -> Result<Arc<dyn FileSystem>> {
+        if !path.is_local() {
+            let (files, asked) = (self.files.clone(), path.clone());
+            let (sender, answered) = mpsc::channel();
+            // If no answer comes, the thread is left to wait for one.
+            let ask = move || drop(sender.send(files.of(&asked).and_then(|system| system.status(&asked))));
+            std::thread::Builder::new().spawn(ask)?;
+            let answer = answered.recv_timeout(STORE_TIMEOUT).map_err(|_| {
+                let message = format!("{} has not answered for {} s", path.with_path("/"), STORE_TIMEOUT.as_secs());
+                Error::new(ErrorKind::Unreadable, message).with_hint("it may be down; nothing has been changed")
+            })?;
+            answer?;
+        }
+        self.files.of(path)
     }
 
     /// Like [`resolve`](Self::resolve), for something that exists and can be read from end to end.
     pub fn readable(&self, text: &str) -> Result<(Arc<dyn FileSystem>, FileStatus)> {
         let path = self.resolve(text)?;
-        let system = self.files.of(&path)?;
+        let system = self.system(&path)?;
         match system.existing(&path)? {
             FileStatus { node: Node::Special, .. } => Err(Error::usage(format!("{path} is a pipe or a device"))),
-            FileStatus { node: Node::BrokenLink, .. } => Err(self.refusal(text)),
+            FileStatus { node: Node::BrokenLink, .. } => {
+                // Whether a link's target exists may be told only inside the roots.
+                let target = self.files.resolve(&path)?.as_std().read_link()?;
+                let holder = real_path(&self.files.resolve(&path)?.as_std().with_file_name(""))?;
+                if !self.allows(&Path::local(&holder.join(&target))) {
+                    return Err(self.refusal(text));
+                }
+                let message = format!("{path} is a link to {}, which does not exist", target.display());
+                Err(Error::new(ErrorKind::NotFound, message))
+            }
             status => Ok((system, status)),
         }
     }
 
     /// Reads the path of a name to be removed or renamed. If it is a link, that is what changes, not its target.
     pub fn resolve_name(&self, text: &str) -> Result<Path> {
-        let path = self.qualify(text)?;
+        let path = self.qualify(&self.directory, text)?;
         let stored = self.files.resolve(&path)?;
         let is_link = stored.is_local() && stored.as_std().is_symlink();
         let contains_what_the_console_needs = || {
@@ -88,13 +131,16 @@ impl FileAccess {
                 ErrorKind::PermissionDenied,
                 format!("the console needs {path}, and leaves it in place"),
             )),
-            _ => Err(self.refusal(text)),
+            _ => Err(self.explain_refusal(&path, text)),
         }
     }
 
     /// Reads a job's input, which may be a pattern. All that it matches must be allowed.
     pub fn resolve_pattern(&self, text: &str) -> Result<Path> {
-        let pattern = self.qualify(text)?;
+        let pattern = self.qualify(&self.directory, text)?;
+        if !pattern.is_local() && self.allows(&pattern) {
+            self.system(&pattern)?;
+        }
         let matches = self.files.glob(&pattern).unwrap_or_default();
         if matches.is_empty() {
             return self.resolve(text);
@@ -126,11 +172,26 @@ impl FileAccess {
             .with_hint(format!("they are {}; howdah serve --root DIR adds one", allowed.join(", ")))
     }
 
+    /// A path is also refused if its links cannot be followed, as when a name is too long. Inside a root, that is said.
+    fn explain_refusal(&self, path: &Path, text: &str) -> Error {
+        if path.is_local()
+            && let Err(error) = real_path(path.as_std())
+            && !path.as_std().ancestors().any(|above| above.is_symlink())
+            && path.ancestors().find(|above| real_path(above.as_std()).is_ok()).is_some_and(|above| self.allows(&above))
+        {
+            return Error::from(error).context(text);
+        }
+        self.refusal(text)
+    }
+
     /// Qualifying a path, or expanding a pattern, may connect to its server. So one that is not allowed is refused first.
-    fn qualify(&self, text: &str) -> Result<Path> {
+    fn qualify(&self, directory: &std::path::Path, text: &str) -> Result<Path> {
         let path = Path::parse(text)?;
         if !path.is_local() && path.authority().is_some() && !self.allows(&path) {
             return Err(self.refusal(text));
+        }
+        if path.as_std().is_relative() && self.files.default_root().is_local() {
+            return Ok(Path::local(directory).join(path.as_std()));
         }
         self.files.qualify(&path)
     }

@@ -1,18 +1,19 @@
-//! Runs again a job that was started from a shell: the same command line, with another output.
-//!
-//! The record has masked the command's secrets. The words that held them are the request's arguments, for the user to
-//! fill in.
+//! Runs again a job that was started from a shell: the same command line, with an output of the user's choice.
 
 use std::path::PathBuf;
 
-use howdah_core::conf::MASK;
 use howdah_core::{Error, Result};
 use howdah_runtime::history::JobRecord;
+use howdah_runtime::launch::BACKGROUND_FLAG;
 use howdah_store::Path;
 
-use crate::request::{Invocation, JobRequest, ProgramChoice, quote};
+use crate::command::Invocation;
+use crate::request::{JobRequest, ProgramChoice};
 use crate::state::Console;
 use crate::{catalog, runs};
+
+/// The names under which howdah submits jobs. Its shims take the same words as it does.
+const OWN_NAMES: [&str; 4] = ["howdah", "hadoop", "mapred", "yarn"];
 
 /// The request that would repeat a job.
 pub fn request(console: &Console, id: &str) -> Result<JobRequest> {
@@ -24,10 +25,12 @@ pub fn request(console: &Console, id: &str) -> Result<JobRequest> {
         program: ProgramChoice::Earlier { job: id.to_owned() },
         files: Vec::new(),
         inputs: Vec::new(),
-        output: record.job.output.clone(),
-        arguments: quote(&masked_words(&record)),
+        output: named_output(console, &record)?.map(|(_, output)| output),
+        operands: Vec::new(),
+        arguments: String::new(),
         properties: Default::default(),
         place: Some(catalog::place_of(&record.status)),
+        secrets: Vec::new(),
     })
 }
 
@@ -36,14 +39,14 @@ pub fn invocation(console: &Console, id: &str, request: &JobRequest) -> Result<I
     let record = record(console, id)?;
     let refuse = |why: &str| Error::usage(format!("{id} cannot be run again from here: {why}"));
     let place = catalog::place_of(&record.status);
-    let JobRequest { files, inputs, arguments, properties, .. } = request;
-    if !(files.is_empty() && inputs.is_empty() && properties.is_empty())
+    let JobRequest { files, inputs, operands, arguments, properties, .. } = request;
+    if !(files.is_empty() && inputs.is_empty() && operands.is_empty() && arguments.is_empty() && properties.is_empty())
         || request.place.is_some_and(|wanted| wanted != place)
     {
         return Err(refuse("only its output can change"));
     }
-    let [program, words @ ..] = &record.origin.command[..] else { return Err(refuse("it has no command line")) };
-    if words.last().is_some_and(|word| word == "…") {
+    let mut words = typed_command(&record);
+    if words.last().is_none_or(|word| word == "…") {
         return Err(refuse("its command line was too long to record"));
     }
     // The job's environment is not recorded, and it may be what chose the place.
@@ -51,48 +54,57 @@ pub fn invocation(console: &Console, id: &str, request: &JobRequest) -> Result<I
     if place != console.place && !words.iter().any(chooses) {
         return Err(refuse("the console's configuration would send it to another place"));
     }
-    let at = output_word(&record, words).ok_or_else(|| refuse("its output is not a word of its command line"))?;
-    let typed = shlex::split(arguments).ok_or_else(|| refuse("the arguments have an unclosed quote"))?;
-    let masked = masked_words(&record);
-    if !typed.is_empty() && typed.len() != masked.len() {
-        return Err(refuse("only its output can change, and its arguments must be one word for each that was masked"));
+    match (named_output(console, &record)?, request.output(console)?) {
+        (Some((at, _)), Some(output)) => words[at] = output.to_string(),
+        (Some(_), None) => return Err(refuse("it needs an output")),
+        (None, Some(_)) => return Err(refuse("its output is not a word of its command line")),
+        (None, None) => {}
     }
-    let mut arguments = words.to_vec();
-    for (word, typed) in arguments.iter_mut().filter(|word| word.contains(MASK)).zip(typed) {
-        *word = typed;
-    }
-    arguments[at] = request.output(console)?.ok_or_else(|| refuse("it needs an output"))?.to_string();
+    let program = words.remove(0);
     let directory = PathBuf::from(&record.origin.directory);
-    let executable = match program.as_str() {
-        "howdah" => console.howdah.clone(),
+    let executable = match &record.origin.replay_with {
         _ if program.contains('/') => directory.join(program),
+        _ if OWN_NAMES.contains(&&*program) => console.howdah.clone(),
+        // The shell found it on a `PATH` that the console may not have.
+        Some(found) if found.rsplit('/').next() == Some(&program) => found.into(),
         _ => program.into(),
     };
-    Ok(Invocation {
-        executable,
-        arguments,
-        directory,
-        config_dir: console.config_dir.clone(),
-        variables: Default::default(),
-    })
+    Ok(Invocation { executable, arguments: words, directory, ..Invocation::of_howdah(console) })
 }
 
-/// The arguments of a request to repeat the job `id`, before the user has filled them in.
-pub fn blank_arguments(console: &Console, id: &str) -> Result<String> {
-    Ok(quote(&masked_words(&record(console, id)?)))
+/// The command line that the user gave, with secrets masked.
+pub fn typed_command(record: &JobRecord) -> Vec<String> {
+    let mut words = record.origin.command.clone();
+    if words.get(1).is_some_and(|word| word == BACKGROUND_FLAG) {
+        words.remove(1);
+    }
+    words
 }
 
-fn masked_words(record: &JobRecord) -> Vec<String> {
-    record.origin.command.iter().skip(1).filter(|word| word.contains(MASK)).cloned().collect()
-}
-
-fn record(console: &Console, id: &str) -> Result<JobRecord> {
+/// The record of a job.
+pub fn record(console: &Console, id: &str) -> Result<JobRecord> {
     console.jobs.find(id)?.record.ok_or_else(|| Error::usage(format!("{id} was not submitted from this machine")))
 }
 
-/// The position of the output: after Streaming's `-output`, or else the last word that names it.
-fn output_word(record: &JobRecord, words: &[String]) -> Option<usize> {
-    let output = Path::parse(record.job.output.as_ref()?).ok()?;
+/// The output that the job's command names, and its position. It may be that of a later job of the same process.
+fn named_output(console: &Console, record: &JobRecord) -> Result<Option<(usize, String)>> {
+    let mut siblings = console.catalog.recorded()?;
+    siblings.retain(|job| job.pid == record.origin.pid && job.summary.started >= record.status.started);
+    siblings.sort_by_key(|job| job.summary.started);
+    for sibling in siblings {
+        if let Some(output) = &sibling.output
+            && let Some(at) = position_of(output, record)
+        {
+            return Ok(Some((at, output.clone())));
+        }
+    }
+    Ok(None)
+}
+
+/// The position of `output` in the typed command: after Streaming's `-output`, or else the last word that names it.
+fn position_of(output: &str, record: &JobRecord) -> Option<usize> {
+    let words = typed_command(record);
+    let output = Path::parse(output).ok()?;
     let names_it = |word: &String| match Path::parse(word) {
         Ok(path) if path.as_std().is_absolute() => path.as_std() == output.as_std(),
         Ok(path) if output.is_local() => Path::local(record.origin.directory.as_ref()).join(path.as_std()) == output,
@@ -100,5 +112,5 @@ fn output_word(record: &JobRecord, words: &[String]) -> Option<usize> {
         Err(_) => false,
     };
     let option = words.windows(2).position(|pair| pair[0] == "-output" && names_it(&pair[1]));
-    option.map(|at| at + 1).or_else(|| words.iter().rposition(names_it))
+    option.map(|at| at + 1).or_else(|| words.iter().rposition(names_it)).filter(|&at| at > 0)
 }

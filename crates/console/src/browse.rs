@@ -5,8 +5,9 @@ use std::ffi::OsString;
 use howdah_core::{Context, Error, ErrorKind, Result};
 use howdah_store::{FileStatus, FileSystem, Node, Trash};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
-use crate::reply::page;
+use crate::reply::{Caller, page};
 use crate::state::Console;
 
 /// Which part of which directory to list.
@@ -107,16 +108,17 @@ fn names(system: &dyn FileSystem, dir: &FileStatus) -> Result<Vec<Listed>> {
 }
 
 /// Makes a directory that does not exist, and any missing ones above it.
-pub fn make_directory(console: &Console, path: &str) -> Result<Entry> {
+pub fn make_directory(console: &Console, path: &str, caller: &Caller) -> Result<Entry> {
     let path = console.access.resolve(path)?;
-    let system = console.access.files.of(&path)?;
+    let system = console.access.system(&path)?;
     refuse_existing(&*system, &path)?;
+    caller.check_waiting()?;
     system.mkdirs(&path, None)?;
     Ok(system.existing(&path)?.into())
 }
 
 /// Fails if anything is at `path`.
-pub fn refuse_existing(system: &dyn FileSystem, path: &howdah_store::Path) -> Result {
+fn refuse_existing(system: &dyn FileSystem, path: &howdah_store::Path) -> Result {
     match system.status(path)? {
         Some(_) => Err(Error::new(ErrorKind::AlreadyExists, format!("{path} exists already"))),
         None => Ok(()),
@@ -131,23 +133,34 @@ pub struct Rename {
 }
 
 /// Renames or moves within one file system, and replaces nothing.
-pub fn rename(console: &Console, query: &Rename) -> Result<Entry> {
+pub fn rename(console: &Console, query: &Rename, caller: &Caller) -> Result<Entry> {
     let (from, to) = (console.access.resolve_name(&query.path)?, console.access.resolve(&query.to)?);
     if !from.same_file_system(&to) {
         return Err(Error::usage(format!("{from} and {to} are on different file systems")));
     }
-    let system = console.access.files.of(&from)?;
+    let system = console.access.system(&from)?;
     refuse_existing(&*system, &to)?;
+    caller.check_waiting()?;
     system.rename(&from, &to)?;
     Ok(system.existing(&to)?.into())
 }
 
-/// Does what `howdah fs -rm -r` does, so the trash is used where it is configured.
-pub fn delete(console: &Console, path: &str) -> Result {
+/// Where deleting `path` would put it: in a trash, or nowhere.
+pub fn trash(console: &Console, path: &str) -> Result<Value> {
     let path = console.access.resolve_name(path)?;
-    let system = console.access.files.of(&path)?;
+    let system = console.access.system(&path)?;
+    let trash = Trash::new(&*system, &console.conf)?.root_for(&path)?;
+    Ok(json!({ "trash": trash.map(|root| root.to_string()) }))
+}
+
+/// Does what `howdah fs -rm -r` does, so the trash is used where it is configured.
+pub fn delete(console: &Console, path: &str, caller: &Caller) -> Result {
+    let path = console.access.resolve_name(path)?;
+    let system = console.access.system(&path)?;
     system.existing(&path)?;
-    if !Trash::new(&*system, &console.conf)?.keep(&path)? {
+    let trash = Trash::new(&*system, &console.conf)?;
+    caller.check_waiting()?;
+    if !trash.keep(&path)? {
         system.delete(&path, true)?;
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! The one list of jobs: those on record, those on the cluster, and runs that have no job to stand for them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use crate::reply::page;
 use crate::request::Place;
+use crate::runs;
 use crate::state::Console;
 
 /// The cluster is asked at most this often.
@@ -40,20 +41,22 @@ pub struct Summary {
     pub progress: f32,
     pub started: u64,
     pub finished: Option<u64>,
+    /// For how long after `started` it waited in the console's queue.
+    pub waited: u64,
 }
 
 impl From<&JobStatus> for Summary {
     fn from(status: &JobStatus) -> Self {
-        let reduce_progress = if status.reduces == 0 { status.map_progress } else { status.reduce_progress };
         Self {
             id: status.id.to_string(),
             name: status.name.clone(),
             user: status.user.clone(),
             state: State::Job(status.state),
             place: place_of(status),
-            progress: (status.map_progress + reduce_progress) / 2.0,
+            progress: status.progress(),
             started: status.started,
             finished: status.finished,
+            waited: 0,
         }
     }
 }
@@ -64,10 +67,14 @@ pub fn place_of(status: &JobStatus) -> Place {
 }
 
 /// What is kept of a record.
+#[derive(Clone)]
 pub struct Recorded {
     pub summary: Summary,
     /// The run that started the job.
     pub run: Option<String>,
+    /// The process that submitted it.
+    pub pid: u32,
+    pub output: Option<String>,
     /// Its inputs and output, for searching.
     paths: String,
     detached: bool,
@@ -75,8 +82,8 @@ pub struct Recorded {
 
 impl From<JobRecord> for Recorded {
     fn from(JobRecord { status, job, origin, detached, .. }: JobRecord) -> Self {
-        let paths = job.inputs.into_iter().chain(job.output).collect::<Vec<_>>().join(" ");
-        Self { summary: (&status).into(), run: origin.tag, paths, detached }
+        let paths = job.inputs.into_iter().chain(job.output.clone()).collect::<Vec<_>>().join(" ");
+        Self { summary: (&status).into(), run: origin.tag, pid: origin.pid, output: job.output, paths, detached }
     }
 }
 
@@ -150,6 +157,22 @@ fn cluster_jobs(console: &'static Console) -> (Arc<[Summary]>, Option<String>) {
     (known.jobs.clone(), known.problem.clone())
 }
 
+/// Every recorded job as it stands now, in no order.
+pub fn current(console: &'static Console) -> Result<Vec<Arc<Recorded>>> {
+    let mut records = console.catalog.recorded()?;
+    // Nothing updates the record of a detached job, so only the cluster knows how that stands.
+    if records.iter().any(|record| record.detached) {
+        let (on_cluster, _) = cluster_jobs(console);
+        let by_id: HashMap<_, _> = on_cluster.iter().map(|job| (&job.id, job)).collect();
+        for record in records.iter_mut().filter(|record| record.detached) {
+            if let Some(&job) = by_id.get(&record.summary.id) {
+                Arc::make_mut(record).summary = job.clone();
+            }
+        }
+    }
+    Ok(records)
+}
+
 /// Which jobs to list.
 #[derive(Deserialize)]
 pub struct Search {
@@ -173,37 +196,27 @@ pub fn list(console: &'static Console, query: &Search) -> Result<Value> {
     let states = query.state.split_terminator(',').map(state).collect::<Result<Vec<State>>>()?;
     let (on_cluster, problem) = cluster_jobs(console);
     // Runs are read first: a run that had ended by then has all its jobs on record.
-    let runs = console.runs.summaries();
-    let recorded = console.catalog.recorded()?;
+    let mut runs = console.runs.summaries();
+    let recorded = current(console)?;
 
-    let mut others: HashMap<_, _> = on_cluster.iter().map(|job| (&job.id, job)).collect();
+    let mut unrecorded: HashMap<_, _> = on_cluster.iter().map(|job| (&job.id, job)).collect();
     let mut lines: Vec<(&Summary, &str)> = Vec::with_capacity(recorded.len());
-    let mut with_jobs = HashSet::new();
-    let mut with_bad_jobs = HashSet::new();
+    let mut jobs_by_run: HashMap<&str, Vec<Summary>> = HashMap::new();
     for entry in &recorded {
-        // Nothing updates the record of a detached job, so the cluster knows better how that stands.
-        let summary = match others.remove(&entry.summary.id) {
-            Some(on_cluster) if entry.detached => on_cluster,
-            _ => &entry.summary,
-        };
-        lines.push((summary, &entry.paths));
+        unrecorded.remove(&entry.summary.id);
+        lines.push((&entry.summary, &entry.paths));
         if let Some(run) = &entry.run {
-            with_jobs.insert(run);
-            if summary.state != State::Job(JobState::Succeeded) {
-                with_bad_jobs.insert(run);
-            }
+            jobs_by_run.entry(run).or_default().push(entry.summary.clone());
         }
     }
-    // A driver may fail after all its jobs have succeeded, which the list must not hide.
-    let is_shown_by_its_jobs = |run: &Summary| match run.state {
-        State::Job(JobState::Failed) => with_bad_jobs.contains(&run.id),
-        _ => with_jobs.contains(&run.id),
-    };
-    for job in others.into_values() {
+    for job in unrecorded.into_values() {
         lines.push((job, ""));
     }
-    for run in &runs {
-        if !is_shown_by_its_jobs(run) {
+    for run in &mut runs {
+        let jobs = jobs_by_run.remove(&*run.id).unwrap_or_default();
+        runs::combine(run, &jobs);
+        // A driver may go on, or fail, after all its jobs have succeeded, which the list must not hide.
+        if !jobs.iter().any(|job| job.state == run.state || job.finished.is_none()) {
             lines.push((run, ""));
         }
     }

@@ -11,7 +11,8 @@ use axum::http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::response::Response;
 use howdah_core::{Error, ErrorKind, Result};
 use howdah_store::{FileStatus, FileSystem, Node};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
+use serde::Serialize;
 use serde_json::{Value, json};
 use tar::{EntryType, Header};
 use tokio::sync::mpsc;
@@ -19,62 +20,114 @@ use tokio::sync::mpsc;
 use crate::reply::{HttpResult, blocking};
 use crate::state::{Console, random_hex};
 
+/// How long a ticket waits to be used, and how long its outcome is kept.
 const TICKET_LIFE: Duration = Duration::from_secs(60);
 const CHUNK: usize = 256 << 10;
 
 /// Each ticket lets its holder download one path once. A link cannot carry the token, and a cookie would reach the
-/// host's other ports.
+/// host's other ports. A browser does not say why a download has failed, so the page asks the ticket.
 #[derive(Default)]
-pub struct Tickets(Mutex<HashMap<String, (String, Instant)>>);
+pub struct Tickets(Mutex<HashMap<String, Ticket>>);
+
+struct Ticket {
+    path: String,
+    stage: Stage,
+    /// When it reached that stage.
+    since: Instant,
+}
+
+/// How far a download is.
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(tag = "stage", content = "error", rename_all = "lowercase")]
+pub enum Stage {
+    Issued,
+    Sending,
+    Sent,
+    Failed(String),
+}
+
+impl Tickets {
+    /// The tickets that have not expired.
+    fn current(&self) -> MutexGuard<'_, HashMap<String, Ticket>> {
+        let mut tickets = self.0.lock();
+        tickets.retain(|_, ticket| ticket.stage == Stage::Sending || ticket.since.elapsed() < TICKET_LIFE);
+        tickets
+    }
+
+    fn end(&self, id: &str, outcome: Result<(), &Error>) {
+        if let Some(ticket) = self.0.lock().get_mut(id) {
+            ticket.stage = outcome.map_or_else(|error| Stage::Failed(error.to_string()), |()| Stage::Sent);
+            ticket.since = Instant::now();
+        }
+    }
+}
 
 /// Issues a ticket.
 pub fn ticket(console: &Console, path: String) -> Result<Value> {
     console.access.readable(&path)?;
-    let ticket = random_hex::<16>()?;
-    let mut tickets = console.tickets.0.lock();
-    tickets.retain(|_, (_, issued)| issued.elapsed() < TICKET_LIFE);
-    tickets.insert(ticket.clone(), (path, Instant::now()));
-    Ok(json!({ "ticket": ticket }))
+    let id = random_hex::<16>()?;
+    console.tickets.current().insert(id.clone(), Ticket { path, stage: Stage::Issued, since: Instant::now() });
+    Ok(json!({ "ticket": id }))
+}
+
+/// How far the download of a ticket is.
+pub fn stage(console: &Console, id: &str) -> Result<Stage> {
+    let stage = console.tickets.current().get(id).map(|ticket| ticket.stage.clone());
+    stage.ok_or_else(|| Error::new(ErrorKind::NotFound, "this ticket has expired"))
 }
 
 /// Sends what a ticket is for.
-pub async fn redeem(console: &'static Console, ticket: String) -> HttpResult<Response> {
-    let found = console.tickets.0.lock().remove(&ticket).filter(|(_, issued)| issued.elapsed() < TICKET_LIFE);
-    let (path, _) = found.ok_or_else(|| Error::new(ErrorKind::NotFound, "this link is used up"))?;
-    send(console, path).await
+pub async fn redeem(console: &'static Console, id: String) -> HttpResult<Response> {
+    let path = match console.tickets.current().get_mut(&id) {
+        Some(ticket) if ticket.stage == Stage::Issued => {
+            ticket.stage = Stage::Sending;
+            ticket.path.clone()
+        }
+        _ => return Err(Error::new(ErrorKind::NotFound, "this link is used up").into()),
+    };
+    send(console, path, move |outcome| console.tickets.end(&id, outcome)).await
 }
 
 /// Always an attachment, so that no file is ever drawn as a page of the console. A failure on the way breaks the
-/// connection, so a part cannot pass for the whole.
-pub async fn send(console: &'static Console, path: String) -> HttpResult<Response> {
-    let (system, status, file) = blocking(move || {
-        let (system, status) = console.access.readable(&path)?;
-        let file = if status.is_dir { None } else { Some(system.open(&status.path)?) };
-        Ok((system, status, file))
-    })
-    .await?;
-    let name = if status.path.name().is_empty() { "root".into() } else { status.path.name().to_owned() };
-    let encoded: String = name.as_bytes().iter().map(|byte| format!("%{byte:02X}")).collect();
-    let suffix = if status.is_dir { ".tar" } else { "" };
-    let mut response = Response::builder()
-        .header(CONTENT_TYPE, "application/octet-stream")
-        .header(CONTENT_DISPOSITION, format!("attachment; filename*=UTF-8''{encoded}{suffix}"));
-    if let Some(file) = &file {
-        response = response.header(CONTENT_LENGTH, file.len());
-    }
-    let (sender, mut receiver) = mpsc::channel(2);
-    // A thread of its own, as a paused download would keep one of the pool's for ever.
-    std::thread::Builder::new().spawn(move || {
-        let mut out = BufWriter::with_capacity(CHUNK, Pipe(sender.clone()));
-        let written = match file {
-            Some(file) => io::copy(&mut file.stream(0..u64::MAX), &mut out).map(drop).map_err(Error::from),
-            None => archive(console, &*system, status, &name, &mut out),
+/// connection, so a part cannot pass for the whole. `ended` hears how it went.
+pub async fn send(
+    console: &'static Console,
+    path: String,
+    ended: impl Fn(Result<(), &Error>) + Send + 'static,
+) -> HttpResult<Response> {
+    blocking(move || {
+        let open = || {
+            let (system, status) = console.access.readable(&path)?;
+            let file = if status.is_dir { None } else { Some(system.open(&status.path)?) };
+            Result::<_>::Ok((system, status, file))
         };
-        if let Err(error) = written.and_then(|()| Ok(out.flush()?)) {
-            drop(sender.blocking_send(Err(error.into_io())));
+        let (system, status, file) = open().inspect_err(|error| ended(Err(error)))?;
+        let name = if status.path.name().is_empty() { "root".into() } else { status.path.name().to_owned() };
+        let encoded: String = name.as_bytes().iter().map(|byte| format!("%{byte:02X}")).collect();
+        let suffix = if status.is_dir { ".tar" } else { "" };
+        let mut response = Response::builder()
+            .header(CONTENT_TYPE, "application/octet-stream")
+            .header(CONTENT_DISPOSITION, format!("attachment; filename*=UTF-8''{encoded}{suffix}"));
+        if let Some(file) = &file {
+            response = response.header(CONTENT_LENGTH, file.len());
         }
-    })?;
-    Ok(response.body(Body::from_stream(futures::stream::poll_fn(move |context| receiver.poll_recv(context))))?)
+        let (sender, mut receiver) = mpsc::channel(2);
+        // A thread of its own, as a paused download would keep one of the pool's for ever.
+        std::thread::Builder::new().spawn(move || {
+            let mut out = BufWriter::with_capacity(CHUNK, Pipe(sender.clone()));
+            let written = match file {
+                Some(file) => io::copy(&mut file.stream(0..u64::MAX), &mut out).map(drop).map_err(Error::from),
+                None => archive(console, &*system, status, &name, &mut out),
+            };
+            let written = written.and_then(|()| Ok(out.flush()?));
+            ended(written.as_ref().copied());
+            if let Err(error) = written {
+                drop(sender.blocking_send(Err(error.into_io())));
+            }
+        })?;
+        Ok(response.body(Body::from_stream(futures::stream::poll_fn(move |context| receiver.poll_recv(context))))?)
+    })
+    .await
 }
 
 /// Hands what is written to the response's body.
@@ -82,7 +135,9 @@ struct Pipe(mpsc::Sender<io::Result<Bytes>>);
 
 impl Write for Pipe {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.blocking_send(Ok(Bytes::copy_from_slice(bytes))).map_err(|_| io::ErrorKind::BrokenPipe)?;
+        self.0
+            .blocking_send(Ok(Bytes::copy_from_slice(bytes)))
+            .map_err(|_| io::Error::other("the browser has stopped it"))?;
         Ok(bytes.len())
     }
 
@@ -117,7 +172,9 @@ fn archive(console: &Console, system: &dyn FileSystem, top: FileStatus, name: &O
                 let entries = system.list(&status.path)?.into_iter().rev();
                 pending.extend(entries.map(|entry| (name.join(entry.path.name()), entry)));
             }
-            Node::Plain | Node::Special => {}
+            // The console's own directory is left out. One that is refused because it cannot be reached is a failure.
+            Node::Plain => drop(system.status(&status.path)?),
+            Node::Special => {}
         }
     }
     Ok(tar.finish()?)

@@ -5,12 +5,15 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 
 use howdah_core::Result;
+use howdah_format::split;
+use howdah_runtime::history::{INPUTS_KEPT, JobRecord};
 use howdah_runtime::task::JobState;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::again;
 use crate::catalog::Summary;
-use crate::request::quote;
+use crate::command::quote;
 use crate::state::Console;
 
 /// How much of the end of a log is shown, and how many logs of a job. `howdah job -logs` prints them all.
@@ -24,6 +27,8 @@ pub struct LogTail {
     pub text: String,
     /// Whether its start is missing.
     cut: bool,
+    /// How many logs there are, shown or not.
+    total: usize,
 }
 
 impl LogTail {
@@ -42,7 +47,7 @@ impl LogTail {
                 cut = true;
             }
         }
-        Ok(Self { name, text: String::from_utf8_lossy(&bytes).into_owned(), cut })
+        Ok(Self { name, text: String::from_utf8_lossy(&bytes).into_owned(), cut, total: 1 })
     }
 }
 
@@ -60,25 +65,40 @@ pub fn show(console: &Console, id: &str) -> Result<JobDetail> {
     let found = console.jobs.find(id)?;
     let status = &found.status;
     let record = found.record.as_ref();
-    let counters = status.counters.iter();
-    let counters =
-        counters.map(|entry| json!({ "group": entry.group_label(), "name": entry.label(), "value": entry.value }));
+    let mut counters = Vec::new();
+    for entry in status.counters.iter() {
+        // JavaScript rounds a number above 2^53.
+        let exact = entry.value.to_string();
+        counters
+            .push(json!({ "group": entry.group_label(), "name": entry.label(), "value": entry.value, "exact": exact }));
+    }
     let rest = json!({
         "maps": status.maps,
         "reduces": status.reduces,
         "map_progress": status.map_progress,
         "reduce_progress": status.reduce_progress,
         "inputs": record.map_or(&[][..], |record| &record.job.inputs),
+        "input_count": record.map_or(0, input_count),
         "output": record.and_then(|record| record.job.output.as_ref()),
-        "command": record.map(|record| quote(&record.origin.command)),
+        "command": record.map(|record| quote(&again::typed_command(record))),
         "run": record.and_then(|record| record.origin.tag.as_ref()).filter(|tag| console.runs.knows(tag)),
         "tracking_url": status.tracking_url,
         "failure": status.failure,
-        "counters": counters.collect::<Vec<_>>(),
+        "counters": counters,
         // A cluster has no attempts to report between a job's end and its arrival at the history server.
         "attempts": found.attempts().unwrap_or_default(),
     });
     Ok(JobDetail { summary: status.into(), rest })
+}
+
+/// A record names only the first few inputs. Its configuration has them all.
+fn input_count(record: &JobRecord) -> usize {
+    let named = record.job.inputs.len();
+    if named < INPUTS_KEPT {
+        return named;
+    }
+    let all = || split::parse_inputs(record.configuration()?.raw(split::INPUT).unwrap_or_default());
+    all().map_or(named, |paths| paths.len().max(named))
 }
 
 /// Its settings, with secrets masked.
@@ -95,7 +115,12 @@ pub fn logs(console: &Console, id: &str) -> Result<Vec<LogTail>> {
         attempts.filter(|each| each.state == JobState::Failed).map(|each| each.id.to_string()).collect();
     let mut logs = found.logs(None)?;
     logs.sort_by_cached_key(|log| !failed.iter().any(|attempt| log.name.starts_with(attempt)));
-    logs.into_iter().take(LOGS_SHOWN).map(|log| LogTail::tail(log.name.clone(), log.open()?)).collect()
+    let total = logs.len();
+    let mut tails = Vec::new();
+    for log in logs.into_iter().take(LOGS_SHOWN) {
+        tails.push(LogTail { total, ..LogTail::tail(log.name.clone(), log.open()?)? });
+    }
+    Ok(tails)
 }
 
 /// Stops it, unless it has ended.

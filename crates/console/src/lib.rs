@@ -10,9 +10,12 @@ mod access;
 mod again;
 mod browse;
 mod catalog;
+mod check;
+mod command;
 mod download;
 mod guard;
 mod jobs;
+mod output;
 mod pages;
 mod plan;
 mod reply;
@@ -27,6 +30,8 @@ use std::io::Read;
 use std::net::{SocketAddr, TcpListener};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use howdah_core::conf::Configuration;
 use howdah_core::{Context, Result};
@@ -62,7 +67,7 @@ pub struct Settings {
 
 /// What the console needs of the executable that it is part of.
 ///
-/// That executable must also call [`supervise`] when it is started as `serve --supervise DIR`.
+/// That executable must also call [`supervise`] when it is started as `serve --supervise DIR`, and take `--dry-run`.
 pub struct Host {
     /// Its version.
     pub version: &'static str,
@@ -92,6 +97,8 @@ pub struct FileText {
     pub stream: Stream,
     /// Whether it differs from the file's own bytes, as it does for a compressed file.
     pub is_decoded: bool,
+    /// How many of the file's own bytes have been decoded so far.
+    pub bytes_read: Arc<AtomicU64>,
 }
 
 /// Prints the console's address, and serves it until the process ends.
@@ -102,6 +109,7 @@ pub fn serve(settings: Settings, host: Host) -> Result {
         .map_err(|error| error.with_hint("choose another port with --port"))?;
     listener.set_nonblocking(true)?;
     let console = Console::start(settings, host)?;
+    howdah_store::delete_drafts_on_signal();
 
     let roots = console.access.root_names();
     eprintln!("Jobs run as {}. Configuration: {}.", howdah_core::os::user_name(), console.conf.source());

@@ -9,8 +9,10 @@ macro_rules! embed {
 
 const FILES: &[(&str, &str)] = embed!(
     "index.html" "logo.svg" "base.css" "views.css" "openapi.yaml"
-    "api.js" "charts.js" "directory.js" "dom.js" "files.js" "format.js" "job.js" "jobs.js" "main.js" "panels.js"
-    "picker.js" "programs.js" "submit.js" "widgets.js"
+    "address.js" "api.js" "charts.js" "dialog.js" "directory.js" "dom.js" "draft.js" "examples.js" "fields.js"
+    "files.js" "form.js" "format.js" "job.js" "jobs.js" "loading.js" "logs.js" "main.js" "panels.js" "picker.js"
+    "plan.js" "programs.js" "properties.js" "request.js" "submit.js" "token.js" "transfers.js" "viewer.js"
+    "widgets.js"
 );
 
 /// Answers with the file that `uri` names. None of them holds a user's data, so they need no token.

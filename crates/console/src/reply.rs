@@ -6,6 +6,7 @@ use axum::response::{IntoResponse, Response};
 use howdah_core::{Error, ErrorKind};
 use serde::Serialize;
 use serde_json::json;
+use tokio::sync::oneshot;
 
 /// What a request gives: a value, or an error with its status.
 pub type HttpResult<T> = Result<T, HttpError>;
@@ -42,6 +43,25 @@ pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> HttpResult<T> + 
 /// Does `work` on a thread that may block, and answers with its result as JSON.
 pub async fn reply<T: Serialize, E: Into<HttpError>>(work: impl FnOnce() -> Result<T, E> + Send + 'static) -> Response {
     blocking(|| work().map(|value| Json(value).into_response()).map_err(Into::into)).await.into_response()
+}
+
+/// The client of a request, which may hang up while the work waits for a store.
+pub struct Caller(oneshot::Sender<()>);
+
+impl Caller {
+    /// Fails if it has hung up. Work asks this just before it changes anything.
+    pub fn check_waiting(&self) -> howdah_core::Result {
+        if self.0.is_closed() { Err(Error::new(ErrorKind::Cancelled, "the request was cancelled")) } else { Ok(()) }
+    }
+}
+
+/// As [`reply`], for work that its client can cancel.
+pub async fn reply_to_caller<T: Serialize>(
+    work: impl FnOnce(&Caller) -> howdah_core::Result<T> + Send + 'static,
+) -> Response {
+    // When a connection closes, its future is dropped, and the receiver with it.
+    let (sender, _receiver) = oneshot::channel();
+    reply(move || work(&Caller(sender))).await
 }
 
 /// The part of `items` that a request for a page of a list asks for.

@@ -17,7 +17,7 @@ use crate::catalog::Catalog;
 use crate::download::Tickets;
 use crate::request::Place;
 use crate::runs::Runs;
-use crate::text::Cursors;
+use crate::text::Decoders;
 use crate::upload::Uploads;
 use crate::{Host, Settings};
 
@@ -43,7 +43,7 @@ pub struct Console {
     pub runs: Runs,
     pub uploads: Uploads,
     pub tickets: Tickets,
-    pub cursors: Cursors,
+    pub decoders: Decoders,
     _lock: File,
 }
 
@@ -59,9 +59,12 @@ impl Console {
             Error::msg(format!("another console is running on {}", home.display()))
                 .with_hint("use that one, or give this one a HOWDAH_HOME of its own")
         })?;
+        // A command may run in another directory, where a relative name would lead elsewhere.
+        let inherited = std::env::var_os("HADOOP_CONF_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
+        let config_dir = settings.config_dir.or(inherited.filter(|dir| dir.is_relative()));
         let howdah = std::env::current_exe()?;
         let console: &Self = Box::leak(Box::new(Self {
-            config_dir: settings.config_dir.as_deref().map(std::path::absolute).transpose()?,
+            config_dir: config_dir.map(std::path::absolute).transpose()?,
             place: if Framework::from_conf(&conf)? == Framework::Yarn { Place::Cluster } else { Place::Local },
             access: FileAccess::new(&conf, &settings.roots, &dir)?,
             jobs: Jobs::new(conf.clone())?,
@@ -69,7 +72,7 @@ impl Console {
             runs: Runs::open(dir.join("runs"), howdah.clone(), settings.parallel.get(), settings.queue.get())?,
             uploads: Uploads::open(&dir.join("uploads"), settings.upload_limit)?,
             tickets: Tickets::default(),
-            cursors: Cursors::default(),
+            decoders: Decoders::default(),
             howdah,
             host,
             conf,
@@ -101,6 +104,7 @@ impl Console {
             "host": os::host_name(),
             "configuration": self.conf.source(),
             "roots": self.access.roots().map(|root| root.to_string()).collect::<Vec<_>>(),
+            "directory": self.access.directory,
             "hdfs": self.access.hdfs().map(ToString::to_string),
             "place": self.place,
             "examples": self.host.examples,

@@ -59,7 +59,10 @@ pub fn resolve(console: &Console, text: &str) -> Result<PathBuf> {
         return renewed.map(|()| path.as_std().to_owned()).map_err(|error| error.with_hint("upload it again"));
     }
     // As on the command line, a program without a scheme is on this machine whatever the default file system.
-    let text = if path.scheme().is_none() { Path::local(path.as_std()).to_string() } else { text.to_owned() };
+    let text = match path.scheme() {
+        None => Path::local(&console.access.directory.join(path.as_std())).to_string(),
+        Some(_) => text.to_owned(),
+    };
     match console.access.readable(&text)?.1.path {
         path if path.is_local() => Ok(path.as_std().to_owned()),
         path => Err(Error::usage(format!("{path} is not on the console's machine")).with_hint("upload it")),
@@ -93,7 +96,7 @@ pub fn main_classes(console: &Console, path: &str) -> Result<Value> {
 }
 
 fn store(console: &Console, path: &Path, mode: Option<u32>, body: Body) -> HttpResult<Entry> {
-    let system = console.access.files.of(path)?;
+    let system = console.access.system(path)?;
     check_size(body.size_hint().lower(), console.uploads.limit)?;
     let mut unsynced = Unsynced::default();
     unsynced.add_name(path);

@@ -40,15 +40,18 @@ impl<'a> Trash<'a> {
         Ok(Self { fs, root: fs.home().join(".Trash"), minutes, expiry: minutes.max(clients) })
     }
 
-    /// Moves `path` into the trash. Returns false, having done nothing, if the trash is off or holds `path` already.
-    pub fn keep(&self, path: &Path) -> Result<bool> {
+    /// The trash that would take `path`. There is none if the trash is off or holds `path` already.
+    pub fn root_for(&self, path: &Path) -> Result<Option<Path>> {
         if self.minutes <= 0.0 {
-            return Ok(false);
+            return Ok(None);
         }
         let root = self.fs.own_trash(path)?.unwrap_or_else(|| path.with_path(self.root.as_std()));
-        if path.starts_with(&root) {
-            return Ok(false);
-        }
+        Ok(Some(root).filter(|root| !path.starts_with(root)))
+    }
+
+    /// Moves `path` into the trash. Returns false, having done nothing, if [none would take it](Self::root_for).
+    pub fn keep(&self, path: &Path) -> Result<bool> {
+        let Some(root) = self.root_for(path)? else { return Ok(false) };
         if root.starts_with(path) {
             return Err(Error::msg(format!("Cannot move \"{path}\" to the trash, as it contains the trash")));
         }

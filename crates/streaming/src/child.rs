@@ -6,11 +6,13 @@ use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use howdah_core::conf::Configuration;
-use howdah_core::counters::Counters;
+use howdah_core::counters::{Builtin, Counters};
 use howdah_core::{Context, Error, Result, os};
+use howdah_runtime::task::IoCounts;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, ioctl_fionbio, ioctl_fionread};
 
+use super::backlog::Backlog;
 use super::failure;
 use super::phase::StreamingAttempt;
 use super::pipe::{Parser, PipeOutput, Sink};
@@ -28,6 +30,8 @@ const WORTH_WAKING: usize = 64 << 10;
 const NAP: Duration = Duration::from_millis(1);
 /// No nap comes before this many rounds, so a small task has none.
 const EAGER_ROUNDS: u64 = 8;
+/// How often a running child's progress, counters and status are passed on.
+const REPORT_INTERVAL: Duration = Duration::from_millis(250);
 
 /// What a job asks of its children.
 pub struct Rules {
@@ -68,6 +72,12 @@ pub struct Child<'a> {
     rounds: u64,
     /// The most bytes that one read or write has moved in this round.
     moved: usize,
+    backlog: Backlog,
+    /// What has been counted for it since the last report.
+    unreported: Counters,
+    reported_at: Instant,
+    /// Whether it has been given any input. The counters of a reducer that gets none are dropped.
+    is_fed: bool,
 }
 
 impl<'a> Child<'a> {
@@ -98,6 +108,10 @@ impl<'a> Child<'a> {
             messages: Stderr::new(&task.rules().stderr, task.attempt(), role),
             rounds: 0,
             moved: 0,
+            backlog: Backlog::default(),
+            unreported: Counters::new(),
+            reported_at: Instant::now(),
+            is_fed: false,
         })
     }
 
@@ -106,10 +120,21 @@ impl<'a> Child<'a> {
         self.write(bytes, sink).map_err(|error| self.explain(error))
     }
 
-    /// Ends the child's input, and waits for it to end well. Returns its counters.
+    /// Says what the input so far is worth as the phase's progress. That is reported as the child reads it.
+    pub fn add_progress(&mut self, amount: u64) {
+        self.backlog.progress += amount;
+    }
+
+    /// Counts one of Hadoop's counters along with the child's own.
+    pub fn count(&mut self, counter: Builtin, amount: u64) {
+        self.unreported.count(counter, amount);
+    }
+
+    /// Ends the child's input, and waits for it to end well. Returns the counters that it has not yet passed on.
     pub fn finish(&mut self, sink: &mut impl Sink) -> Result<Counters> {
         self.wait_for_end(sink).map_err(|error| self.explain(error))?;
-        Ok(std::mem::take(&mut self.messages.counters))
+        self.advance(0);
+        Ok(self.take_new_counts())
     }
 
     /// The records that it has refused since the last call.
@@ -122,14 +147,42 @@ impl<'a> Child<'a> {
         while let Some(stdin) = self.stdin.as_mut().filter(|_| !bytes.is_empty()) {
             let written = ready(stdin.write(bytes))?.unwrap_or(0);
             bytes = &bytes[written..];
+            self.backlog.bytes += written as u64;
+            self.is_fed = true;
             self.moved = self.moved.max(written);
             if bytes.is_empty() { self.read_stdout(sink)? } else { self.serve(sink)? }
         }
+        self.report_if_due()?;
         self.unwritten += bytes.len() as u64;
         if self.unwritten > MAY_LEAVE_UNREAD {
             return self.wait_for_end(sink).map(|()| false);
         }
         Ok(true)
+    }
+
+    fn report_if_due(&mut self) -> Result {
+        if self.reported_at.elapsed() < REPORT_INTERVAL {
+            return Ok(());
+        }
+        self.reported_at = Instant::now();
+        self.advance(ioctl_fionread(&self.stdin_backlog)?);
+        let attempt = self.task.attempt();
+        attempt.send_status_if_due();
+        if self.is_fed {
+            attempt.add_counts(IoCounts::default(), &self.take_new_counts());
+        }
+        Ok(())
+    }
+
+    fn take_new_counts(&mut self) -> Counters {
+        let mut counts = self.messages.take_new_counts();
+        counts.merge(&std::mem::take(&mut self.unreported));
+        counts
+    }
+
+    /// Reports the progress of all input but the `unread` bytes.
+    fn advance(&mut self, unread: u64) {
+        self.task.ctx().advance(self.role.kind(), self.backlog.settle(unread));
     }
 
     fn wait_for_end(&mut self, sink: &mut impl Sink) -> Result {
@@ -160,6 +213,7 @@ impl<'a> Child<'a> {
         let started = Instant::now();
         let [_, stdout, stderr, exit] = loop {
             self.task.ctx().check()?;
+            self.report_if_due()?;
             // Where the system gives no descriptor that signals the exit, we have to keep asking for it.
             let must_ask = self.exit_notice.is_none() && self.status.is_none();
             let patience = if must_ask && self.stdout.is_none() { NAP } else { TICK };

@@ -4,6 +4,7 @@
 //! a task on a cluster makes the same one.
 
 mod aggregate;
+mod backlog;
 mod checks;
 mod child;
 mod collect;

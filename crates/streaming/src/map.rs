@@ -1,5 +1,7 @@
 //! The map phase: one mapper for each split.
 
+use std::cell::Cell;
+
 use howdah_core::Result;
 use howdah_core::counters::{self, Counters};
 use howdah_core::wire::Type;
@@ -54,7 +56,6 @@ impl Worker<MapInput<'_>> for MapWorker<'_> {
                 None => self.mapper.map_to_part(task, input.task, &mut counters)?,
             };
             self.mapper.reader.report(&mut counters);
-            counters.count(counters::MAP_INPUT_RECORDS, io.input_records);
             counters.count(counters::MAP_OUTPUT_RECORDS, io.output_records);
             attempt.add_counts(io, &counters);
             Ok(())
@@ -138,12 +139,19 @@ impl Mapper<'_> {
         counters: &mut Counters,
     ) -> Result<u64> {
         let Self { plan, reader, piece } = self;
-        match &plan.mapper {
+        let advance = |amount| task.ctx().advance(TaskKind::Map, amount);
+        let read = match &plan.mapper {
             Processor::Command(_) => {
                 let layout = &plan.map_input;
                 let mut child = Child::start(task, Role::Map, &plan.map_output)?;
                 let mut rejecter = Rejecter::new(task.attempt(), &input.split.ranges, !layout.ignore_key);
-                let read = each_batch(task.attempt(), reader, input, |batch| {
+                // An empty split has this counter too.
+                child.count(counters::MAP_INPUT_RECORDS, 0);
+                let offered = Cell::new(0);
+                let offer = |amount| offered.set(offered.get() + amount);
+                let read = each_batch(task.attempt(), reader, input, offer, |batch| {
+                    child.add_progress(offered.take());
+                    child.count(counters::MAP_INPUT_RECORDS, batch.spans.len() as u64);
                     rejecter.add(child.take_rejections())?;
                     // Under `keyonlytext` Hadoop gives a mapper the offsets of the lines, and so loses all the data.
                     let is_line_for_key = layout.framing == Framing::KeyOnlyText && batch.lines && layout.ignore_key;
@@ -158,31 +166,36 @@ impl Mapper<'_> {
                     }
                     child.feed(piece, sink)
                 })?;
+                child.add_progress(offered.take());
                 counters.merge(&child.finish(sink)?);
                 rejecter.add(child.take_rejections())?;
                 rejecter.finish()?;
-                Ok(read)
+                return Ok(read);
             }
             Processor::BuiltIn(BuiltIn::Fields(selection)) => {
                 let mut selection = selection.clone();
                 let keyed = !task.ctx().spec().input_format.is_text();
-                each_batch(task.attempt(), reader, input, |batch| {
+                each_batch(task.attempt(), reader, input, advance, |batch| {
                     select(&mut selection, keyed, batch, sink).map(|()| true)
-                })
+                })?
             }
-            Processor::BuiltIn(_) => each_batch(task.attempt(), reader, input, |batch| {
+            Processor::BuiltIn(_) => each_batch(task.attempt(), reader, input, advance, |batch| {
                 retype(sink, batch.types)?;
                 each_record(batch, |key, value| sink.record(key, value)).map(|()| true)
-            }),
-        }
+            })?,
+        };
+        counters.count(counters::MAP_INPUT_RECORDS, read);
+        Ok(read)
     }
 }
 
-/// Reads a split for as long as `take` wants more, and returns how many records that was.
+/// Reads a split for as long as `take` wants more, and returns how many records that was. `advance` hears of the
+/// bytes of each batch that has been taken.
 fn each_batch(
     attempt: &Attempt,
     reader: &mut Reader,
     input: &MapTask,
+    advance: impl Fn(u64),
     mut take: impl FnMut(&Batch<'_>) -> Result<bool>,
 ) -> Result<u64> {
     let ctx = attempt.ctx();
@@ -199,10 +212,10 @@ fn each_batch(
                 return Ok(records);
             }
             let read = reader.bytes_read().clamp(reported, range.length);
-            ctx.advance(TaskKind::Map, read - reported);
+            advance(read - reported);
             reported = read;
         }
-        ctx.advance(TaskKind::Map, range.length - reported);
+        advance(range.length - reported);
     }
     Ok(records)
 }

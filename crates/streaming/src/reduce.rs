@@ -1,5 +1,7 @@
 //! The reduce phase: one reducer for each partition. Workers that have no partition help to merge the others'.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use howdah_core::counters::{self, Counters};
 use howdah_core::{Error, Result};
 use howdah_engine::{Merge, Sorted};
@@ -82,13 +84,15 @@ impl Reducer<'_> {
         counters: &mut Counters,
     ) -> Result<(ReadCounts, u64)> {
         let part = Part::create(task, self.job.types)?;
+        let merged = AtomicU64::new(0);
+        let advance = |records| _ = merged.fetch_add(records, Relaxed);
         let reducer = Mutex::new((Child::start(task, Role::Reduce, &self.job.output)?, part));
         let threads = self.sorted.in_order(
             partition..partition + 1,
             self.threads,
             <(ReadCounts, Vec<u8>)>::default,
             |(counts, piece), merge, turn| {
-                self.each_record(merge, counts, |key, value, times| {
+                self.each_record(merge, counts, advance, |key, value, times| {
                     self.job.input.write_times(self.plan.map_types, key, value, times, piece)?;
                     let size = piece.len();
                     if size >= PIECE { turn.emit(piece, size) } else { Ok(()) }
@@ -100,12 +104,14 @@ impl Reducer<'_> {
                 let (child, part) = &mut *reducer.lock();
                 if let Some(piece) = piece {
                     child.feed(piece, part)?;
+                    child.add_progress(merged.swap(0, Relaxed));
                     piece.clear();
                 }
                 Ok(())
             },
         )?;
         let (mut child, mut part) = reducer.into_inner();
+        child.add_progress(merged.into_inner());
         let read = threads.iter().fold(ReadCounts::default(), |sum, (counts, _)| sum.plus(counts));
         if read.records > 0 {
             counters.merge(&child.finish(&mut part)?);
@@ -122,6 +128,7 @@ impl Reducer<'_> {
         partition: u32,
         reducer: &BuiltIn,
     ) -> Result<(ReadCounts, u64)> {
+        let advance = |records| self.ctx.advance(TaskKind::Reduce, records);
         let writer = Mutex::new(task.attempt().create_part()?);
         let threads = self.sorted.in_order(
             partition..partition + 1,
@@ -130,7 +137,9 @@ impl Reducer<'_> {
             |(counts, reducer, chunker), merge, turn| {
                 let mut emit = |chunk: &mut Chunk| turn.emit(chunk, chunk.len());
                 let mut sink = |key: &[u8], value: &[u8]| chunker.write(key, value, &mut emit);
-                self.each_record(merge, counts, |key, value, times| reducer.reduce(key, value, times, &mut sink))?;
+                self.each_record(merge, counts, advance, |key, value, times| {
+                    reducer.reduce(key, value, times, &mut sink)
+                })?;
                 reducer.finish(&mut sink)?;
                 chunker.flush(emit)
             },
@@ -142,12 +151,13 @@ impl Reducer<'_> {
     }
 
     /// Gives `take` the records of one range of keys, as the mapper or the combiner wrote them, each with how many times
-    /// it comes.
+    /// it comes. `advance` hears how many they were.
     #[inline(always)]
     fn each_record(
         &self,
         merge: &mut Merge<'_>,
         counts: &mut ReadCounts,
+        advance: impl Fn(u64),
         mut take: impl FnMut(&[u8], &[u8], u32) -> Result,
     ) -> Result {
         let mut scratch = Vec::new();
@@ -168,16 +178,16 @@ impl Reducer<'_> {
             take(key, value, record.times)?;
             unreported += u64::from(record.times);
             if unreported >= REPORT_EVERY {
-                self.report(counts, std::mem::take(&mut unreported))?;
+                self.report(counts, &advance, std::mem::take(&mut unreported))?;
             }
         }
         keys.finish(self.ctx);
-        self.report(counts, unreported)
+        self.report(counts, &advance, unreported)
     }
 
-    fn report(&self, counts: &mut ReadCounts, records: u64) -> Result {
+    fn report(&self, counts: &mut ReadCounts, advance: impl Fn(u64), records: u64) -> Result {
         counts.records += records;
-        self.ctx.advance(TaskKind::Reduce, records);
+        advance(records);
         self.ctx.check()
     }
 }

@@ -65,6 +65,8 @@ pub struct Stderr<'a> {
     seen: usize,
     logged: usize,
     pub counters: Counters,
+    /// Their values when they were last taken.
+    taken: Counters,
     pub rejections: Rejections,
     /// Why a `reject:` line cannot be honoured. With only a warning, its record would be lost.
     bad_rejection: Option<Error>,
@@ -82,6 +84,7 @@ impl<'a> Stderr<'a> {
             seen: 0,
             logged: 0,
             counters: Counters::new(),
+            taken: Counters::new(),
             rejections: Rejections::new(),
             bad_rejection: None,
         }
@@ -120,6 +123,16 @@ impl<'a> Stderr<'a> {
             let _ = log.write_all(end);
         }
         result
+    }
+
+    /// What the counters have gained since the last call. The totals stay here, where their number is limited.
+    pub fn take_new_counts(&mut self) -> Counters {
+        let mut gains = self.counters.clone();
+        for entry in self.taken.iter() {
+            gains.add(entry.group, entry.name, entry.value.wrapping_neg());
+        }
+        self.taken = self.counters.clone();
+        gains
     }
 
     /// The last lines, fit for a terminal.

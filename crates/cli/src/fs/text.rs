@@ -1,6 +1,8 @@
 //! A file as text: decompressed, or the records of a SequenceFile or the rows of a binary table as lines.
 
 use std::io::{self, Cursor, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use howdah_core::conf::Configuration;
 use howdah_core::{Context, Error, Result};
@@ -19,6 +21,8 @@ pub struct Text {
     pub stream: Box<dyn Read + Send>,
     /// Whether it differs from the file's own bytes.
     pub is_decoded: bool,
+    /// How many of the file's bytes have been decoded so far.
+    pub bytes_read: Arc<AtomicU64>,
 }
 
 impl Text {
@@ -28,17 +32,28 @@ impl Text {
         raw.by_ref().take(HEAD).read_to_end(&mut head)?;
         let codec = Codec::sniff(&head).or_else(|| Codec::of(file.path.as_std())).filter(|_| !head.is_empty());
         let table = if TableKind::of_magic(&head).is_some() { InputFormat::kind_of_table(files, file)? } else { None };
-        if let Some(kind) = table.filter(|kind| !kind.is_text()) {
-            return Ok(Self { stream: Box::new(Records::open(files, file, &kind.to_string())?), is_decoded: true });
-        }
-        let stream: Box<dyn Read + Send> = match (&head[..], codec) {
-            ([b'S', b'E', b'Q', 1..=6, ..], _) => {
-                Box::new(Records::open(files, file, "SequenceFileAsTextInputFormat")?)
-            }
-            (_, Some(codec)) => decompress(codec, Cursor::new(head).chain(raw)).context(|| &file.path)?,
-            (_, None) => return Ok(Self { stream: Box::new(Cursor::new(head).chain(raw)), is_decoded: false }),
+        let format = match (table.filter(|kind| !kind.is_text()), &head[..]) {
+            (Some(kind), _) => Some(kind.to_string()),
+            (None, [b'S', b'E', b'Q', 1..=6, ..]) => Some("SequenceFileAsTextInputFormat".to_owned()),
+            (None, _) => None,
         };
-        Ok(Self { stream, is_decoded: true })
+        let whole = Cursor::new(head).chain(raw);
+        let bytes_read = Arc::<AtomicU64>::default();
+        let stream: Box<dyn Read + Send> = match (format, codec) {
+            (Some(format), _) => Box::new(Records::open(files, file, &format, bytes_read.clone())?),
+            (None, Some(codec)) => decompress(codec, Counted(whole, bytes_read.clone())).context(|| &file.path)?,
+            (None, None) => return Ok(Self { stream: Box::new(whole), is_decoded: false, bytes_read }),
+        };
+        Ok(Self { stream, is_decoded: true, bytes_read })
+    }
+}
+
+/// A stream, and how many bytes have been read from it.
+struct Counted<R>(R, Arc<AtomicU64>);
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&count| _ = self.1.fetch_add(count as u64, Relaxed))
     }
 }
 
@@ -46,14 +61,15 @@ impl Text {
 struct Records {
     reader: Reader,
     lines: Cursor<Vec<u8>>,
+    bytes_read: Arc<AtomicU64>,
 }
 
 impl Records {
-    fn open(files: &Files, file: &FileStatus, format: &str) -> Result<Self> {
+    fn open(files: &Files, file: &FileStatus, format: &str, bytes_read: Arc<AtomicU64>) -> Result<Self> {
         let conf = Configuration::from_pairs([("mapred.input.format.class", format)]);
         let mut reader = InputFormat::from_conf(&conf)?.reader(files);
         reader.open(&FileRange::of(file, 0, file.len))?;
-        Ok(Self { reader, lines: Cursor::default() })
+        Ok(Self { reader, lines: Cursor::default(), bytes_read })
     }
 }
 
@@ -76,6 +92,7 @@ impl Read for Records {
                 lines.extend_from_slice(batch.value(span));
                 lines.push(b'\n');
             }
+            self.bytes_read.store(self.reader.bytes_read(), Relaxed);
         }
         self.lines.read(buffer)
     }

@@ -16,6 +16,12 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
+/// The length of a file's text.
+fn length(server: &Server, name: &str) -> u64 {
+    let resource = format!("files/seek?path={name}&offset={}", u64::MAX);
+    eventually("the end of the text", || server.call("POST", &resource).ok()["length"].as_u64())
+}
+
 fn entries(scratch: &Scratch) -> usize {
     fs::read_dir(scratch.path()).unwrap().count()
 }
@@ -58,11 +64,31 @@ fn pages_join_to_the_whole_text_however_it_is_stored() {
             (next, pages) = (page["next"].as_u64(), pages + 1);
         }
         assert!(pages > 5 && joined.trim_start_matches('\u{feff}') == whole, "{name}");
+        let (mut joined, mut offset) = (String::new(), length(&server, name));
+        while offset > 0 {
+            let page = server.get(&format!("files/text?path={name}&offset={offset}&backward=true"));
+            joined.insert_str(0, text(&page["text"]));
+            offset = page["offset"].as_u64().unwrap();
+        }
+        assert!(joined.trim_start_matches('\u{feff}') == whole, "{name}, backward");
         let jump = server.get(&format!("files/text?path={name}&offset=50001&align=true"));
         assert!(text(&jump["text"]).starts_with("línea "), "{name}");
     }
     assert_eq!(server.get(&format!("files/text?path=plain&offset={}", u64::MAX))["text"], "");
-    server.call("GET", "files/text?path=packed.gz&offset=2000000000").refused(400, "at most");
+    scratch.write("unread.gz", gzip(b"a"));
+    server.call("GET", "files/text?path=unread.gz&offset=2000000000").refused(400, "at most");
+}
+
+#[test]
+fn a_compressed_file_is_read_far_back_from_its_end() {
+    let scratch = Scratch::new();
+    scratch.write("large.gz", gzip((0..400_000).map(|n| format!("{n:09}\n")).collect::<String>().as_bytes()));
+    let server = Server::start(&scratch, &[]);
+    assert_eq!(length(&server, "large.gz"), 4_000_000);
+    for line in [399_999, 350_000, 100_000, 1, 250_000] {
+        let page = server.get(&format!("files/text?path=large.gz&offset={}&backward=true", line * 10));
+        assert!(text(&page["text"]).ends_with(&format!("{:09}\n", line - 1)), "{line}");
+    }
 }
 
 #[test]
@@ -97,7 +123,9 @@ fn deleting_uses_the_trash_where_it_is_configured() {
     scratch.write("conf/core-site.xml", format!("<configuration>{setting}</configuration>"));
     let file = scratch.write("doomed", "kept");
     let mut command = scratch.howdah(["--config", "conf", "serve", "--port", "0"]);
-    Server::spawn(command.env("HOME", scratch.join("me"))).call("DELETE", "files?path=doomed").ok();
+    let server = Server::spawn(command.env("HOME", scratch.join("me")));
+    assert!(text(&server.get("files/trash?path=doomed")["trash"]).ends_with("/me/.Trash"));
+    server.call("DELETE", "files?path=doomed").ok();
     assert!(!file.exists());
     assert_eq!(scratch.read(format!("me/.Trash/Current{}", file.display())), "kept");
 }
@@ -114,6 +142,11 @@ fn an_upload_that_is_cut_off_or_badly_named_leaves_nothing() {
     for name in ["..%2Fup", "a,b", "a%23b", "%2e%2e", "a%0Ab"] {
         server.call_with("PUT", &format!("uploads/{name}"), "x").refused(400, "cannot be the name");
     }
+
+    let _unfinished = server.begin("PUT", "files/content?path=new", "Content-Length: 100\r\n\r\nonly this");
+    eventually("a draft", || (entries(&scratch) == 1).then_some(()));
+    server.terminate();
+    assert_eq!(entries(&scratch), 0);
 }
 
 #[test]

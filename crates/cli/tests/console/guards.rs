@@ -28,7 +28,7 @@ fn every_described_operation_exists_and_needs_the_token() {
     let scratch = Scratch::new();
     let server = Server::start(&scratch, &[]);
     let operations = operations(&server);
-    assert_eq!(operations.len(), 23);
+    assert_eq!(operations.len(), 27);
     let short = format!("Bearer {}", &server.token[1..]);
     for (method, path) in operations {
         server.send(&method, &path, &[], ()).refused(401, "token");
@@ -95,37 +95,50 @@ fn no_path_or_link_leaves_the_root() {
     symlink("inside", scratch.join("root/good-link")).unwrap();
     let server = Server::start(&scratch, &["--root", "root"]);
 
-    for path in ["root-not/private", "root/../root-not/private", "root/%2e%2e/root-not/new", "root/dir-link/private"] {
+    for path in ["../root-not/private", "a/../../root-not/private", "%2e%2e/root-not/new", "dir-link/private"] {
         for (method, resource) in [
             ("GET", "files?"),
             ("GET", "files/text?"),
             ("GET", "files/content?"),
+            ("POST", "files/seek?"),
+            ("GET", "files/trash?"),
             ("GET", "main-classes?"),
             ("PUT", "files/content?"),
             ("POST", "files/directory?"),
             ("POST", "tickets?"),
-            ("POST", "files/rename?to=root/taken&"),
+            ("POST", "files/rename?to=taken&"),
             ("DELETE", "files?"),
         ] {
             server.call(method, &format!("{resource}path={path}")).refused(403, "outside");
         }
-        server.call("POST", &format!("files/rename?path=root/inside&to={path}")).refused(403, "outside");
+        server.call("POST", &format!("files/rename?path=inside&to={path}")).refused(403, "outside");
     }
-    server.call("GET", "files/text?path=root/file-link").refused(403, "outside");
-    server.call("DELETE", "files?path=root").refused(403, "leaves it in place");
-    for (input, output) in [("root/*-link/private", "root/out"), ("root-not", "root/out"), ("root/inside", "out")] {
+    server.call("GET", "files/text?path=file-link").refused(403, "outside");
+    server.call("DELETE", "files?path=.").refused(403, "leaves it in place");
+    for (input, output) in [("*-link/private", "out"), ("../root-not", "out"), ("inside", "../out")] {
         let mut request = word_count(output);
         request["inputs"] = json!([input]);
         server.post("runs", &request).refused(403, "outside");
     }
-    assert_eq!(server.get("files/text?path=root/good-link")["text"], "mine\n");
-    let listing = server.get("files?path=root&filter=file-link");
+    assert_eq!(server.get("files/text?path=good-link")["text"], "mine\n");
+    let listing = server.get("files?path=.&filter=file-link");
     assert_eq!((column(&listing["entries"], "name"), &listing["entries"][0]["size"]), (vec!["file-link"], &json!(0)));
-    let archive = server.call("GET", "files/content?path=root").body;
+    let archive = server.call("GET", "files/content?path=.").body;
     assert!(!String::from_utf8_lossy(&archive).contains("not mine"));
 
-    server.call("DELETE", "files?path=root/dir-link").ok();
+    server.call("DELETE", "files?path=dir-link").ok();
     assert_eq!(fs::read_dir(scratch.join("root-not")).unwrap().count(), 1);
+}
+
+#[test]
+fn a_long_name_and_a_dangling_link_are_called_what_they_are() {
+    let scratch = Scratch::new();
+    symlink("missing", scratch.join("dangling")).unwrap();
+    symlink("../missing", scratch.join("leaving")).unwrap();
+    let server = Server::start(&scratch, &[]);
+    server.call("GET", "files?path=dangling").refused(404, "a link to missing, which does not exist");
+    server.call("GET", "files?path=leaving").refused(403, "outside");
+    server.call("POST", &format!("files/directory?path={}", "n".repeat(300))).refused(422, "too long");
 }
 
 #[test]

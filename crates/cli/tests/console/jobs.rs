@@ -42,6 +42,52 @@ fn a_wrong_request_is_refused_by_name() {
 }
 
 #[test]
+fn a_checked_submission_is_refused_for_what_the_plan_objects_to() {
+    let scratch = Scratch::new();
+    scratch.write("in", "a\n");
+    let server = Server::start(&scratch, &[]);
+    let with = |key: &str, value| {
+        let mut request = word_count("out");
+        request[key] = value;
+        assert!(server.post("plan", &request).ok()["warning"].is_string(), "{request}");
+        server.post("runs?check=true", &request)
+    };
+    with("inputs", json!([])).refused(400, "IN");
+    with("output", Value::Null).refused(400, "OUT");
+    with("output", json!("in")).refused(409, "exists already");
+    with("properties", json!({ "mapreduce.job.reduces": "-1" })).refused(400, "mapreduce.job.reduces");
+    assert_eq!(server.get("jobs")["total"], 0);
+
+    let mut replacing = word_count("old");
+    replacing["properties"] = json!({ "howdah.output.mode": "replace", "howdah.report": "report.json" });
+    scratch.run(["example", "sort", "in", "old"]).success();
+    assert_eq!(server.post("plan", &replacing).ok()["warning"], Value::Null);
+    assert!(scratch.output("old") == "a\t\n" && !scratch.join("report.json").exists());
+}
+
+#[test]
+fn submissions_with_one_key_make_one_run() {
+    let scratch = Scratch::new();
+    scratch.write("in", "a\n");
+    let submit = |server: &Server| server.post("runs?check=true&key=k", &word_count("out")).ok()["id"].clone();
+    let server = Server::start(&scratch, &[]);
+    let id = submit(&server);
+    assert_eq!(submit(&server), id);
+    server.wait(text(&id), "SUCCEEDED");
+    drop(server);
+    assert_eq!(submit(&Server::start(&scratch, &[])), id);
+}
+
+#[test]
+fn relative_names_start_at_the_root() {
+    let scratch = Scratch::new();
+    scratch.write("data/in", "a\n");
+    let server = Server::start(&scratch, &["--root", "data"]);
+    server.wait(&server.submit(&word_count("out")), "SUCCEEDED");
+    assert_eq!(scratch.output("data/out"), "a\t1\n");
+}
+
+#[test]
 fn a_command_that_fails_before_any_job_is_listed_with_its_cause() {
     let scratch = Scratch::new();
     let server = Server::start(&scratch, &[]);
@@ -87,7 +133,7 @@ fn a_job_from_the_shell_is_found_shown_and_run_again() {
     let id = text(&found["jobs"][0]["id"]);
     let job = server.get(&format!("jobs/{id}"));
     assert_eq!(column(&job["attempts"], "state"), ["SUCCEEDED", "SUCCEEDED"]);
-    let read = json!({ "group": "Map-Reduce Framework", "name": "Map input records", "value": 2 });
+    let read = json!({ "group": "Map-Reduce Framework", "name": "Map input records", "value": 2, "exact": "2" });
     assert!(job["counters"].as_array().unwrap().contains(&read));
 
     let mut request = server.get(&format!("jobs/{id}/request"));
@@ -117,21 +163,18 @@ fn a_job_from_the_shell_runs_again_only_with_its_variables_filled_in() {
     let id = scratch.run([&job[..], &["-cmdenv", "A=hunter 1", "-cmdenv", "B=hunter2"]].concat()).success().job_id();
     let server = Server::start(&scratch, &[]);
     let mut request = server.get(&format!("jobs/{id}/request"));
-    let blanks = request["arguments"].clone();
-    assert_eq!(shlex::split(text(&blanks)).unwrap(), ["A=<redacted>", "B=<redacted>"]);
     request["output"] = json!("again");
+    assert_eq!(server.post("plan", &request).ok()["secrets"], json!(["A=<redacted>", "B=<redacted>"]));
     server.post("runs", &request).refused(400, "A=<redacted> stands for a secret");
-    for (arguments, why) in [("", "stands for"), ("A=1", "one word for each"), ("A=1 'B=<redacted>'", "stands for")] {
-        request["arguments"] = json!(arguments);
+    for (secrets, why) in [(json!(["1"]), "B=<redacted> stands for"), (json!(["1", "2", "3"]), "more secrets")] {
+        request["secrets"] = secrets;
         server.post("runs", &request).refused(400, why);
     }
 
-    request["arguments"] = json!("'A=hunter 3' B=hunter4");
+    request["secrets"] = json!(["hunter 3", "hunter4"]);
     assert!(!server.post("plan", &request).ok().to_string().contains("hunter"));
-    let run = server.submit(&request);
-    server.wait(&run, "SUCCEEDED");
+    server.wait(&server.submit(&request), "SUCCEEDED");
     assert_eq!(scratch.output("again"), "hunter 3\t\nhunter4\t\n");
-    assert_eq!(server.get(&format!("runs/{run}/request"))["arguments"], blanks);
     assert_eq!(Outcome::of(scratch.command("grep").args(["-r", "hunter"]).arg(scratch.home())).text(), "");
 }
 

@@ -40,11 +40,15 @@ fn a_full_queue_refuses_and_a_kill_makes_room() {
     server.post("runs", &word_count("4")).refused(429, "the queue is full");
     server.wait(&first, "RUNNING");
     assert_eq!(column(&server.get("jobs?state=queued")["jobs"], "id"), [&third, &second]);
+    server.post("runs?check=true", &word_count("3")).refused(409, "another run is writing");
 
     server.call("POST", &format!("runs/{second}/kill")).ok();
     server.call("POST", &format!("runs/{first}/kill")).ok();
     assert_eq!(column(&server.wait(&first, "KILLED")["jobs"], "state"), ["KILLED"]);
-    assert!(column(&server.wait(&second, "KILLED")["jobs"], "id").is_empty());
+    let unstarted = server.wait(&second, "KILLED");
+    assert!(column(&unstarted["jobs"], "id").is_empty());
+    let [started, waited, finished] = ["started", "waited", "finished"].map(|time| unstarted[time].as_u64().unwrap());
+    assert_eq!(started + waited, finished);
 
     let run = server.wait(&third, "RUNNING");
     server.call("POST", &format!("jobs/{}/kill", text(&run["jobs"][0]["id"]))).ok();

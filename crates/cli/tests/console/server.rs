@@ -58,6 +58,12 @@ impl Server {
         Self { process, address, site: format!("http://{}", socket.unwrap()), token }
     }
 
+    /// Sends SIGTERM, and waits for the end.
+    pub fn terminate(mut self) {
+        assert!(Command::new("kill").arg(self.process.id().to_string()).status().unwrap().success());
+        self.process.wait().unwrap();
+    }
+
     /// A request with exactly these headers.
     pub fn send(&self, method: &str, target: &str, headers: &[(&str, &str)], body: impl ureq::AsSendBody) -> Reply {
         let agent: ureq::Agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();

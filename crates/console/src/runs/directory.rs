@@ -13,6 +13,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::time::UNIX_EPOCH;
 
 use howdah_core::os::{Owner, OwnerLock};
 use howdah_core::{Context, Error, Result, os};
@@ -21,8 +22,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::{State, Summary};
+use crate::command::Invocation;
 use crate::jobs::LogTail;
-use crate::request::{Invocation, JobRequest, Place};
+use crate::request::{JobRequest, Place};
 use crate::state::LOGGER;
 
 /// The version of the format that this build reads and writes.
@@ -48,6 +50,10 @@ pub struct Description {
     pub started: u64,
     pub command: String,
     pub request: JobRequest,
+    /// What its submitter calls it, so that a repeated submission finds it.
+    pub key: Option<String>,
+    /// The request's output, qualified.
+    pub output: Option<String>,
 }
 
 /// How a run ended.
@@ -63,9 +69,13 @@ pub struct Ending {
 pub struct RunDir {
     pub dir: PathBuf,
     pub id: String,
+    pub key: Option<String>,
+    pub output: Option<String>,
     name: String,
     place: Place,
     started: u64,
+    /// When it left the queue.
+    claimed: OnceLock<u64>,
     ending: OnceLock<Ending>,
 }
 
@@ -82,9 +92,19 @@ impl RunDir {
         Ok(Self::new(dir, description))
     }
 
-    fn new(dir: PathBuf, Description { id, name, place, started, .. }: &Description) -> Self {
+    fn new(dir: PathBuf, Description { id, name, place, started, key, output, .. }: &Description) -> Self {
         let name = name.chars().take(NAME_CHARS).collect();
-        Self { dir, id: id.clone(), name, place: *place, started: *started, ending: OnceLock::new() }
+        Self {
+            dir,
+            id: id.clone(),
+            key: key.clone(),
+            output: output.clone(),
+            name,
+            place: *place,
+            started: *started,
+            claimed: OnceLock::new(),
+            ending: OnceLock::new(),
+        }
     }
 
     /// Reads the directory.
@@ -160,12 +180,22 @@ impl RunDir {
         }
     }
 
-    /// Its line in the list of jobs. It counts as starting for as long as it runs; its jobs tell the rest.
+    /// When it left the queue, if it has: the lock was made then.
+    fn claimed(&self) -> Option<u64> {
+        if self.claimed.get().is_none() {
+            let made = fs::metadata(self.dir.join(LOCK)).and_then(|lock| lock.modified()).ok()?;
+            let _ = self.claimed.set(made.duration_since(UNIX_EPOCH).ok()?.as_millis() as u64);
+        }
+        self.claimed.get().copied()
+    }
+
+    /// How the command stands. It counts as starting for as long as it runs; its jobs [tell the rest](super::combine).
     pub fn summary(&self) -> Summary {
         let Self { id, name, place, started, .. } = self;
         let waiting = self.is_waiting();
         let ending = self.ending();
         let state = ending.map_or(JobState::Prep, |ending| ending.state);
+        let until = ending.map_or_else(os::now_millis, |ending| ending.at);
         Summary {
             id: id.clone(),
             name: name.clone(),
@@ -175,6 +205,7 @@ impl RunDir {
             progress: if state == JobState::Succeeded { 1.0 } else { 0.0 },
             started: *started,
             finished: ending.map(|ending| ending.at),
+            waited: self.claimed().unwrap_or(until).min(until).saturating_sub(*started),
         }
     }
 }

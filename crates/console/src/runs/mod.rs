@@ -9,23 +9,25 @@ mod supervisor;
 
 use std::time::{Duration, Instant};
 
-use howdah_core::{Result, os};
+use howdah_core::{Error, Result, os};
 use howdah_runtime::task::JobState;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use self::directory::Description;
 pub use self::queue::Runs;
 pub use self::supervisor::supervise;
-use crate::catalog::{State, Summary};
+use crate::catalog::{self, State, Summary};
 use crate::jobs::{self, LogTail};
 use crate::reply::HttpResult;
 use crate::request::JobRequest;
 use crate::state::{Console, random_hex};
+use crate::{check, command};
 
-/// How many lines of a failed command's log are shown as its cause.
-const CAUSE_LINES: usize = 40;
+/// How many of the last lines of a command's log are shown on its page.
+const LINES_SHOWN: usize = 40;
 /// How long a request to kill waits for the command to end.
 const KILL_TIMEOUT: Duration = Duration::from_secs(10);
+const LONGEST_KEY: usize = 100;
 
 /// A run and its jobs.
 #[derive(Serialize)]
@@ -34,57 +36,107 @@ pub struct RunDetail {
     summary: Summary,
     command: String,
     failure: Option<String>,
+    /// What a command that has succeeded has printed, besides its routine messages.
+    printed: Option<String>,
     /// Oldest first.
     jobs: Vec<Summary>,
 }
 
-/// Checks a request and puts it in the queue.
-pub fn submit(console: &Console, request: &JobRequest) -> HttpResult<RunDetail> {
-    let invocation = request.invocation(console)?;
-    invocation.refuse_masks()?;
+/// How to submit.
+#[derive(Deserialize)]
+pub struct SubmitOptions {
+    /// Whether to refuse what the plan objects to. Without it, a run may be queued before its input exists.
+    #[serde(default)]
+    check: bool,
+    /// A second submission with the same key gives the run of the first.
+    key: Option<String>,
+}
+
+/// Puts a request in the queue.
+pub fn submit(console: &'static Console, request: &JobRequest, options: SubmitOptions) -> HttpResult<RunDetail> {
+    if options.key.as_ref().is_some_and(|key| key.len() > LONGEST_KEY) {
+        return Err(Error::usage(format!("a key has at most {LONGEST_KEY} bytes")).into());
+    }
+    let invocation = command::of(console, request)?.with_secrets(&request.secrets)?;
+    if options.check
+        && let Err(objection) = check::all(console, request)
+    {
+        // The first of two equal submissions is itself a reason to object to the second.
+        let earlier = console.runs.with_key(options.key.as_deref()).ok_or(objection)?;
+        return Ok(show(console, &earlier.id)?);
+    }
     let started = os::now_millis();
-    let redacted = request.redacted(console)?;
+    let redacted = request.redacted(console);
     let description = Description {
         version: directory::VERSION,
         id: format!("run_{started}_{}", random_hex::<4>()?),
         name: redacted.name(),
         place: request.place.unwrap_or(console.place),
         started,
-        command: request.command_line(console)?,
+        command: command::for_shell(console, request)?,
         request: redacted,
+        key: options.key,
+        output: request.output(console)?.map(|output| output.to_string()),
     };
     let run = console.runs.add(&description, &invocation)?;
-    Ok(RunDetail { summary: run.summary(), command: description.command, failure: None, jobs: Vec::new() })
+    if run.id != description.id {
+        return Ok(show(console, &run.id)?);
+    }
+    let command = description.command;
+    Ok(RunDetail { summary: run.summary(), command, failure: None, printed: None, jobs: Vec::new() })
+}
+
+/// Turns the summary of a run's command into that of the whole run.
+///
+/// It runs until its command and all its jobs have ended, and has succeeded only if they all have.
+pub fn combine(run: &mut Summary, jobs: &[Summary]) {
+    let Some(latest) = jobs.iter().max_by_key(|job| (job.finished.is_none(), job.started)) else { return };
+    if run.finished.is_none() || latest.finished.is_none() {
+        (run.state, run.progress, run.finished) = (State::Job(JobState::Running), latest.progress, None);
+        return;
+    }
+    run.finished = jobs.iter().map(|job| job.finished).max().flatten().max(run.finished);
+    if run.state == State::Job(JobState::Killed) {
+        return;
+    }
+    // A command fails when its job is killed, so the jobs say it better.
+    for state in [JobState::Killed, JobState::Failed].map(State::Job) {
+        if jobs.iter().any(|job| job.state == state) {
+            (run.state, run.progress) = (state, 0.0);
+        }
+    }
 }
 
 /// One run.
-pub fn show(console: &Console, id: &str) -> Result<RunDetail> {
+pub fn show(console: &'static Console, id: &str) -> Result<RunDetail> {
     let run = console.runs.get(id)?;
+    // The command is looked at first: if it had ended by then, all its jobs are on record.
     let mut summary = run.summary();
-    let recorded = console.catalog.recorded()?;
+    let recorded = catalog::current(console)?;
     let own = recorded.iter().filter(|job| job.run.as_deref() == Some(id));
     let mut jobs: Vec<_> = own.map(|job| job.summary.clone()).collect();
     jobs.sort_by(|a, b| (a.started, &a.id).cmp(&(b.started, &b.id)));
-    let mut failure = None;
-    match (summary.state, jobs.last()) {
-        (State::Job(JobState::Prep), Some(job)) => {
-            summary.state = State::Job(JobState::Running);
-            summary.progress = job.progress;
+    combine(&mut summary, &jobs);
+
+    let (mut failure, mut printed) = (None, None);
+    if let Some(ending) = run.ending().filter(|_| summary.finished.is_some()) {
+        let log = run.log()?.map(|log| log.text).unwrap_or_default();
+        let mut lines = notable_lines(&log);
+        match summary.state {
+            State::Job(JobState::Succeeded) => printed = Some(last(&lines)).filter(|text| !text.is_empty()),
+            State::Job(JobState::Failed) => {
+                let has_succeeded = ending.state == JobState::Succeeded;
+                lines.push(if has_succeeded { "One of the command's jobs has failed." } else { &ending.how });
+                failure = Some(last(&lines));
+            }
+            _ => {}
         }
-        (State::Job(JobState::Failed), Some(job)) if job.state == State::Job(JobState::Killed) => {
-            summary.state = job.state
-        }
-        (State::Job(JobState::Failed), _) => {
-            let log = run.log()?.map(|log| log.text).unwrap_or_default();
-            failure = run.ending().map(|ending| cause(&log, &ending.how));
-        }
-        _ => {}
     }
-    Ok(RunDetail { summary, command: run.description()?.command, failure, jobs })
+    Ok(RunDetail { summary, command: run.description()?.command, failure, printed, jobs })
 }
 
-/// The end of a failed command's log, without the routine messages and their indented lines, such as counters.
-fn cause(log: &str, ending: &str) -> String {
+/// A command's log without the routine messages and their indented lines, such as counters.
+fn notable_lines(log: &str) -> Vec<&str> {
     let mut lines = Vec::new();
     let mut is_routine = false;
     for line in log.lines() {
@@ -95,8 +147,13 @@ fn cause(log: &str, ending: &str) -> String {
             lines.push(line);
         }
     }
-    lines.push(ending);
-    lines[lines.len().saturating_sub(CAUSE_LINES)..].join("\n")
+    lines
+}
+
+fn last(lines: &[&str]) -> String {
+    let left_out = lines.len().saturating_sub(LINES_SHOWN);
+    let mark = if left_out > 0 { "[Earlier lines are in the log.]\n" } else { "" };
+    format!("{mark}{}", lines[left_out..].join("\n"))
 }
 
 /// What the command has printed.
@@ -109,8 +166,8 @@ pub fn request(console: &Console, id: &str) -> Result<JobRequest> {
     Ok(console.runs.get(id)?.description()?.request)
 }
 
-/// Ends the command first, so that it submits nothing more, and then the jobs that it left on the cluster.
-pub fn kill(console: &Console, id: &str) -> Result {
+/// Ends the command first, so that it submits nothing more, and then the jobs that it has left running.
+pub fn kill(console: &'static Console, id: &str) -> Result {
     let run = console.runs.kill(id)?;
     let asked = Instant::now();
     while run.ending().is_none() && asked.elapsed() < KILL_TIMEOUT {

@@ -13,9 +13,9 @@ use parking_lot::{Condvar, Mutex};
 
 use super::directory::{Description, RunDir};
 use crate::catalog::Summary;
+use crate::command::Invocation;
 use crate::guard::TOKEN_VARIABLE;
 use crate::reply::{HttpError, HttpResult};
-use crate::request::Invocation;
 use crate::state::{KEPT_FOR, LOGGER};
 
 /// How often the queue checks whether another run can start, while any run is unfinished.
@@ -37,6 +37,13 @@ struct Lists {
     /// Oldest first.
     waiting: Vec<Arc<RunDir>>,
     started: Vec<Arc<RunDir>>,
+}
+
+impl Lists {
+    fn with_key(&self, key: Option<&str>) -> Option<Arc<RunDir>> {
+        let key = key?;
+        self.all.values().find(|run| run.key.as_deref() == Some(key)).cloned()
+    }
 }
 
 impl Runs {
@@ -64,9 +71,12 @@ impl Runs {
         Ok(Self { dir, howdah, parallel, capacity, lists: Mutex::new(lists), added: Condvar::new() })
     }
 
-    /// Puts a run on the disk and at the end of the queue.
+    /// Puts a run on the disk and at the end of the queue, unless there is one with its key.
     pub(super) fn add(&self, description: &Description, invocation: &Invocation) -> HttpResult<Arc<RunDir>> {
         let mut lists = self.lists.lock();
+        if let Some(earlier) = lists.with_key(description.key.as_deref()) {
+            return Ok(earlier);
+        }
         if lists.waiting.len() + lists.started.len() >= self.capacity.saturating_add(self.parallel) {
             let error = Error::msg(format!("the queue is full: {} jobs are waiting", self.capacity));
             return Err(HttpError(
@@ -88,6 +98,17 @@ impl Runs {
             .get(id)
             .cloned()
             .ok_or_else(|| Error::new(ErrorKind::NotFound, format!("there is no run {id}")))
+    }
+
+    pub(super) fn with_key(&self, key: Option<&str>) -> Option<Arc<RunDir>> {
+        self.lists.lock().with_key(key)
+    }
+
+    /// Whether a command that has not ended is to write `output`.
+    pub fn will_write(&self, output: &str) -> bool {
+        let lists = self.lists.lock();
+        let mut active = lists.waiting.iter().chain(&lists.started);
+        active.any(|run| run.output.as_deref() == Some(output) && run.ending().is_none())
     }
 
     /// Whether `id` is one of the runs.

@@ -3,7 +3,7 @@
 
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use howdah_core::{Context, Result};
@@ -32,13 +32,9 @@ pub fn supervise(dir: PathBuf) -> Result {
 
 fn execute(run: &RunDir) -> Result<ExitStatus> {
     let invocation = run.take_invocation()?;
-    let mut child = Command::new(&invocation.executable)
-        .args(&invocation.arguments)
-        .current_dir(&invocation.directory)
-        .envs(invocation.config_dir.iter().map(|dir| ("HADOOP_CONF_DIR", dir)))
-        .envs(&invocation.variables)
+    let mut child = invocation
+        .command()?
         .env("HOWDAH_JOB_TAG", &run.id)
-        .stdin(Stdio::null())
         .process_group(0)
         .spawn()
         .context(|| format!("cannot start {}", invocation.executable.display()))?;

@@ -1,26 +1,33 @@
-// Calls the REST API. The token is kept in this origin's storage: a cookie would go to every port of the host.
+// Calls the REST API, and says on the page when an answer is late.
 
-const TOKEN = "howdah-token";
+import { part, update } from "./dom.js";
+import { askForToken, token } from "./token.js";
 
-/** A refusal by the console. */
+/** After this many milliseconds, an answer is late. */
+const LATE = 1500;
+const NO_ANSWER = "The console does not answer. Jobs that it started go on running.";
+
+/** @typedef {Record<string, string | number | boolean>} Query */
+/** @typedef {{status: number, text: string}} Reply */
+
+/** A refusal by the console, or by a proxy in front of it. */
 export class ApiError extends Error {
-  /**
-   * @param {number} status
-   * @param {string} body
-   */
-  constructor(status, body) {
-    const { error, hint } = body.startsWith("{") ? JSON.parse(body) : { error: `HTTP status ${status}`, hint: null };
-    super(hint ? `${error}\n${hint}` : error);
+  /** @param {Reply} reply */
+  constructor({ status, text }) {
+    if (text.startsWith("{")) {
+      const { error, hint } = JSON.parse(text);
+      super(hint ? `${error}\n${hint}` : error);
+    } else if (status === 413) {
+      super("A proxy in front of the console refuses anything this large.");
+    } else {
+      super(status >= 502 ? NO_ANSWER : `A proxy in front of the console answers with status ${status}.`);
+    }
     this.status = status;
   }
 }
 
-/** @param {string} token */
-export const setToken = (token) => localStorage.setItem(TOKEN, token);
-
-const authorization = () => `Bearer ${encodeURIComponent(localStorage.getItem(TOKEN) ?? "")}`;
-
-/** @typedef {Record<string, string | number>} Query */
+/** @param {string} id Of a job or a run. */
+export const jobResource = (id) => `${id.startsWith("run_") ? "runs" : "jobs"}/${encodeURIComponent(id)}`;
 
 /**
  * Relative, so that a proxy may serve the console below any path.
@@ -32,60 +39,83 @@ function url(resource, query) {
 }
 
 /**
+ * Sends a request until its token is accepted, and reads the answer.
+ * @param {(authorization: string) => Promise<Reply>} send
+ */
+async function authorized(send) {
+  for (;;) {
+    const sent = token();
+    const reply = await send(`Bearer ${encodeURIComponent(sent)}`);
+    if (reply.status < 300) return JSON.parse(reply.text || "null");
+    if (reply.status !== 401 || !reply.text.startsWith("{")) throw new ApiError(reply);
+    if (token() === sent) await askForToken();
+  }
+}
+
+/** @type {Map<number, string>} What each late request waits for. */
+const late = new Map();
+
+function showLate() {
+  const subjects = [...new Set(late.values())];
+  update(part("#waiting"), late.size > 0 && `Still waiting for ${subjects.join(", ")}…`);
+}
+
+/**
  * @template T
  * @param {string} method
  * @param {string} resource
- * @param {Query} [query]
- * @param {object} [body]
+ * @param {{query?: Query, body?: object, signal?: AbortSignal}} [options]
  * @returns {Promise<T>}
  */
-export async function call(method, resource, query = {}, body) {
-  const headers = { Authorization: authorization(), "Content-Type": "application/json" };
-  const response = await fetch(url(resource, query), { method, headers, body: JSON.stringify(body) }).catch(() => {
-    throw new Error("The console does not answer. Jobs that it started go on running.");
+export function call(method, resource, { query = {}, body, signal } = {}) {
+  return authorized(async (authorization) => {
+    const headers = { Authorization: authorization, "Content-Type": "application/json" };
+    const timer = window.setTimeout(() => {
+      late.set(timer, `${query.path ?? "an answer"}`);
+      showLate();
+    }, LATE);
+    try {
+      const response = await fetch(url(resource, query), { method, headers, body: JSON.stringify(body), signal });
+      return { status: response.status, text: await response.text() };
+    } catch (error) {
+      throw signal?.aborted ? error : new Error(NO_ANSWER);
+    } finally {
+      clearTimeout(timer);
+      if (late.delete(timer)) showLate();
+    }
   });
-  const text = await response.text();
-  if (!response.ok) throw new ApiError(response.status, text);
-  return JSON.parse(text || "null");
 }
 
 /**
  * @template T
  * @param {string} resource
  * @param {Query} [query]
+ * @param {AbortSignal} [signal]
  * @returns {Promise<T>}
  */
-export const get = (resource, query) => call("GET", resource, query);
+export const get = (resource, query, signal) => call("GET", resource, { query, signal });
 
 /**
  * Sends a file. It takes XMLHttpRequest to learn the progress.
  * @param {string} resource
- * @param {Query} query
  * @param {File} file
- * @param {(share: number) => void} progress
+ * @param {{query: Query, signal: AbortSignal, progress: (share: number) => void}} options
  * @returns {Promise<{path: string}>}
  */
-export function upload(resource, query, file, progress) {
-  return new Promise((resolve, reject) => {
-    const request = new XMLHttpRequest();
-    request.open("PUT", url(resource, query));
-    request.setRequestHeader("Authorization", authorization());
-    request.upload.onprogress = (event) => progress(event.loaded / event.total);
-    request.onerror = () => reject(new Error(`The upload of ${file.name} was cut off.`));
-    request.onload = () =>
-      request.status < 300
-        ? resolve(JSON.parse(request.responseText))
-        : reject(new ApiError(request.status, request.responseText));
-    request.send(file);
-  });
-}
-
-/**
- * Has the browser save a file, or a directory as a tar archive. A link cannot carry the token, so it gets a ticket.
- * @param {string} path
- */
-export async function download(path) {
-  /** @type {{ticket: string}} */
-  const { ticket } = await call("POST", "tickets", { path });
-  Object.assign(document.createElement("a"), { href: `downloads/${ticket}`, download: "" }).click();
+export function put(resource, file, { query, signal, progress }) {
+  /** @type {(authorization: string) => Promise<Reply>} */
+  const send = (authorization) =>
+    new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      const request = new XMLHttpRequest();
+      request.open("PUT", url(resource, query));
+      request.setRequestHeader("Authorization", authorization);
+      request.upload.onprogress = (event) => progress(event.loaded / (event.total || 1));
+      request.onload = () => resolve({ status: request.status, text: request.responseText });
+      request.onerror = () => reject(new Error("The connection was cut, or the file cannot be read."));
+      request.onabort = () => reject(signal.reason);
+      signal.onabort = () => request.abort();
+      request.send(file);
+    });
+  return authorized(send);
 }

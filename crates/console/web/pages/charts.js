@@ -3,10 +3,11 @@
 /** @import { Attempt, Job } from "./types.js" */
 import { h, sized } from "./dom.js";
 import { bytes, count, duration, elapsed, plural } from "./format.js";
-import { nothing } from "./widgets.js";
+import { hint, nothing } from "./widgets.js";
 
 const MOST_ATTEMPTS = 2000;
 const MOST_COLUMNS = 128;
+const MOST_STATUSES = 6;
 /** A partition this many times the median is marked. */
 const SKEWED = 2;
 
@@ -29,6 +30,21 @@ function lanes(attempts, end) {
     else rows.push([attempt]);
   }
   return rows;
+}
+
+/**
+ * What the running tasks last said of themselves.
+ * @param {Job} job
+ */
+export function statuses(job) {
+  const running = job.attempts.filter((attempt) => attempt.state === "RUNNING" && attempt.status);
+  const lines = h("div", "statuses");
+  for (const attempt of running.slice(0, MOST_STATUSES)) {
+    const task = `${isReduce(attempt) ? "Reduce" : "Map"} ${taskNumber(attempt)}: `;
+    lines.append(h("p", {}, h("b", {}, task), attempt.status));
+  }
+  if (running.length > MOST_STATUSES) lines.append(hint(`and ${count(running.length - MOST_STATUSES)} more`));
+  return lines;
 }
 
 /** @param {Job} job */

@@ -2,17 +2,22 @@
 
 /** @import { Entry, Info, Listing } from "./types.js" */
 /** @import { Child } from "./dom.js" */
+import { filesLink } from "./address.js";
 import { get } from "./api.js";
-import { fill, h } from "./dom.js";
-import { baseName, bytes, child, filesLink, time } from "./format.js";
-import { newest, nothing, pager, problem, table, textInput } from "./widgets.js";
+import { h, update } from "./dom.js";
+import { loadPage, pager, textInput } from "./fields.js";
+import { baseName, bytes, child, time } from "./format.js";
+import { newest } from "./loading.js";
+import { onStored } from "./transfers.js";
+import { nothing, problem, table, visibleName } from "./widgets.js";
 
 const COLUMNS = ["Name", "Size:number", "Owner:extra tight", "Modified:extra tight"];
 
 /** @typedef {(path: string, label: string, entry?: Entry) => HTMLAnchorElement} Link */
+/** @typedef {{path: string, filter: string, offset: number, limit: number}} DirectoryPage */
 
 /** @type {Link} */
-export const pageLink = (path, label) => h("a", { href: filesLink(path) }, label);
+export const pageLink = (path, label) => h("a", { href: filesLink(path) }, visibleName(label));
 
 /**
  * What a root is called: its last name, or that of its bucket.
@@ -61,13 +66,23 @@ export function breadcrumbs(info, path, link) {
 }
 
 /**
- * A directory's pages, and a box that filters them.
- * @param {Listing} first
- * @param {Link} link
- * @param {(entry: Entry, path: string) => Child} [actions]
+ * @param {DirectoryPage} page
+ * @param {AbortSignal} signal
+ * @returns {Promise<Listing>}
  */
-export function directory(first, link, actions) {
-  const query = { path: first.path, filter: "", offset: 0, limit: 100 };
+export const loadListing = (page, signal) => loadPage(page, () => get("files", page, signal));
+
+/**
+ * A directory's pages, and a box that filters them.
+ * @param {Listing} first What `page` has given.
+ * @param {DirectoryPage} page
+ * @param {object} options
+ * @param {AbortSignal} options.signal
+ * @param {Link} options.link
+ * @param {(entry: Entry, path: string) => Child} [options.actions]
+ * @param {() => void} [options.shown] Called when `page` may have changed.
+ */
+export function directory(first, page, { signal, link, actions, shown }) {
   const list = h("div", "card flush entries");
   /** @param {Entry} entry */
   const row = (entry) => {
@@ -82,28 +97,29 @@ export function directory(first, link, actions) {
     ];
     return actions ? [...cells, entry.path && actions(entry, entry.path)] : cells;
   };
-  /** @param {Partial<typeof query>} [change] */
+  /** @param {Partial<DirectoryPage>} [change] */
   const reload = (change) => {
-    Object.assign(query, change);
+    Object.assign(page, change);
     return load();
   };
   /** @param {Listing} listing */
   const show = ({ entries, total }) => {
-    const none = nothing(query.filter ? "No name matches." : "This directory is empty.");
-    const rows = entries.length ? table(actions ? [...COLUMNS, ":number"] : COLUMNS, entries.map(row)) : none;
-    fill(
-      list,
-      rows,
-      pager(query, total, (offset) => reload({ offset })),
-    );
+    const columns = actions ? [...COLUMNS, "Actions:number"] : COLUMNS;
+    const names = entries.map((entry) => entry.name);
+    const none = nothing(page.filter ? "No name matches." : "This directory is empty.");
+    const pages = pager(page, total, (offset) => reload({ offset }));
+    update(list, entries.length ? table(columns, entries.map(row), names) : none, pages);
+    shown?.();
   };
   const load = newest(
-    () => get("files", query),
+    signal,
+    (current) => loadListing(page, current),
     show,
-    (error) => fill(list, problem(error)),
+    (error) => update(list, problem(error)),
   );
-  const filter = textInput({ type: "search", placeholder: "Filter", ariaLabel: "Filter" });
+  const filter = textInput({ type: "search", value: page.filter, placeholder: "Filter", ariaLabel: "Filter" });
   filter.oninput = () => reload({ filter: filter.value, offset: 0 });
+  onStored(signal, (path) => path === first.path && reload());
   show(first);
   return { filter, list, reload };
 }

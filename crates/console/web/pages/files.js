@@ -1,140 +1,119 @@
 // The file browser.
 
-/** @import { Entry, Info, Listing, Route, TextPage } from "./types.js" */
-import { call, download, get } from "./api.js";
-import { breadcrumbs, directory, pageLink, places } from "./directory.js";
+/** @import { Entry, Listing, Route } from "./types.js" */
+/** @import { DirectoryPage } from "./directory.js" */
+import { offsetIn, remember, setTitle } from "./address.js";
+import { call, get } from "./api.js";
+import { button, dialog } from "./dialog.js";
+import { breadcrumbs, directory, loadListing, pageLink, places } from "./directory.js";
 import { fill, h } from "./dom.js";
-import { bytes, child, count, time } from "./format.js";
-import {
-  button,
-  columns,
-  dialog,
-  field,
-  fileChooser,
-  newest,
-  nothing,
-  problem,
-  textInput,
-  uploadAll,
-} from "./widgets.js";
+import { field, fileChooser, textInput } from "./fields.js";
+import { baseName, bytes, child, time } from "./format.js";
+import { newest } from "./loading.js";
+import { download, uploadInto } from "./transfers.js";
+import { textViewer } from "./viewer.js";
+import { hint, messageOf, nothing, problem, visibleName } from "./widgets.js";
 
 /**
  * Asks for a name in a dialog, and acts on it.
  * @param {string} title
  * @param {string} label
  * @param {string} value
- * @param {(name: string) => Promise<unknown>} act
+ * @param {(name: string, cancelled: AbortSignal) => Promise<unknown>} act
  */
 function askName(title, label, value, act) {
   const name = textInput({ value, required: true, pattern: "[^\\/]+", title: "A name without slashes" });
-  return dialog(title, [field("Name", name)], { label, action: () => act(name.value) });
+  return dialog(title, [field("Name", name)], { label, action: (cancelled) => act(name.value, cancelled) });
 }
 
 /**
- * @param {Info} info
- * @param {Listing} listing
+ * Says whether a trash would keep the entry, and deletes it if the user agrees.
+ * @param {Entry} entry
+ * @param {string} path
  */
-function directoryPage(info, listing) {
-  const inside = (name = "") => child(listing.path, name);
-  const refresh = () => reload();
+async function askToDelete(entry, path) {
+  const fate = h("div", {}, hint("Looking for a trash…"));
+  const closed = new AbortController();
+  /** @type {Promise<{trash: string | null}>} */
+  const answer = get("files/trash", { path }, closed.signal);
+  answer.then(
+    ({ trash }) => fill(fate, trash ? `It goes to the trash, ${trash}.` : "There is no trash: this cannot be undone."),
+    (error) => fill(fate, hint(`Whether there is a trash is not known: ${messageOf(error)}`)),
+  );
+  const question = entry.directory ? "Delete this directory and all that is in it?" : "Delete this file?";
+  /** @param {AbortSignal} signal */
+  const action = (signal) => call("DELETE", "files", { query: { path }, signal });
+  await dialog(question, [h("p", "path", visibleName(path)), fate], { label: "Delete", kind: "danger", action });
+  closed.abort();
+}
+
+/**
+ * @param {Route} route
+ * @param {Listing} listing
+ * @param {DirectoryPage} page
+ */
+function directoryPage({ info, signal }, listing, page) {
+  /**
+   * A change that was cancelled too late has been made all the same, so the list is read again however a dialog ends.
+   * @param {() => Promise<void>} ask
+   */
+  const change = (ask) => () => void ask().then(() => reload());
   /**
    * @param {Entry} entry
    * @param {string} path
    */
   const actions = (entry, path) => {
-    const rename = () =>
-      askName("Rename", "Rename", entry.name, (name) =>
-        call("POST", "files/rename", { path, to: inside(name) }).then(refresh),
-      );
-    const action = () => call("DELETE", "files", { path }).then(refresh);
-    const question = entry.directory ? "Delete this directory and all that is in it?" : "Delete this file?";
-    const remove = () => dialog(question, [h("p", "path", path)], { label: "Delete", kind: "danger", action });
-    const save = button("Download", () => download(path), "quiet extra");
+    const rename = change(() =>
+      askName("Rename", "Rename", entry.name, (name, signal) =>
+        call("POST", "files/rename", { query: { path, to: child(listing.path, name) }, signal }),
+      ),
+    );
+    const remove = change(() => askToDelete(entry, path));
+    const save = button("Download", () => download(path), "quiet");
     return h("div", "row-actions", save, button("Rename", rename, "quiet"), button("Delete", remove, "quiet"));
   };
-  const { filter, list, reload } = directory(listing, pageLink, actions);
-  const status = h("div");
-  /** @param {File[]} files */
-  const send = (files) =>
-    uploadAll(files, { status, limit: info.upload_limit }, (file) => [
-      "files/content",
-      { path: inside(file.name) },
-    ]).then(refresh);
-  const create = () =>
-    askName("New directory", "Create", "", (name) =>
-      call("POST", "files/directory", { path: inside(name) }).then(refresh),
-    );
-  const upload = fileChooser("Upload", "button primary", { multiple: true }, send);
-  return [h("div", "toolbar", filter, button("New directory", create), upload), status, list];
+  const shown = () => remember({ filter: page.filter, offset: page.offset });
+  const { filter, list, reload } = directory(listing, page, { signal, link: pageLink, actions, shown });
+  const create = change(() =>
+    askName("New directory", "Create", "", (name, signal) =>
+      call("POST", "files/directory", { query: { path: child(listing.path, name) }, signal }),
+    ),
+  );
+  const save = button("Download all", () => download(listing.path));
+  const upload = fileChooser("Upload", "button primary", { multiple: true }, (files) =>
+    uploadInto(info, files, listing.path),
+  );
+  return [h("div", "toolbar", filter, button("New directory", create), save, upload), list];
 }
 
-/** @param {Listing} file */
-async function filePage(file) {
-  /** The pages seen so far; the last is shown. */
-  const trail = [{ offset: 0, align: "false" }];
-  const body = h("div", "card flush");
-  /** @param {() => unknown} move */
-  const go = (move) => () => {
-    move();
-    return load();
-  };
-  const schema = h("div");
-  /** @param {TextPage} page */
-  const show = (page) => {
-    if (page.columns) fill(schema, columns(page.columns));
-    const previous = button(
-      "Previous",
-      go(() => trail.pop()),
-    );
-    const next = button(
-      "Next",
-      go(() => trail.push({ offset: page.next ?? 0, align: "false" })),
-    );
-    [previous.disabled, next.disabled] = [trail.length === 1, page.next === null];
-    const slider = h("input", { type: "range", max: `${file.size - 1}`, ariaLabel: "Position" });
-    slider.value = `${page.offset}`;
-    slider.onchange = go(() => trail.push({ offset: slider.valueAsNumber, align: "true" }));
-    const where = h("span", "muted", `From byte ${count(page.offset)}${page.seekable ? "" : " of the decoded text"}`);
-    const pager = h("div", "pager", where, page.seekable && slider, previous, next);
-    const text = page.text ? h("pre", "page", page.text) : nothing("There is no text here.");
-    fill(
-      body,
-      page.binary ? nothing("This is not text. Download it to open it.") : text,
-      (page.offset > 0 || page.next !== null) && pager,
-    );
-  };
-  const load = newest(
-    () => get("files/text", { path: file.path, ...trail[trail.length - 1] }),
-    show,
-    (error) => fill(body, problem(error)),
-  );
-  await load();
+/**
+ * @param {Route} route
+ * @param {Listing} file
+ */
+function filePage(route, file) {
   const about = h("span", "muted grow", `${bytes(file.size)} · ${file.owner} · ${time(file.modified)}`);
-  return [
-    h(
-      "div",
-      "toolbar",
-      about,
-      button("Download", () => download(file.path), "primary"),
-    ),
-    schema,
-    body,
-  ];
+  const save = button("Download", () => download(file.path), "primary");
+  return [h("div", "toolbar", about, save), ...textViewer(file.path, route)];
 }
 
 /** @param {Route} route */
-export async function filesView({ info, query }) {
+export function filesView(route) {
+  const { info, query, signal } = route;
   const path = query.get("path") ?? info.roots[0];
-  let content;
-  try {
-    /** @type {Listing} */
-    const found = await get("files", { path });
-    content = [
-      breadcrumbs(info, found.path, pageLink),
-      ...(found.directory ? directoryPage(info, found) : await filePage(found)),
-    ];
-  } catch (error) {
-    content = [problem(error)];
-  }
-  return h("div", "stack", h("div", "title", h("h1", {}, "Files"), places(info, path, pageLink)), ...content);
+  setTitle(baseName(path) || path);
+  const page = { path, filter: query.get("filter") ?? "", offset: offsetIn(query), limit: 100 };
+  const content = h("div", "stack", nothing(`Reading ${path}…`));
+  /** @param {Listing} found */
+  const show = (found) => {
+    const parts = found.directory ? directoryPage(route, found, page) : filePage(route, found);
+    fill(content, breadcrumbs(info, found.path, pageLink), ...parts);
+  };
+  const load = newest(
+    signal,
+    (current) => loadListing(page, current),
+    show,
+    (error) => fill(content, problem(error), h("div", {}, button("Try again", load))),
+  );
+  void load();
+  return h("div", "stack", h("div", "title", h("h1", {}, "Files"), places(info, path, pageLink)), content);
 }

@@ -1,6 +1,6 @@
-// Numbers, times and addresses as text.
+// Numbers, times and paths as text.
 
-/** @param {number} n */
+/** @param {number | bigint} n */
 export const count = (n) => n.toLocaleString("en");
 
 /**
@@ -26,8 +26,11 @@ export function duration(ms) {
     : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
-/** @param {{started: number, finished: number | null}} work */
-export const elapsed = (work) => duration((work.finished ?? Date.now()) - work.started);
+/**
+ * For how long something has run. Time in the console's queue does not count.
+ * @param {{started: number, finished: number | null, waited?: number}} work
+ */
+export const elapsed = ({ started, finished, waited = 0 }) => duration((finished ?? Date.now()) - started - waited);
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
@@ -48,12 +51,3 @@ export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
  * @param {string} name
  */
 export const child = (directory, name) => `${directory.replace(/\/$/, "")}/${name}`;
-
-/** @param {string} path */
-export const filesLink = (path) => `#/files?${new URLSearchParams({ path })}`;
-
-/** @param {string} id Of a job or a run. */
-export const jobLink = (id) => `#/jobs/${encodeURIComponent(id)}`;
-
-/** @param {string} id Of a job or a run. */
-export const jobResource = (id) => `${id.startsWith("run_") ? "runs" : "jobs"}/${encodeURIComponent(id)}`;

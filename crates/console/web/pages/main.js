@@ -1,13 +1,17 @@
 // Shows the view that the address names.
 
 /** @import { Info, Route } from "./types.js" */
-import { ApiError, get, setToken } from "./api.js";
-import { fill, h } from "./dom.js";
+import { readAddress, setTitle } from "./address.js";
+import { get } from "./api.js";
+import { button } from "./dialog.js";
+import { fill, h, part } from "./dom.js";
 import { filesView } from "./files.js";
 import { jobView } from "./job.js";
 import { jobsView } from "./jobs.js";
 import { submitView } from "./submit.js";
-import { card, field, problem, textInput } from "./widgets.js";
+import { setToken } from "./token.js";
+import { transferList } from "./transfers.js";
+import { problem } from "./widgets.js";
 
 /** @type {Record<string, (route: Route) => Promise<HTMLElement> | HTMLElement>} */
 const VIEWS = {
@@ -16,56 +20,39 @@ const VIEWS = {
   files: filesView,
 };
 
-/** @param {string} selector */
-const part = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
-
-function tokenForm() {
-  const input = textInput({ type: "password", required: true });
-  const explanation = "Open the address that “howdah serve” printed, or paste the token from its end.";
-  const open = h("button", "primary", "Open");
-  const form = h(
-    "form",
-    "gate",
-    card("This console needs its token", h("p", {}, explanation), field("Token", input, open)),
-  );
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    setToken(input.value.trim());
-    void show();
-  };
-  return form;
-}
-
 let leaving = new AbortController();
 
 async function show() {
   if (location.hash.startsWith("#token=")) {
-    setToken(location.hash.slice("#token=".length));
+    setToken(location.hash);
     history.replaceState(null, "", "#/jobs");
   }
   leaving.abort();
-  const { signal } = (leaving = new AbortController());
-  const [, path, query] = /^#?\/?([^?]*)\??(.*)/.exec(location.hash) ?? [];
-  const [wanted, id = ""] = path.split("/");
-  const name = Object.hasOwn(VIEWS, wanted) ? wanted : "jobs";
+  leaving = new AbortController();
+  const { signal } = leaving;
+  const { view, id, query } = readAddress();
+  const name = Object.hasOwn(VIEWS, view) ? view : "jobs";
   for (const link of part("nav").querySelectorAll("a")) link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-  let view;
+  const main = part("main");
+  fill(main);
+  // The link that was followed is gone, so the keyboard goes on from the top of the new view.
+  main.focus({ preventScroll: true });
   try {
     /** @type {Info} */
-    const info = await get("info");
+    const info = await get("info", {}, signal);
     fill(part("#identity"), "Every job runs as ", h("b", {}, info.user), ` on ${info.host}`);
     fill(part("#version"), `howdah ${info.version} · configuration: ${info.configuration}`);
-    view = await VIEWS[name]({ id, query: new URLSearchParams(query), signal, info });
+    const content = await VIEWS[name]({ id, query, signal, info });
+    if (!signal.aborted) fill(main, content);
   } catch (error) {
-    view = error instanceof ApiError && error.status === 401 ? tokenForm() : problem(error);
-  }
-  if (!signal.aborted) {
-    fill(part("main"), view);
-    document.title = `${name[0].toUpperCase()}${name.slice(1)} · howdah`;
-    scrollTo(0, 0);
+    if (signal.aborted) return;
+    setTitle("Not shown");
+    const heading = h("div", "title", h("h1", {}, "This page cannot be shown"), button("Try again", show));
+    fill(main, h("div", "stack", heading, problem(error)));
   }
 }
 
+part("#tray").append(transferList());
 addEventListener("hashchange", show);
 void show();

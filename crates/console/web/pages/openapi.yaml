@@ -47,7 +47,7 @@ paths:
         default: *error
   /api/plan:
     post:
-      summary: The command line and the splits of a request, without running it
+      summary: The command line, the splits and any objection to a request, without running it
       requestBody:
         &request { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/Request" } } } }
       responses:
@@ -58,6 +58,15 @@ paths:
   /api/runs:
     post:
       summary: Queue a run
+      parameters:
+        - name: check
+          in: query
+          description: Refuse what the plan objects to. Without it, a run may be queued before its input exists
+          schema: { type: boolean }
+        - name: key
+          in: query
+          description: A second submission with the same key gives the run of the first
+          schema: { type: string, maxLength: 100 }
       requestBody: *request
       responses:
         "202":
@@ -136,6 +145,14 @@ paths:
           description: Values by key
           content: { application/json: { schema: &settings { type: object, additionalProperties: { type: string } } } }
         default: *error
+  /api/jobs/{id}/output:
+    get:
+      summary: Whether what is at a job's output is still what that job wrote
+      parameters: *id
+      responses:
+        "200":
+          { description: Its state, content: { application/json: { schema: { $ref: "#/components/schemas/Output" } } } }
+        default: *error
   /api/jobs/{id}/logs:
     get: { summary: "The logs of at most 50 tasks, failed ones first", parameters: *id, responses: *logs }
   /api/jobs/{id}/request:
@@ -157,8 +174,31 @@ paths:
         default: *error
     delete:
       summary: Delete a file or a whole directory, into the trash where that is configured
+      description: If the client hangs up before the store is told to delete, nothing is deleted
       parameters: [*path]
       responses: *done
+  /api/files/trash:
+    get:
+      summary: The trash that would take a path
+      parameters: [*path]
+      responses:
+        "200":
+          description: Null if deleting it would be final
+          content: { application/json: { schema: { type: object, properties: { trash: *maybe-text } } } }
+        default: *error
+  /api/files/seek:
+    post:
+      summary: Decode a file for a moment towards an offset of its text. Repeat it until it is done, then ask for the page
+      parameters: [*path, *offset]
+      responses:
+        "200":
+          description: How far it has come. An offset past the end finds the text's length
+          content:
+            application/json:
+              schema:
+                type: object
+                properties: { done: { type: boolean }, progress: { type: number }, length: { type: [integer, "null"] } }
+        default: *error
   /api/files/text:
     get:
       summary: A page of a file as text, decompressed; a SequenceFile's records come as lines
@@ -171,6 +211,7 @@ paths:
             description: Start at the first line that begins after the offset,
             schema: { type: boolean },
           }
+        - { name: backward, in: query, description: Give the page that ends at the offset, schema: { type: boolean } }
       responses:
         "200":
           {
@@ -201,6 +242,19 @@ paths:
         "200":
           description: The ticket
           content: { application/json: { schema: { type: object, properties: { ticket: { type: string } } } } }
+        default: *error
+  /api/tickets/{id}:
+    get:
+      summary: How the download of a ticket has gone, until a minute after its end
+      parameters: *id
+      responses:
+        "200":
+          description: Its stage, and why it failed
+          content:
+            application/json:
+              schema:
+                type: object
+                properties: { stage: { enum: [issued, sending, sent, failed] }, error: { type: string } }
         default: *error
   /downloads/{ticket}:
     get:
@@ -236,6 +290,7 @@ components:
         host: *text
         configuration: { type: string, description: Where the configuration came from }
         roots: *texts
+        directory: { type: string, description: "Where commands run, and relative local paths start" }
         hdfs: *maybe-text
         place: &place { $ref: "#/components/schemas/Place" }
         examples: { type: array, items: { type: object, properties: { name: *text, usage: *text, about: *text } } }
@@ -248,11 +303,13 @@ components:
         program:
           oneOf:
             - { title: Example, required: [kind, name], properties: { kind: { const: example }, name: *text } }
-            - {
-                title: Jar,
-                required: [kind, path],
-                properties: { kind: { const: jar }, path: *text, main: *maybe-text },
-              }
+            - title: Jar
+              required: [kind, path]
+              properties:
+                kind: { const: jar }
+                path: *text
+                main: *maybe-text
+                subcommand: { type: [string, "null"], description: The word that comes before the properties }
             - title: Streaming
               required: [kind, mapper]
               properties: { kind: { const: streaming }, mapper: *text, reducer: *maybe-text, combiner: *maybe-text }
@@ -274,11 +331,11 @@ components:
         files: { type: array, items: *text, description: "Uploads, or files under a root, to ship with `-files`" }
         inputs: { type: array, items: *text, description: "Files, directories or patterns" }
         output: *maybe-text
+        operands: { type: array, items: *text, description: "Words that follow the output, exactly as they are" }
         arguments:
           type: string
-          description: >-
-            More words for the command line, quoted as for a shell, with no expansion. For a job that was started from
-            a shell, they replace the words that its record has masked, in order
+          description: More words for the command line, quoted as for a shell, with no expansion
+        secrets: { type: array, items: *text, description: "What replaces each `<redacted>` in the command, in order" }
         properties: *settings
         place: { enum: [local, cluster, null], description: "By default, where the configuration sends jobs" }
     Plan:
@@ -286,6 +343,9 @@ components:
       properties:
         command: *text
         warning: { type: [string, "null"], description: What would stop the job }
+        free_output: { type: [string, "null"], description: "If the output is taken, a name that is not" }
+        secrets:
+          { type: array, items: *text, description: "For each secret that the request needs, the word that holds it" }
         input:
           type: [object, "null"]
           properties:
@@ -308,10 +368,21 @@ components:
         progress: &share { type: number, minimum: 0, maximum: 1 }
         started: *integer
         finished: &maybe-integer { type: [integer, "null"] }
+        waited: { type: integer, description: How many milliseconds after `started` a run spent in the queue }
     Run:
       allOf:
         - $ref: "#/components/schemas/Summary"
-        - properties: { command: *text, failure: *maybe-text, jobs: *summaries }
+        - description: It runs until its command and all its jobs have ended, and has succeeded only if they all have
+          properties:
+            command: *text
+            failure: *maybe-text
+            printed: { type: [string, "null"], description: What a command that succeeded printed besides its log }
+            jobs: *summaries
+    Output:
+      type: object
+      properties:
+        state: { enum: [none, intact, temporary, replaced, changed, gone, outside] }
+        by: { type: string, description: The job that has replaced it }
     Job:
       allOf:
         - $ref: "#/components/schemas/Summary"
@@ -320,14 +391,22 @@ components:
             reduces: *integer
             map_progress: *share
             reduce_progress: *share
-            inputs: *texts
+            inputs: { type: array, items: *text, description: The first 8 }
+            input_count: *integer
             output: *maybe-text
             command: *maybe-text
             run: *maybe-text
             tracking_url: *maybe-text
             failure: *maybe-text
             counters:
-              { type: array, items: { type: object, properties: { group: *text, name: *text, value: *integer } } }
+              type: array
+              items:
+                type: object
+                properties:
+                  group: *text
+                  name: *text
+                  value: *integer
+                  exact: { type: string, description: "The value, for readers that round numbers above 2^53" }
             attempts:
               type: array
               items:
@@ -344,7 +423,11 @@ components:
                   failure: *maybe-text
     Log:
       type: object
-      properties: { name: *text, text: *text, cut: { type: boolean, description: Whether its start is missing } }
+      properties:
+        name: *text
+        text: *text
+        cut: { type: boolean, description: Whether its start is missing }
+        total: { type: integer, description: "How many logs there are, sent or not" }
     Entry:
       type: object
       properties:
@@ -364,9 +447,10 @@ components:
         text: *text
         offset: *integer
         next: { type: [integer, "null"], description: The offset of the next page }
+        length: { type: [integer, "null"], description: "Of the whole text, once that is known" }
         seekable: { type: boolean, description: Whether offsets are those of the file and not of its decoded text }
-        binary: { type: boolean }
+        binary: { type: boolean, description: Whether the page has a NUL }
         columns:
           type: array
-          description: On the first page of a table
+          description: If the file is a table
           items: { type: object, properties: { name: *text, type: *text } }

@@ -1,30 +1,76 @@
-// The tabs of a job's page.
+// The tabs of a job's page that show its output, its counters and its configuration.
 
-/** @import { Job, Listing, Log, Run, TextPage } from "./types.js" */
-import { download, get } from "./api.js";
-import { fill, h } from "./dom.js";
-import { bytes, count, filesLink, jobResource } from "./format.js";
-import { button, columns, nothing, table, textInput } from "./widgets.js";
+/** @import { Job, Listing, OutputState, Run, TextPage } from "./types.js" */
+/** @import { Child } from "./dom.js" */
+import { filesLink, jobLink, remember } from "./address.js";
+import { get, jobResource } from "./api.js";
+import { button } from "./dialog.js";
+import { h, keyed, update } from "./dom.js";
+import { textInput } from "./fields.js";
+import { bytes, count, isFinished } from "./format.js";
+import { download } from "./transfers.js";
+import { nothing, schema, table, textBlock } from "./widgets.js";
+
+/** @typedef {{subject: Job | Run, job: Job | null, run: Run | null}} Shown What the address names, and its kin. */
+/** @typedef {{element: HTMLElement, refresh: (shown: Shown, signal: AbortSignal) => Promise<void>}} Panel */
 
 const FIRST_RECORDS = 12;
+const NO_JOB = "No job has been submitted.";
 
 /**
- * The first records of a job's output, and a download of its one part or of the whole directory.
- * @param {Job} job
+ * A panel that is all drawn from one job.
+ * @param {(job: Job, signal: AbortSignal) => Promise<Child[]> | Child[]} draw
+ * @returns {Panel}
  */
-export async function output(job) {
-  if (job.state !== "SUCCEEDED" || !job.output) return nothing("Output appears when the job has succeeded.");
+function panelOfJob(draw) {
+  const element = h("div", "stack");
+  return {
+    element,
+    refresh: async ({ job }, signal) => update(element, ...(job ? await draw(job, signal) : [nothing(NO_JOB)])),
+  };
+}
+
+export const outputPanel = () => panelOfJob(output);
+export const countersPanel = () => panelOfJob(counters);
+
+/**
+ * The job's output, for as long as it is that job's.
+ * @param {Job} job
+ * @param {AbortSignal} signal
+ */
+async function output(job, signal) {
+  if (!isFinished(job.state)) return [nothing("Output appears when the job has succeeded.")];
+  if (job.state !== "SUCCEEDED") return [nothing("The job did not succeed, so it has no output.")];
+  /** @type {OutputState} */
+  const { state, by = "" } = await get(`${jobResource(job.id)}/output`, {}, signal);
+  const path = job.output ?? "";
+  if (state === "intact") return firstRecords(path, signal);
+  const reasons = {
+    none: ["There is no record of where this job wrote."],
+    temporary: ["This job's output was temporary: its command used it, and then removed it."],
+    replaced: [h("a", { href: jobLink(by) }, "A later job"), ` has written ${path} since.`],
+    changed: [h("a", { href: filesLink(path) }, path), " has changed since this job wrote it."],
+    gone: [`${path} has been moved or deleted.`],
+    outside: [`${path} is outside the directories that this console may read.`],
+  };
+  return [nothing(...reasons[state])];
+}
+
+/**
+ * The first records of a directory, and a download of its one part or of all of it.
+ * @param {string} path
+ * @param {AbortSignal} signal
+ */
+async function firstRecords(path, signal) {
   /** @type {Listing} */
-  const listing = await get("files", { path: job.output, limit: 1000 });
+  const listing = await get("files", { path, limit: 1000 }, signal);
   const parts = listing.entries.filter((entry) => !/^[_.]/.test(entry.name));
   const first = parts.find((entry) => entry.size && !entry.directory);
   /** @type {TextPage | null} */
-  const page = first?.path ? await get("files/text", { path: first.path }) : null;
+  const page = first?.path ? await get("files/text", { path: first.path }, signal) : null;
   const whole = (parts.length === 1 && parts[0].path) || listing.path;
   const about = first && `The first records of ${first.name} (${bytes(first.size)})`;
-  return h(
-    "div",
-    "stack",
+  return [
     h(
       "div",
       "toolbar",
@@ -32,47 +78,48 @@ export async function output(job) {
       h("a", { href: filesLink(listing.path), className: "button" }, "Browse"),
       button("Download", () => download(whole), "primary"),
     ),
-    page?.columns && columns(page.columns),
-    page && !page.binary && h("pre", "records", page.text.split("\n", FIRST_RECORDS).join("\n")),
-  );
+    page?.columns && schema(page.columns),
+    page && textBlock("records", page.text.split("\n", FIRST_RECORDS).join("\n")),
+  ];
 }
 
 /** @param {Job} job */
-export function counters(job) {
-  if (!job.counters.length) return nothing("No counters have been reported.");
-  const groups = [...new Set(job.counters.map((counter) => counter.group))].map((group) => {
-    const rows = job.counters.filter((each) => each.group === group).map((each) => [each.name, count(each.value)]);
-    return h("div", {}, h("h3", {}, group), table([":", ":number"], rows));
-  });
-  return h("div", "counters headless", ...groups);
-}
-
-/** @param {Job} job */
-export async function configuration(job) {
-  /** @type {Record<string, string>} */
-  const settings = await get(`${jobResource(job.id)}/configuration`);
-  const filter = textInput({ type: "search", placeholder: "Filter", ariaLabel: "Filter" });
-  const list = h("div", "settings headless");
-  const show = () => {
-    const wanted = filter.value.toLowerCase();
-    const rows = Object.entries(settings).filter((pair) => pair.join("=").toLowerCase().includes(wanted));
-    fill(list, rows.length ? table([":", ":"], rows) : nothing("No setting matches."));
-  };
-  filter.oninput = show;
-  show();
-  return h("div", "stack", filter, list);
+function counters(job) {
+  if (!job.counters.length) return [nothing("No counters have been reported.")];
+  const groups = h("div", "counters headless");
+  for (const group of new Set(job.counters.map((counter) => counter.group))) {
+    const members = job.counters.filter((counter) => counter.group === group);
+    const rows = members.map((counter) => [counter.name, count(BigInt(counter.exact))]);
+    const names = members.map((counter) => counter.name);
+    groups.append(keyed(group, h("div", {}, h("h3", {}, group), table(["Counter:", "Value:number"], rows, names))));
+  }
+  return [groups];
 }
 
 /**
- * What the command printed, and each task's stderr.
- * @param {(Job | Run | null)[]} sources
+ * @param {string} value What the filter starts with.
+ * @returns {Panel}
  */
-export async function logs(...sources) {
-  /** @type {Log[][]} */
-  const found = await Promise.all(sources.map((source) => (source ? get(`${jobResource(source.id)}/logs`) : [])));
-  const blocks = found.flat().map((log, n) => {
-    const summary = h("summary", {}, log.name, log.cut && h("span", "muted", " (its end)"));
-    return h("details", { open: n < 3 }, summary, h("pre", "log", log.text));
-  });
-  return blocks.length ? h("div", "stack", ...blocks) : nothing("Nothing has been logged.");
+export function configurationPanel(value) {
+  const filter = textInput({ type: "search", value, placeholder: "Filter", ariaLabel: "Filter" });
+  const list = h("div", "settings headless");
+  /** @type {{id: string, settings: Record<string, string>} | null} */
+  let known = null;
+  const show = () => {
+    const wanted = filter.value.toLowerCase();
+    const rows = Object.entries(known?.settings ?? {}).filter((pair) => pair.join("=").toLowerCase().includes(wanted));
+    update(list, rows.length ? table(["Key:", "Value:"], rows) : nothing(known ? "No setting matches." : NO_JOB));
+  };
+  filter.oninput = () => {
+    remember({ filter: filter.value });
+    show();
+  };
+  /** @type {Panel["refresh"]} */
+  const refresh = async ({ job }, signal) => {
+    if (job && job.id !== known?.id) {
+      known = { id: job.id, settings: await get(`${jobResource(job.id)}/configuration`, {}, signal) };
+    }
+    show();
+  };
+  return { element: h("div", "stack", filter, list), refresh };
 }

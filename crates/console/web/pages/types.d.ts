@@ -9,6 +9,7 @@ export interface Info {
   host: string;
   configuration: string;
   roots: string[];
+  directory: string;
   hdfs: string | null;
   place: Place;
   examples: { name: string; usage: string; about: string }[];
@@ -17,7 +18,7 @@ export interface Info {
 
 export type Program =
   | { kind: "example"; name: string }
-  | { kind: "jar"; path: string; main?: string | null }
+  | { kind: "jar"; path: string; main?: string | null; subcommand?: string | null }
   | { kind: "streaming"; mapper: string; reducer?: string | null; combiner?: string | null }
   | { kind: "executable"; path: string }
   | { kind: "python"; path: string; interpreter?: string | null; modules?: string[] }
@@ -28,14 +29,18 @@ export interface JobRequest {
   files?: string[];
   inputs?: string[];
   output?: string | null;
+  operands?: string[];
   arguments?: string;
   properties?: Record<string, string>;
   place?: Place | null;
+  secrets?: string[];
 }
 
 export interface Plan {
   command: string;
   warning: string | null;
+  free_output: string | null;
+  secrets: string[];
   input: { files: number; bytes: number; maps: number; reasons: string[]; splits: Split[] } | null;
 }
 
@@ -55,6 +60,7 @@ export interface Summary {
   progress: number;
   started: number;
   finished: number | null;
+  waited: number;
 }
 
 export interface JobList {
@@ -66,6 +72,7 @@ export interface JobList {
 export interface Run extends Summary {
   command: string;
   failure: string | null;
+  printed: string | null;
   jobs: Summary[];
 }
 
@@ -77,6 +84,7 @@ export interface Attempt {
   input_bytes: number;
   input_records: number;
   output_records: number;
+  status: string | null;
 }
 
 export interface Job extends Summary {
@@ -85,12 +93,13 @@ export interface Job extends Summary {
   map_progress: number;
   reduce_progress: number;
   inputs: string[];
+  input_count: number;
   output: string | null;
   command: string | null;
   run: string | null;
   tracking_url: string | null;
   failure: string | null;
-  counters: { group: string; name: string; value: number }[];
+  counters: { group: string; name: string; value: number; exact: string }[];
   attempts: Attempt[];
 }
 
@@ -98,6 +107,22 @@ export interface Log {
   name: string;
   text: string;
   cut: boolean;
+  total: number;
+}
+
+export interface OutputState {
+  state: "none" | "intact" | "temporary" | "replaced" | "changed" | "gone" | "outside";
+  by?: string;
+}
+
+export interface MainClasses {
+  manifest: string | null;
+  classes: string[];
+}
+
+export interface TicketStage {
+  stage: "issued" | "sending" | "sent" | "failed";
+  error?: string;
 }
 
 export interface Entry {
@@ -119,9 +144,21 @@ export interface TextPage {
   text: string;
   offset: number;
   next: number | null;
+  length: number | null;
   seekable: boolean;
   binary: boolean;
-  columns?: { name: string; type: string }[];
+  columns?: Column[];
+}
+
+export interface Column {
+  name: string;
+  type: string;
+}
+
+export interface SeekStep {
+  done: boolean;
+  progress: number;
+  length: number | null;
 }
 
 /** What a view is given. Its signal fires when the user leaves it. */

@@ -1,7 +1,8 @@
 // The file pages on a bucket. `CONSOLE_BUCKET` is one of the console's roots, and holds `logs/a.gz`.
 
 import assert from "node:assert/strict";
-import { download, follow, press, scenario, sees, setting, workInNewDirectory } from "./browser.js";
+import { download, follow, press, scenario, sees, workInNewDirectory } from "./browser.js";
+import { setting } from "./console.js";
 
 const BUCKET = setting("CONSOLE_BUCKET");
 

@@ -1,82 +1,64 @@
 // Upload, run, follow and download, in the place that `CONSOLE_PLACE` names.
 
 import assert from "node:assert/strict";
-import { download, follow, press, scenario, sees, setting, site, upload } from "./browser.js";
+import { begin, download, ends, enter, follow, objects, press, run, scenario, sees, upload } from "./browser.js";
+import { COUNTS, setting } from "./console.js";
 
 const PLACE = setting("CONSOLE_PLACE");
 /** A directory, local or on HDFS, that holds `words.txt`. */
 const DATA = setting("CONSOLE_DATA");
-const COUNTS = "be\t2\nnot\t1\nor\t1\nto\t2\n";
 
 const MAPPER = "{ for (i = 1; i <= NF; i++) print $i }\n";
 const REDUCER = `uniq -c | awk '{ print $2 "\\t" $1 }'\n`;
 
-/**
- * Opens the form for one kind of program, with the paths filled in.
- * @param {import("./browser.js").Page} page
- * @param {string} kind
- * @param {string} output
- */
-async function begin(page, kind, output) {
-  await follow(page, "New job");
-  await page.getByRole("tab", { name: kind }).click();
-  await page.getByLabel("Input", { exact: true }).fill(`${DATA}/words.txt`);
-  await page.getByLabel("Output", { exact: true }).fill(`${DATA}/${output}`);
-}
-
-/**
- * Runs the job of the form, and waits for its end.
- * @param {import("./browser.js").Page} page
- * @param {string} state
- */
-async function run(page, state) {
-  await press(page, "Run job");
-  await sees(page, "h1 .badge", /succeeded|failed|killed/);
-  assert.equal(await page.locator("h1 .badge").textContent(), state);
-  await sees(page, ".facts", PLACE);
-}
+/** @param {string} output */
+const paths = (output) => ({ Input: `${DATA}/words.txt`, Output: `${DATA}/${output}` });
 
 scenario("scripts are uploaded, run, followed and downloaded", async (page) => {
-  await begin(page, "Scripts", "scripts");
+  await begin(page, "Scripts", paths("scripts"));
   await upload(page, { "mapper.awk": MAPPER, "reducer.sh": REDUCER });
+  await enter(page, { Mapper: "awk -f mapper.awk", Reducer: "sh reducer.sh" });
   await sees(page, ".plan .command", "-mapper 'awk -f mapper.awk' -reducer 'sh reducer.sh'");
   await sees(page, ".plan .splits", "words.txt");
-  await run(page, "succeeded");
+  await run(page);
+  await sees(page, ".facts", PLACE);
   await sees(page, ".records", "not");
   assert.deepEqual(await download(page), ["part-00000", COUNTS]);
 
-  await page.getByRole("tab", { name: "Counters" }).click();
+  await press(page, "Counters");
   await sees(page, ".counters tr", /^Map output records6$/);
-  await page.getByRole("tab", { name: "Configuration" }).click();
+  await press(page, "Configuration");
   await sees(page, ".settings tr", `${DATA}/scripts`);
+  await follow(page, "Run again");
+  await objects(page, "scripts exists already");
 });
 
 scenario("a jar is uploaded, offers its main classes, runs and is downloaded", async (page) => {
-  await begin(page, "Java jar", "jar");
+  await begin(page, "Java jar", paths("jar"));
   await page.locator("input[type=file]").setInputFiles(setting("CONSOLE_JAR"));
+  await objects(page, "names no main class");
+  await press(page, "example.WordCount");
   await sees(page, ".plan .command", "words.jar example.WordCount");
-  assert.deepEqual(await page.getByLabel("Main class").locator("option").allTextContents(), ["example.WordCount"]);
-  await run(page, "succeeded");
+  await run(page);
   assert.deepEqual(await download(page), ["part-r-00000", COUNTS]);
 
-  await page.goto(`${site}#/jobs`);
+  await follow(page, "Jobs");
   await sees(page, "tr", new RegExp(`word count.*succeeded${PLACE}`));
 });
 
 scenario("a failed job opens on its stderr", async (page) => {
-  await begin(page, "Scripts", "failed");
+  await begin(page, "Scripts", paths("failed"));
   await upload(page, { "mapper.sh": "cat > /dev/null; echo no such column: $((6 * 7)) >&2; exit 3\n" });
-  await sees(page, ".plan .command", "mapper.sh");
+  await enter(page, { Mapper: "sh mapper.sh" });
   await run(page, "failed");
   await sees(page, ".cause", "no such column: 42");
 });
 
 scenario("a running job is killed from its page", async (page) => {
-  await begin(page, "Scripts", "killed");
-  await page.getByLabel("Mapper").fill("sleep 600");
+  await begin(page, "Scripts", { ...paths("killed"), Mapper: "sleep 600" });
   await press(page, "Run job");
   await sees(page, ".title .id", "job_");
   await press(page, "Kill");
   await press(page, "Kill it");
-  await sees(page, "h1 .badge", "killed");
+  await ends(page, "killed");
 });

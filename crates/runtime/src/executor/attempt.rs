@@ -42,6 +42,7 @@ pub struct Attempt {
 struct State {
     report: AttemptReport,
     status_sent: u64,
+    has_new_status: bool,
     io: IoCounts,
     /// What joins the job's counters if the attempt succeeds.
     held_counters: Counters,
@@ -80,7 +81,8 @@ impl Attempt {
         if let TaskInput::Split(ranges) = &input {
             io.input_bytes = ranges.iter().map(|range| range.length).sum();
         }
-        let state = Mutex::new(State { report, status_sent: 0, io, held_counters: Counters::new() });
+        let state =
+            Mutex::new(State { report, status_sent: 0, has_new_status: false, io, held_counters: Counters::new() });
         let attempt = Arc::new_cyclic(|this| Self {
             this: this.clone(),
             ctx: ctx.clone(),
@@ -122,11 +124,20 @@ impl Attempt {
 
     /// Sets what it says of itself.
     pub fn set_status(&self, status: &str) {
-        let now = os::now_millis();
         let mut state = self.state.lock();
         state.report.status = Some(status.chars().take(STATUS_LIMIT).collect());
-        if now.abs_diff(state.status_sent) >= STATUS_INTERVAL {
+        state.has_new_status = true;
+        drop(state);
+        self.send_status_if_due();
+    }
+
+    /// Passes on a status that came too soon after the one before it, once enough time has gone by.
+    pub fn send_status_if_due(&self) {
+        let now = os::now_millis();
+        let mut state = self.state.lock();
+        if state.has_new_status && now.abs_diff(state.status_sent) >= STATUS_INTERVAL {
             state.status_sent = now;
+            state.has_new_status = false;
             self.ctx.observer().attempt(&state.report);
         }
     }

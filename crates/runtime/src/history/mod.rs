@@ -28,7 +28,7 @@ pub use follow::RecordedJob;
 pub use prune::MAX_AGE_DAYS;
 pub use record::{Description, JobRecord, Origin, Runner};
 pub use record::{is_replayable, mark_replayable};
-pub use recorder::Recorder;
+pub use recorder::{INPUTS_KEPT, Recorder};
 pub use replay::{Blanks, PLACEHOLDER, ReplayNotes};
 
 const JOB: &str = "job.json";

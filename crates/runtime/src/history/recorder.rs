@@ -19,7 +19,7 @@ use super::{Description, JobHistory, JobRecord, Origin, ReplayNotes};
 use crate::task::{AttemptId, AttemptReport, JobStatus, MapTask};
 
 /// How many of a job's input paths `job.json` names. The configuration has them all.
-const INPUTS_SHOWN: usize = 8;
+pub const INPUTS_KEPT: usize = 8;
 
 /// Keeps the record of a job that this process runs or follows. Dropped before the job's end, it leaves a failed job,
 /// or for a cluster job a detached one.
@@ -55,7 +55,7 @@ impl Recorder {
         tasks: &[MapTask],
     ) -> Result<Self> {
         let secrets = Secrets::of(conf);
-        job.inputs.truncate(INPUTS_SHOWN);
+        job.inputs.truncate(INPUTS_KEPT);
         for path in job.inputs.iter_mut().chain(&mut job.output) {
             *path = Secrets::redact_url(path);
         }

@@ -13,7 +13,8 @@ use crate::local;
 use crate::spec::{Framework, Rebuild, Step, StepSpec};
 use crate::task::{JobId, MapTask, Submission};
 
-pub(super) const FLAG: &str = "--howdah-background";
+/// The first argument of the process that runs such a job. The client's own arguments follow it.
+pub const FLAG: &str = "--howdah-background";
 
 /// A planned job, on its way to the process that will run it. It holds secrets, so it travels by pipe.
 #[derive(Serialize, Deserialize)]

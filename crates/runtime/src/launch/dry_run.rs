@@ -6,12 +6,14 @@ use std::time::Duration;
 use howdah_core::Result;
 
 use super::backend;
-use crate::spec::Framework;
+use crate::spec::{CHECK_ONLY, Framework};
 use crate::task::{FailedAttempt, JobId, JobState, JobStatus, RunningJob, Submission};
 
 /// Writes the staging files to `dir`, and returns a job that has succeeded without doing anything.
 pub(super) fn submit(submission: &Submission, dir: &Path) -> Result<Box<dyn RunningJob>> {
-    backend::of(Framework::Yarn)?.write_staging_files(submission, dir)?;
+    if dir != Path::new(CHECK_ONLY) {
+        backend::of(Framework::Yarn)?.write_staging_files(submission, dir)?;
+    }
     let status = JobStatus::new(JobId::fresh(), &submission.step.spec.name);
     Ok(Box::new(Rehearsed(JobStatus { state: JobState::Succeeded, finished: Some(status.started), ..status })))
 }

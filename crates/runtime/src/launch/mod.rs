@@ -30,6 +30,7 @@ use crate::sample::{self, Sampled};
 use crate::spec::{Framework, Resources, SideFileKind, Step, StepInput, StepSpec};
 use crate::task::{Cancel, JobId, Submission, archive};
 pub use backend::{Backend, register};
+pub use background::FLAG as BACKGROUND_FLAG;
 pub use bar::Bar;
 pub use handle::JobHandle;
 pub use refusal::{read_command_line, refuse_report};

@@ -12,6 +12,8 @@ pub const NAME: &str = "mapreduce.job.name";
 pub const FRAMEWORK: &str = "mapreduce.framework.name";
 /// The key that turns a submission into a dry run, and names the directory for its staging files.
 pub const DRY_RUN: &str = "howdah.dry-run.dir";
+/// The directory of a dry run that only checks a native job, and stages nothing.
+pub const CHECK_ONLY: &str = "/dev/null";
 /// The two keys that name the input format: the old API's, and the new one's.
 pub const INPUT_FORMAT: [&str; 2] = ["mapred.input.format.class", "mapreduce.job.inputformat.class"];
 /// The two keys that name the output format: the old API's, and the new one's.

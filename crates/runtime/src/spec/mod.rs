@@ -31,7 +31,8 @@ pub use self::edit::use_temporary_output;
 pub use self::framework::Framework;
 pub(crate) use self::keys::{ARCHIVE_SIZE, MAX_BAD_RECORDS, MAX_COUNTERS, TEMPORARY_INPUT};
 pub use self::keys::{
-    DRY_RUN, FRAMEWORK, INPUT, INPUT_FORMAT, NAME, OUTPUT, OUTPUT_CLASSES, OUTPUT_FORMAT, REDUCES, TOTAL_ORDER,
+    CHECK_ONLY, DRY_RUN, FRAMEWORK, INPUT, INPUT_FORMAT, NAME, OUTPUT, OUTPUT_CLASSES, OUTPUT_FORMAT, REDUCES,
+    TOTAL_ORDER,
 };
 pub use self::resources::{ResourceRequest, Resources};
 pub(crate) use self::sample::{Cut, Sampling, SortKey};

@@ -10,7 +10,7 @@ use std::os::unix::ffi::OsStrExt;
 use howdah_core::os::{self, Lease, Pool};
 use howdah_core::{Error, ErrorKind, Result};
 
-use crate::{Files, Path};
+use crate::{Files, Path, memory};
 
 /// The file, in a stand-in, that names the remote directory.
 const NOTE: &str = "remote";
@@ -28,6 +28,13 @@ pub struct TempDir {
 }
 
 impl TempDir {
+    /// Whether `path` lies in such a directory, or in memory, and so ends with the run that made it.
+    pub fn holds(path: &Path) -> bool {
+        // The name of a local pool starts in the same way.
+        let is_own = |name: &OsStr| name.as_bytes().starts_with(PREFIX.as_bytes());
+        path.scheme() == Some(memory::STORE.scheme) || path.as_std().iter().any(is_own)
+    }
+
     /// A directory inside a local one.
     pub fn inside(parent: &std::path::Path) -> Result<Self> {
         let lease = Pool::inside(parent).lease()?;
