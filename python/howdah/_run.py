@@ -101,6 +101,12 @@ def run_with(define: Definition, args: list[str], conf: Mapping[str, object], va
     return Result(report, pairs)
 
 
+def _command_line() -> list[str]:
+    """The command that started this process, for the job's record. Python 3.9 does not keep its own options."""
+    arguments = sys.orig_argv[1:] if sys.version_info >= (3, 10) else sys.argv
+    return [os.fsencode(word).decode(errors="replace") for word in [sys.executable, *arguments]]
+
+
 class _Driver:
     """This process's side of the conversation that `crates/python/src/driver.rs` describes."""
 
@@ -159,7 +165,8 @@ class _Driver:
         if self.report is not None:
             job.conf.set_default("howdah.report", self.report)
             self.report = job.conf["howdah.report"]
-        answer = {**message, "settings": job.conf._changes, "file_sizes": [len(file) for file in files]}
+        sizes = [len(file) for file in files]
+        answer = {**message, "command": _command_line(), "settings": job.conf._changes, "file_sizes": sizes}
         writer.writelines([json.dumps(answer).encode(), b"\n", *files])
         writer.flush()
         while size := int.from_bytes(reader.read(4), "little"):

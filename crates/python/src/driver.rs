@@ -16,6 +16,7 @@ use howdah_core::conf::{Configuration, apply_generic_options};
 use howdah_core::os::DeferredSignals;
 use howdah_core::{Error, Result};
 use howdah_pywire::message::{BATCH, push_item};
+use howdah_runtime::history;
 use howdah_runtime::launch::{self, Style};
 use howdah_runtime::spec::Framework;
 use parking_lot::Mutex;
@@ -33,6 +34,8 @@ pub const FLAG: &str = "--howdah-python";
 
 #[derive(Deserialize)]
 struct Answer {
+    /// The command line of the Python process.
+    command: Vec<String>,
     /// What the definition has set.
     settings: Vec<Setting>,
     /// What it has raised. If it has not, there is a plan.
@@ -77,6 +80,7 @@ pub fn run(args: &[OsString]) -> Result<ExitCode> {
     let Some((answer, files)) = read_answer(&mut input)? else { return Ok(ExitCode::FAILURE) };
     let signals = DeferredSignals::start();
     stop_with_python(input);
+    history::set_parent_command(answer.command.clone());
     let code = CodeFiles::new()?;
     if let Some(modules) = files.get(1) {
         code.ship_modules(modules, &mut conf)?;

@@ -205,6 +205,7 @@ fn heavy_a_python_job_from_a_shell_is_listed_and_runs_again() {
     let id = Outcome::of(shell.args(["job.py", "in", "out"])).success().job_id();
     let server = Server::start(&scratch, &[]);
     assert_eq!(column(&server.get("jobs?search=job.py")["jobs"], "id"), [&id]);
+    assert!(text(&server.get(&format!("jobs/{id}"))["command"]).ends_with("/python job.py in out"));
 
     let mut again = server.get(&format!("jobs/{id}/request"));
     again["output"] = json!("again");

@@ -27,7 +27,7 @@ pub use directory::{JobHistory, home};
 pub use follow::RecordedJob;
 pub use prune::MAX_AGE_DAYS;
 pub use record::{Description, JobRecord, Origin, Runner};
-pub use record::{is_replayable, mark_replayable};
+pub use record::{is_replayable, mark_replayable, set_parent_command};
 pub use recorder::{INPUTS_KEPT, Recorder};
 pub use replay::{Blanks, PLACEHOLDER, ReplayNotes};
 

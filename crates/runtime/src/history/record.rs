@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use howdah_core::conf::{Configuration, Secrets};
@@ -24,6 +25,12 @@ pub(super) const FORMAT_VERSION: u32 = 1;
 const WORDS_KEPT: usize = 200;
 
 static REPLAYABLE: AtomicBool = AtomicBool::new(false);
+static PARENT_COMMAND: OnceLock<Vec<String>> = OnceLock::new();
+
+/// Has records name `command` in place of this process's own, for a process that works for the one that a user started.
+pub fn set_parent_command(command: Vec<String>) {
+    PARENT_COMMAND.get_or_init(|| command);
+}
 
 /// Notes that this executable can run one task of a recorded job again.
 pub fn mark_replayable() {
@@ -94,8 +101,11 @@ impl Origin {
     /// This process.
     pub fn current(secrets: &Secrets) -> Self {
         let text = |path: PathBuf| path.to_string_lossy().into_owned();
-        let words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
-        let mut command = secrets.redact_arguments(words.take(WORDS_KEPT + 1));
+        let words = match PARENT_COMMAND.get() {
+            Some(words) => words.clone(),
+            None => std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect(),
+        };
+        let mut command = secrets.redact_arguments(words.into_iter().take(WORDS_KEPT + 1));
         if let Some(rest) = command.get_mut(WORDS_KEPT) {
             "…".clone_into(rest);
         }
