@@ -71,15 +71,17 @@ pub fn splits(console: &Console, request: &JobRequest) -> Result<Option<Splits>>
         }
     }
     if is_own_program || request.arguments.contains("-input") {
-        reasons.push("This is the plan for lines of text. A job that names another input format may differ.");
+        reasons
+            .push("This is the plan for lines of text. A job that names another input format may differ.".to_owned());
     }
     let plan = InputFormat::from_conf(&conf)?.plan(&Files::new(&conf)?, &inputs, api)?;
     if !plan.files.iter().all(|file| console.access.allows(&file.path)) {
         return Err(console.access.refusal("a link in the input"));
     }
     for reason in &plan.reasons {
-        if reasons.len() < REASONS_SHOWN && !reasons.contains(&&**reason) {
-            reasons.push(reason);
+        let sentence = format!("What decides a split's length: {reason}.");
+        if reasons.len() < REASONS_SHOWN && !reasons.contains(&sentence) {
+            reasons.push(sentence);
         }
     }
     let shown = plan.splits.iter().take(SPLITS_SHOWN).filter_map(|split| {
