@@ -135,12 +135,24 @@ pub fn push_item(body: &mut Vec<u8>, item: &[u8]) {
 /// Appends the item that `write` makes.
 #[inline(always)]
 pub fn push_item_with<T>(body: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>) -> T) -> T {
-    let start = body.len();
-    body.extend_from_slice(&[0; 4]);
+    let start = begin_item(body);
     let result = write(body);
-    let length = (body.len() - start - 4) as u32;
-    body[start..start + 4].copy_from_slice(&length.to_le_bytes());
+    end_item(body, start);
     result
+}
+
+/// Leaves room for an item's length, and returns where its bytes start.
+#[inline(always)]
+pub fn begin_item(body: &mut Vec<u8>) -> usize {
+    body.extend_from_slice(&[0; 4]);
+    body.len()
+}
+
+/// Makes one item of all that follows `start`.
+#[inline(always)]
+pub fn end_item(body: &mut [u8], start: usize) {
+    let length = (body.len() - start) as u32;
+    body[start - 4..start].copy_from_slice(&length.to_le_bytes());
 }
 
 /// The items of a body that are still to be read.

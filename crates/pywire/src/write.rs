@@ -229,9 +229,12 @@ impl<'a> Writer<'a> {
 
     #[inline(always)]
     fn escaped(&mut self, tag: u8, text: &[u8]) {
+        if (4..=16).contains(&text.len()) && self.short_plain_text(tag, text) {
+            return;
+        }
         self.out.push(tag);
         let mut least = u8::MAX;
-        // One pass that copies and looks is quicker for a word than a search and a call.
+        // One pass that copies and looks is quicker than a search and a call.
         self.out.extend(text.iter().map(|&byte| {
             least = least.min(byte);
             byte
@@ -240,6 +243,27 @@ impl<'a> Writer<'a> {
             self.escape_again(text);
         }
         self.out.push(tag::END);
+    }
+
+    /// Adds a text of 4 to 16 bytes, unless one of them must be escaped.
+    ///
+    /// Four overlapping pieces cover any such text. A loop would have the processor guess each word's length.
+    #[inline(always)]
+    fn short_plain_text(&mut self, tag: u8, text: &[u8]) -> bool {
+        let (start, last, step) = (self.out.len(), text.len() - 4, text.len() / 8 * 4);
+        self.out.extend_from_slice(&[tag::END; 18]);
+        let room = &mut self.out[start..start + 18];
+        room[0] = tag;
+        let mut low_bytes = 0;
+        for offset in [0, step, last - step, last] {
+            let piece: [u8; 4] = text[offset..offset + 4].try_into().expect("a piece has four bytes");
+            room[1 + offset..5 + offset].copy_from_slice(&piece);
+            // The subtraction sets a top bit that was clear only if some byte is 0 or 1.
+            let bits = u32::from_ne_bytes(piece);
+            low_bytes |= bits.wrapping_sub(0x0202_0202) & !bits & 0x8080_8080;
+        }
+        self.out.truncate(if low_bytes == 0 { start + text.len() + 2 } else { start });
+        low_bytes == 0
     }
 
     #[cold]
@@ -263,4 +287,26 @@ impl<'a> Writer<'a> {
 #[inline(always)]
 fn mask(is_negative: bool) -> u8 {
     if is_negative { u8::MAX } else { 0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Reader, Token};
+
+    #[test]
+    fn a_text_of_any_length_keeps_any_byte_in_any_place() {
+        for length in 1..=20 {
+            for place in 0..length {
+                for byte in [0, 1, 2, 0x80, 0x81, 0xff] {
+                    let mut text: Vec<u8> = (b'a'..).take(length).collect();
+                    text[place] = byte;
+                    let mut encoded = Vec::new();
+                    Writer::value(&mut encoded).text(&text);
+                    assert_eq!(encoded.len(), length + 2 + usize::from(byte <= tag::ESCAPE), "{text:?}");
+                    assert_eq!(Reader::new(&encoded).token(), Token::Text(text.into()));
+                }
+            }
+        }
+    }
 }

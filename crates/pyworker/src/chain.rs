@@ -2,6 +2,7 @@
 
 use howdah_pywire::message::{Shape, Start};
 use pyo3::exceptions::{PyException, PyMemoryError, PyTypeError, PyValueError};
+use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
@@ -134,15 +135,17 @@ impl<'py> Chain<'_, 'py> {
     #[inline(always)]
     fn emit(&self, pair: &Bound<'py, PyAny>) -> PyResult<()> {
         let pair = as_pair(pair)?;
-        let (key, value) = (pair.get_borrowed_item(0)?, pair.get_borrowed_item(1)?);
-        self.channel.borrow_mut().emit(&key, &value)
+        // SAFETY: the tuple has both items, and keeps them for as long as it is borrowed. `get_borrowed_item` is slower.
+        let item = |index| unsafe { Borrowed::from_ptr(self.py, ffi::PyTuple_GetItem(pair.as_ptr(), index)) };
+        self.channel.borrow_mut().emit(&item(0), &item(1))
     }
 }
 
 #[inline(always)]
 fn as_pair<'a, 'py>(pair: &'a Bound<'py, PyAny>) -> PyResult<&'a Bound<'py, PyTuple>> {
     match pair.cast_exact::<PyTuple>().or_else(|_| pair.cast::<PyTuple>()) {
-        Ok(tuple) if tuple.len() == 2 => Ok(tuple),
+        // SAFETY: a tuple has a size. Under the stable ABI, `len` is a call into the interpreter.
+        Ok(tuple) if unsafe { ffi::Py_SIZE(tuple.as_ptr()) } == 2 => Ok(tuple),
         _ => Err(not_a_pair(pair)),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use howdah_pywire::message::push_item_with;
+use howdah_pywire::message::{begin_item, end_item};
 use howdah_pywire::{Writer, push_spelling};
 use num_bigint::BigInt;
 use pyo3::exceptions::{PyRecursionError, PyUnicodeEncodeError, PyValueError};
@@ -23,19 +23,20 @@ unsafe extern "C" {
 /// Appends a key and a value as two items.
 #[inline(always)]
 pub fn pair(key: &Bound<PyAny>, value: &Bound<PyAny>, out: &mut Vec<u8>) -> PyResult<()> {
-    let spelling = push_item_with(out, |out| {
-        let mut writer = Writer::key(out);
-        object(key, &mut writer, 0).map(|()| writer.spelling())
-    })?;
-    push_item_with(out, |out| {
-        let start = out.len();
-        if let Err(error) = object(value, &mut Writer::value(out), 0) {
-            out.truncate(start);
-            pickle_instead(value, error, out)?;
-        }
-        push_spelling(out, spelling);
-        Ok(())
-    })
+    let key_start = begin_item(out);
+    let mut writer = Writer::key(out);
+    object(key, &mut writer, 0)?;
+    let spelling = writer.spelling();
+    end_item(out, key_start);
+
+    let value_start = begin_item(out);
+    if let Err(error) = object(value, &mut Writer::value(out), 0) {
+        out.truncate(value_start);
+        pickle_instead(value, error, out)?;
+    }
+    push_spelling(out, spelling);
+    end_item(out, value_start);
+    Ok(())
 }
 
 /// Pickles a value that is nested too deeply, or has a string with half a character.
