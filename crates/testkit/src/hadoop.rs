@@ -13,6 +13,10 @@ use crate::{Outcome, Scratch, cached, refuse_if_quick};
 
 const VERSION: &str = "3.5.0";
 
+/// Options for Hadoop's own JVMs. They live for seconds, so optimising and verifying their classes does not pay.
+pub(crate) const SHORT_LIVED: [&str; 3] =
+    ["-XX:TieredStopAtLevel=1", "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"];
+
 /// Settings that only save time, and the log layout of Hadoop's own distribution.
 const FILES: [(&str, &str); 4] = [
     ("core-site.xml", "<configuration/>"),
@@ -87,7 +91,7 @@ pub fn compile(sources: &[PathBuf], libraries: &[PathBuf], classes: &Path) {
 /// or compiled classes, go before Hadoop's on the class path.
 pub fn java(scratch: &Scratch, first: &[PathBuf]) -> Command {
     let mut java = scratch.command(jdk_tool("java"));
-    java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8"]).env("LC_ALL", "C.UTF-8");
+    java.args(SHORT_LIVED).args(["-XX:+UseSerialGC", "-Dfile.encoding=UTF-8"]).env("LC_ALL", "C.UTF-8");
     java.arg(format!("-Dhadoop.tmp.dir={}", scratch.home().with_file_name("hadoop").display()));
     java.arg("-cp").arg(classpath(&[first, std::slice::from_ref(&SUPPORT)].concat()));
     java

@@ -13,7 +13,7 @@ fn avro_and_parquet_give_hadoops_outputs_and_counters() {
     bench.args(["systems", "--only", "avro-specific,parquet-snappy", "--runs", "1"]);
     bench.arg("--dir").arg(&directory).arg("--howdah").arg(howdah_exe());
     // No time is checked, and the quick compiler is enough for small inputs.
-    bench.env("HADOOP_OPTS", "-XX:TieredStopAtLevel=1").env("MAVEN_OPTS", "-XX:TieredStopAtLevel=1");
+    bench.env("HADOOP_OPTS", "-XX:TieredStopAtLevel=1");
     Outcome::of(&mut bench).success();
 
     // The benchmark fails on any difference. This shows that both jobs ran under both, and were counted.

@@ -109,7 +109,7 @@ impl Kms {
             fs::write(root.join("core-site.xml"), site_file(&["hadoop.security.authentication=kerberos"])).unwrap();
             fs::write(root.join("ssl-server.xml"), site_file(&tls_settings())).unwrap();
             fs::write(root.join("log4j.properties"), include_str!("../../oracle/log4j.properties")).unwrap();
-            command.arg(hadoop::jdk_tool("java")).args(["-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]);
+            command.arg(hadoop::jdk_tool("java")).args(hadoop::SHORT_LIVED).args(["-Xmx256m", "-XX:+UseSerialGC"]);
             command.args(["--add-opens=java.base/java.lang=ALL-UNNAMED", "-Dlog4j.configuration=log4j.properties"]);
             command.arg(format!("-Djava.security.krb5.conf={}", profile.display()));
             command.args(["kms.config.dir", "java.io.tmpdir"].map(|key| format!("-D{key}={}", root.display())));

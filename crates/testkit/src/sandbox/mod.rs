@@ -89,11 +89,16 @@ impl Sandbox {
     }
 
     fn start_with(options: &[impl AsRef<OsStr>], environment: &[(&str, OsString)]) -> Self {
+        let mut java_options = OsString::from(hadoop::SHORT_LIVED.join(" "));
+        if let Some((_, more)) = environment.iter().find(|(name, _)| *name == "JAVA_TOOL_OPTIONS") {
+            java_options.push(" ");
+            java_options.push(more);
+        }
         let mut directory = PathBuf::new();
         let mut process = Tethered::spawn(|root, command| {
             directory = root.join("sandbox");
             command.arg(crate::howdah_exe()).arg("sandbox").arg(&directory).args(options);
-            command.envs(environment.iter().cloned()).stdout(Stdio::piped());
+            command.envs(environment.iter().cloned()).env("JAVA_TOOL_OPTIONS", java_options).stdout(Stdio::piped());
         });
         let mut ready = String::new();
         BufReader::new(process.stdout()).read_line(&mut ready).unwrap();
