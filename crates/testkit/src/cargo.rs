@@ -1,16 +1,29 @@
 //! Building jobs: the library's examples, and crates outside the workspace.
 
+use std::env;
 use std::path::PathBuf;
 use std::process::Command;
 
 use crate::{Outcome, Scratch, howdah_exe, refuse_if_quick};
 
+/// Builds `targets` of the workspace in the profile of the running test.
+pub(crate) fn build(targets: &[&str]) {
+    let mut build = Command::new(env!("CARGO"));
+    build.args(["build", "--quiet", "--workspace"]).args(targets);
+    build.args((!cfg!(debug_assertions)).then_some("--release"));
+    // Cargo sets these for a test. The build script of `ring` watches them, and would have much compiled again.
+    for (name, _) in env::vars_os() {
+        let text = name.to_string_lossy();
+        if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") || text == "OUT_DIR" {
+            build.env_remove(name);
+        }
+    }
+    Outcome::of(&mut build).success();
+}
+
 /// Builds one of the library's examples, and returns its executable.
 pub fn example_exe(name: &str) -> PathBuf {
-    let mut build = Command::new(env!("CARGO"));
-    build.args(["build", "--quiet", "--workspace", "--example", name]);
-    build.args((!cfg!(debug_assertions)).then_some("--release"));
-    Outcome::of(&mut build).success();
+    build(&["--example", name]);
     howdah_exe().with_file_name("examples").join(name)
 }
 

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
 
-use crate::{Outcome, cached, howdah_exe, refuse_if_quick};
+use crate::{Outcome, cached, cargo, howdah_exe, refuse_if_quick};
 
 /// The `python` of a cached virtual environment that holds `packages`, each written `name==version`.
 pub fn with_packages(packages: &[&str]) -> PathBuf {
@@ -37,9 +37,7 @@ pub fn path_with_howdah() -> String {
 
 fn install_wheel() -> PathBuf {
     // Naming a test keeps the features of `cargo test`. After a run of all tests, this has nothing to compile.
-    let mut build = Command::new(env!("CARGO"));
-    build.args(["build", "--quiet", "--workspace", "--lib", "--test", "linking"]);
-    Outcome::of(build.args((!cfg!(debug_assertions)).then_some("--release"))).success();
+    cargo::build(&["--lib", "--test", "linking"]);
 
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let built = howdah_exe().with_file_name("");
