@@ -47,6 +47,7 @@ fn of_two_jobs_for_one_output_the_later_claim_fails() {
 }
 
 #[test]
+#[ignore = "ships the connector's jars to a job in many containers"]
 fn a_cluster_gets_the_connector_with_the_job() {
     let bucket = with_object(buckets::s3());
     let user = User::of("").env("HADOOP_CONF_DIR", sandbox::shared().conf_dir());

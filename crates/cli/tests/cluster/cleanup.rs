@@ -27,6 +27,7 @@ fn an_empty_directory_that_is_made_before_the_job_starts_is_kept() {
 }
 
 #[test]
+#[ignore = "a job in many containers, for a rule that the other tests here take too"]
 fn an_empty_directory_that_replaces_the_failed_jobs_own_is_kept() {
     let mut job = Held::start(&[MANY, "-Dmapreduce.map.maxattempts=1"]);
     job.task();

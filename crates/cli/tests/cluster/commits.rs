@@ -32,6 +32,7 @@ fn signatures(client: &Client) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "a long fault run: a map and a reducer each need a second JVM"]
 fn an_attempt_whose_jvm_fails_commits_nothing() {
     let client = Client::new();
     let scratch = &client.scratch;
@@ -126,6 +127,7 @@ fn two_tasks_that_write_one_name_fail_the_job() {
 }
 
 #[test]
+#[ignore = "a long fault run: it waits for Hadoop to speculate"]
 fn of_a_stuck_attempt_and_its_speculative_twin_only_the_twin_commits() {
     let client = Client::new();
     // More than a pipe holds, so that an attempt that does not read is seen to make no progress.

@@ -17,6 +17,7 @@ fn sort_sum_and_grep_in_one_container() {
 }
 
 #[test]
+#[ignore = "starts JVMs for paths that the other examples take too"]
 fn pi_in_one_container_and_in_many() {
     let client = Client::new();
     let expected = client.run_locally(&["example", "pi", "2", "5000"]).success().text();

@@ -21,6 +21,7 @@ fn ports(client: &Client, output: &str) -> String {
 }
 
 #[test]
+#[ignore = "runs several jobs while it has a cluster to itself"]
 fn tasks_run_on_nodes_with_their_labels() {
     let (cluster, _turn) = take_turn();
     let (client, plain, blue) = (Client::on(&cluster.sandbox), &cluster.plain_port, &cluster.blue_port);

@@ -77,6 +77,7 @@ fn everything_at_once_in_many_containers() {
 }
 
 #[test]
+#[ignore = "starts JVMs for a path that the tests of secure clusters take too"]
 fn map_only_in_many_containers() {
     same_as_local(&Client::new(), &[MANY, "-Dmapreduce.job.maps=1"], &["-mapper", "cut -f 2", "-reducer", "NONE"]);
 }

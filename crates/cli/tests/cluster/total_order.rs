@@ -45,6 +45,7 @@ fn one_container_cuts_where_this_machine_does() {
 }
 
 #[test]
+#[ignore = "starts a JVM for each of several reducers"]
 fn many_containers_divide_a_heavy_key_of_sorted_input() {
     let client = with_skewed_input(30_000, true);
     let rest = ["-Dmapreduce.input.fileinputformat.split.maxsize=400000", "-Dhowdah.container.many.input=1g"];

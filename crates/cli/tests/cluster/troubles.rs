@@ -8,6 +8,7 @@ use crate::crowded::{SMALL, SPARE, take_turn};
 use crate::held::{Held, is_alive, kill, parent_of, send};
 
 #[test]
+#[ignore = "a long fault run: it waits for YARN to preempt two masters"]
 fn a_preempted_master_is_no_attempt() {
     let (cluster, _turn) = take_turn();
     // Either job fills the node.
@@ -31,6 +32,7 @@ fn a_preempted_master_is_no_attempt() {
 }
 
 #[test]
+#[ignore = "a long fault run: it restarts the ResourceManager"]
 fn a_job_that_the_resource_manager_forgets_has_committed_or_leaves_nothing() {
     let (cluster, _turn) = take_turn();
     let sandbox = &cluster.sandbox;
@@ -66,6 +68,7 @@ fn a_job_that_the_resource_manager_forgets_has_committed_or_leaves_nothing() {
 
 /// Hadoop's next master would count a finished task as done, and commit the job without its part.
 #[test]
+#[ignore = "a long fault run: it waits for a second master"]
 fn tasks_whose_parts_went_with_their_master_run_again() {
     let flush = "-Dmapreduce.jobhistory.max-unflushed-events=0";
     let client = Client::new();

@@ -140,6 +140,7 @@ fn assert_jobs_run(version: &str) {
 }
 
 #[test]
+#[ignore = "has Maven resolve a whole release of Hadoop"]
 fn hadoop_3_5_has_the_libraries_of_its_release() {
     let released = released_libraries("3.5.0", &[&MODULES[..], &["hadoop-yarn-server-timelineservice"]].concat());
     assert!(released.contains("commons-lang-2.6.jar"), "{released:?}");

@@ -28,6 +28,7 @@ fn wordcount_gives_the_local_result_and_has_a_record() {
 }
 
 #[test]
+#[ignore = "starts JVMs for a path that the Java template's test takes too"]
 fn pi_gives_the_local_estimate() {
     let scratch = Scratch::new();
     let remote = on_sandbox(&scratch, hadoop::examples_jar(), &format!("pi {UBER} 2 100"));

@@ -139,6 +139,7 @@ fn a_request_that_cannot_be_met_says_why() {
 }
 
 #[test]
+#[ignore = "starts one more cluster; the suite `production` also hands over between NameNodes"]
 fn hdfs_alone_serves_local_jobs_and_hands_over_between_name_nodes() {
     let sandbox = Sandbox::start(&["--hdfs-only", "--failover"]);
     assert!(!sandbox.path().join("logs/nodemanager.log").exists());

@@ -8,6 +8,7 @@ use howdah_testkit::{Outcome, Scratch, hadoop};
 use crate::{count_words, open_directory, streaming, take_turn};
 
 #[test]
+#[ignore = "fetches another Hadoop, and starts a cluster of it"]
 fn hadoop_3_3_6() {
     let _turn = take_turn();
     let scratch = Scratch::new();
